@@ -1,0 +1,1 @@
+"""A verifier and compiler for convolutions in MLIR."""

@@ -1,0 +1,1 @@
+"""The `convir` and `convir-opt` commands."""

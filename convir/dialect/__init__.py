@@ -1,0 +1,1 @@
+"""The `convir` dialect for xDSL."""

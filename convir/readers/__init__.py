@@ -1,0 +1,1 @@
+"""MLIR text, pass logs and ONNX files, seen through one protocol."""

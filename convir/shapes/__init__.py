@@ -1,0 +1,1 @@
+"""What a convolution or pool is: its values, size arithmetic and rules."""
