@@ -1,0 +1,48 @@
+"""Everything that convir can say about one op."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from convir.frontends.reading import Frontend, Kind, Reading
+from convir.readers.protocol import Op
+from convir.shapes.findings import Finding
+from convir.shapes.layout import Shape
+from convir.shapes.rules import judge
+
+
+class Verdict(NamedTuple):
+    kind: Kind
+    reading: Reading
+    findings: tuple[Finding, ...]
+    declared: Shape | None = None
+    inferred: Shape | None = None
+    unchecked: str | None = None
+    """Why nothing could be checked."""
+    complete: bool = False
+    """Every size was known."""
+
+
+def examine(op: Op, frontend: Frontend) -> Verdict:
+    """Raises ReadError if the op's text is malformed."""
+    reading = frontend.read(op)
+    conv = reading.conv
+    if conv is None:
+        return Verdict(frontend.kind, reading, reading.findings, unchecked=reading.unchecked)
+    judgement = judge(conv)
+    findings = tuple(
+        finding._replace(severity="warning") if finding.code in reading.tolerated else finding
+        for finding in (*reading.findings, *judgement.findings)
+    )
+    unchecked = reading.unchecked
+    if unchecked is None and not judgement.compared:
+        unchecked = "too few of its sizes are known to compare any two"
+    return Verdict(
+        frontend.kind,
+        reading,
+        findings,
+        conv.result,
+        judgement.inferred,
+        unchecked,
+        judgement.complete,
+    )

@@ -1,0 +1,44 @@
+"""What a frontend makes of one op."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Literal, NamedTuple, TypeAlias
+
+from convir.frontends.fields import Field, ModeField
+from convir.readers.protocol import Op
+from convir.shapes.conv import Conv
+from convir.shapes.findings import Finding, counted, show_choices
+
+Kind: TypeAlias = Literal["conv", "pool"]
+
+Role: TypeAlias = Literal["input", "filter", "bias", "destination"]
+
+
+class Reading(NamedTuple):
+    conv: Conv | None
+    """None if a finding or `unchecked` says why there is none."""
+    findings: tuple[Finding, ...] = ()
+    """Of the dialect's own rules. The rules of `shapes` run afterwards."""
+    fields: tuple[Field | ModeField, ...] = ()
+    operands: Mapping[Role, int] = {}
+    """Which operand plays each role. An absent one is left out."""
+    unchecked: str | None = None
+    """Why nothing could be checked."""
+    tolerated: frozenset[str] = frozenset()
+    """Codes that this spelling of the op accepts, and that are therefore only warnings."""
+    notes: tuple[str, ...] = ()
+    """What was assumed, such as the version of a rule."""
+
+
+class Frontend(NamedTuple):
+    kind: Kind
+    read: Callable[[Op], Reading]
+
+
+def wrong_operand_count(op: Op, *counts: int) -> Reading | None:
+    """The whole reading of an op that has none of these operand counts."""
+    if len(op.operand_types) in counts:
+        return None
+    message = f"has {counted(len(op.operand_types), 'operand')}, but needs {show_choices(counts)}"
+    return Reading(None, (Finding("operand-count", message),))

@@ -1,0 +1,71 @@
+"""Finds the frontend for an op name, and imports no other."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from importlib import import_module
+
+from convir.frontends.reading import Frontend, Kind, Reading
+
+# Each module has `FRONTENDS`, a mapping from op names to frontends.
+_MODULES = {
+    "convir": "own",
+    "linalg": "linalg",
+    "mhlo": "stablehlo",
+    "onnx": "onnx",
+    "stablehlo": "stablehlo",
+    "tf": "tf",
+    "tfl": "tfl",
+    "torch": "torch",
+    "tosa": "tosa",
+    "ttir": "ttir",
+    "ttnn": "ttnn",
+}
+
+_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_CONVOLUTION = re.compile(
+    r"(?:de|q|dw|depthwise|transposed?|group(?:ed)?|fused)?conv(?:olutions?|olve)?(?:nd|transpose)?"
+)
+_POOL = re.compile(r"(?:max|min|avg|average|sum|lp|q)?pool(?:ing)?(?:nd)?")
+# Ops that only prepare or describe a convolution's operands, and pools of memory.
+_BYSTANDERS = frozenset(
+    {"prepare", "prepack", "unpack", "reorder", "config", "descriptor"}
+    | {"alloc", "buffer", "constant", "memory", "thread"}
+)
+
+
+def find_frontend(name: str, described: Mapping[str, Frontend] | None = None) -> Frontend | None:
+    """None if the op is no convolution or pool. `described` holds the user's own ops."""
+    if described and name in described:
+        return described[name]
+    return _built_in(name)
+
+
+@lru_cache(maxsize=4096)
+def _built_in(name: str) -> Frontend | None:
+    dialect, _, mnemonic = name.partition(".")
+    kind = _kind_by_name(mnemonic or dialect)
+    if kind is None:
+        return None
+    if dialect in _MODULES:
+        known: Mapping[str, Frontend] = import_module(
+            f"convir.frontends.{_MODULES[dialect]}"
+        ).FRONTENDS
+        if name in known:
+            return known[name]
+    noun = "convolution" if kind == "conv" else "pool"
+    unknown = Reading(None, unchecked=f"it looks like a {noun}, but convir does not know this op")
+    return Frontend(kind, lambda _: unknown)
+
+
+def _kind_by_name(mnemonic: str) -> Kind | None:
+    words = [word.lower() for word in _WORDS.findall(mnemonic)]
+    if _BYSTANDERS.intersection(words):
+        return None
+    if any(_CONVOLUTION.fullmatch(word) for word in words):
+        return "conv"
+    if any(_POOL.fullmatch(word) for word in words) or words[-2:] == ["reduce", "window"]:
+        return "pool"
+    return None

@@ -1,0 +1,45 @@
+"""What a rule found, before anybody knows where the op stands or how to print it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from convir.shapes.layout import Shape, Size
+
+
+class Cause(NamedTuple):
+    """A likely mistake of the producer."""
+
+    id: str
+    message: str
+
+
+class Finding(NamedTuple):
+    code: str
+    message: str
+    """Reads on from the op's name: "declares 1x3 but computes 1x4"."""
+    details: tuple[str, ...] = ()
+    """The arithmetic, a line each."""
+    severity: Literal["error", "warning"] = "error"
+    causes: tuple[Cause, ...] = ()
+
+
+def show_size(size: Size) -> str:
+    return "?" if size is None else str(size)
+
+
+def show_shape(shape: Shape | None) -> str:
+    if shape is None:
+        return "an unranked tensor"
+    return "x".join(map(show_size, shape)) or "a scalar"
+
+
+def show_choices(choices: Iterable[object]) -> str:
+    """ "a, b or c"."""
+    *others, last = map(str, choices)
+    return f"{', '.join(others)} or {last}" if others else last
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
