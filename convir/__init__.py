@@ -1,1 +1,53 @@
-"""A verifier and compiler for convolutions in MLIR."""
+"""A verifier and compiler for convolutions in MLIR.
+
+Names are imported on first use, so that checking shapes never loads xDSL or NumPy.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from convir._errors import ConvirError, ReadError, ShapeError, UnsupportedError
+from convir._version import VERSION
+
+if TYPE_CHECKING:
+    from convir.diagnostics.report import Report
+    from convir.driver.check import check
+    from convir.driver.compile import Kernel, compile
+    from convir.shapes.query import Padding, conv2d_shape, conv2d_transpose_shape
+
+__version__ = VERSION
+
+__all__ = [
+    "ConvirError",
+    "Kernel",
+    "Padding",
+    "ReadError",
+    "Report",
+    "ShapeError",
+    "UnsupportedError",
+    "check",
+    "compile",
+    "conv2d_shape",
+    "conv2d_transpose_shape",
+]
+
+_HOMES = {
+    "Kernel": "convir.driver.compile",
+    "Padding": "convir.shapes.query",
+    "Report": "convir.diagnostics.report",
+    "check": "convir.driver.check",
+    "compile": "convir.driver.compile",
+    "conv2d_shape": "convir.shapes.query",
+    "conv2d_transpose_shape": "convir.shapes.query",
+}
+
+if not TYPE_CHECKING:  # A checker that saw this would accept any misspelt name.
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'convir' has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(_HOMES[name]), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -8,6 +8,7 @@ from functools import lru_cache
 from importlib import import_module
 
 from convir.frontends.reading import Frontend, Kind, Reading
+from convir.readers.protocol import Op
 
 # Each module has `FRONTENDS`, a mapping from op names to frontends.
 _MODULES = {
@@ -56,8 +57,11 @@ def _built_in(name: str) -> Frontend | None:
         if name in known:
             return known[name]
     noun = "convolution" if kind == "conv" else "pool"
-    unknown = Reading(None, unchecked=f"it looks like a {noun}, but convir does not know this op")
-    return Frontend(kind, lambda _: unknown)
+
+    def read(op: Op) -> Reading:
+        return Reading(None, unchecked=f"it looks like a {noun}, but convir does not know this op")
+
+    return Frontend(kind, read)
 
 
 def _kind_by_name(mnemonic: str) -> Kind | None:

@@ -66,6 +66,19 @@ class Layout:
         return Layout(axes, blocks)
 
     @staticmethod
+    @lru_cache(maxsize=256)
+    def parse_for(text: str, labels: str, spatial_rank: int | None = None) -> Layout:
+        """A layout as users may write one: with both `labels` (`NC` or `OI`), and fixed widths."""
+        layout = Layout.parse(text)
+        present = {label for label in layout.axes if label.isupper()}
+        if present != set(labels) or spatial_rank not in (None, len(layout.spatial)):
+            example = Layout.channels_first(2 if spatial_rank is None else spatial_rank, labels)
+            raise ValueError(f"it is no order of {example}")
+        if any(label.islower() and label not in layout.blocks for label in layout.axes):
+            raise ValueError("a vector axis needs its width, as in NCHW4c")
+        return layout
+
+    @staticmethod
     def channels_first(spatial_rank: int, labels: str = "NC") -> Layout:
         """`NC...`, or with other labels `OI...`."""
         return Layout((*labels, *map(str, range(spatial_rank))))

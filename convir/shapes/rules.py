@@ -44,9 +44,9 @@ def judge(conv: Conv) -> Judgement:
     sizes = tuple([axis.size for axis in axes])
 
     shape = _result_shape(conv, batch, channels.result, sizes, findings)
-    compared = channels.compared or any([axis.known for axis in axes])
+    compared = channels.compared or any(axis.known for axis in axes)
     declared = conv.result
-    possible = all([axis.possible for axis in axes])
+    possible = all(axis.possible for axis in axes)
     if shape is not None and declared is not None:
         compared = compared or any(None not in pair for pair in zip(declared, shape))
         if not agree(declared, shape):
@@ -54,7 +54,7 @@ def judge(conv: Conv) -> Judgement:
     return Judgement(
         tuple(findings),
         shape if possible else None,
-        _complete(conv, shape) and all([axis.known for axis in axes]),
+        _complete(conv, shape) and all(axis.known for axis in axes),
         compared,
         channels,
         sizes,
