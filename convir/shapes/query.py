@@ -9,7 +9,6 @@ from typing import Literal, NamedTuple, SupportsIndex, TypeAlias
 from convir._errors import ShapeError
 from convir.shapes.conv import Conv, Direction, PaddingMode, Window
 from convir.shapes.findings import Finding
-from convir.shapes.geometry import with_usual_sizes
 from convir.shapes.layout import Layout, Shape
 from convir.shapes.rules import judge
 
@@ -72,9 +71,8 @@ def conv2d_transpose_shape(
     mode, windows = _windows(strides, dilations, padding, output_padding)
     if mode != "EXPLICIT" and any(window.output_padding for window in windows):
         raise ShapeError(f"conv2d_transpose takes no output_padding with {mode} padding")
-    direction = "transposed" if mode == "EXPLICIT" else "gradient"
-    conv = _conv(input, filter, layouts, windows, mode, direction, groups)
-    return _inferred("conv2d_transpose", with_usual_sizes(conv))
+    conv = _conv(input, filter, layouts, windows, mode, "transposed", groups)
+    return _inferred("conv2d_transpose", conv)
 
 
 def _conv(

@@ -41,20 +41,19 @@ def judge(conv: Conv) -> Judgement:
     if conv.bias is not None:
         check_bias(conv, conv.bias, channels.result, findings)
     axes = _spatial_axes(conv, findings)
-    sizes = tuple([axis.size for axis in axes])
+    sizes, known, possible = zip(*axes) if axes else ((), (), ())
 
     shape = _result_shape(conv, batch, channels.result, sizes, findings)
-    compared = channels.compared or any(axis.known for axis in axes)
+    compared = channels.compared or any(known)
     declared = conv.result
-    possible = all(axis.possible for axis in axes)
     if shape is not None and declared is not None:
         compared = compared or any(None not in pair for pair in zip(declared, shape))
         if not agree(declared, shape):
             findings.append(_result_mismatch(conv, declared, shape, axes, channels))
     return Judgement(
         tuple(findings),
-        shape if possible else None,
-        _complete(conv, shape) and all(axis.known for axis in axes),
+        shape if all(possible) else None,
+        _complete(conv, shape) and all(known),
         compared,
         channels,
         sizes,

@@ -8,6 +8,14 @@ from convir.shapes.layout import Layout, Shape, axis_names
 
 FLAT_RESULT = Layout.parse("NHWC")
 
+_LEAST = (
+    ("stride", 1),
+    ("dilation", 1),
+    ("input dilation", 1),
+    ("kernel size", 1),
+    ("output padding", 0),
+)
+
 
 def without_wrong_ranks(conv: Conv, findings: list[Finding]) -> Conv:
     """Reports each tensor that does not fit its layout, and forgets its shape."""
@@ -26,14 +34,8 @@ def window_in_range(
 ) -> bool:
     stride, dilation, low, high, input_dilation, output_padding, _ = window
     before = len(findings)
-    limits = [
-        ("stride", stride, 1),
-        ("dilation", dilation, 1),
-        ("input dilation", input_dilation, 1),
-        ("kernel size", kernel, 1),
-        ("output padding", output_padding, 0),
-    ]
-    for quantity, value, least in limits:
+    values = stride, dilation, input_dilation, kernel, output_padding
+    for value, (quantity, least) in zip(values, _LEAST):
         if value is not None and value < least:
             name = axis_names(axis, len(conv.windows))[0]
             message = f"has {quantity} {value} on the {name}, but needs at least {least}"

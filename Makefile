@@ -1,0 +1,35 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+
+.PHONY: demo test lint bench
+
+demo: $(VENV)/.has-onnx
+	@echo "== The faulty MobileNet stem"
+	$(BIN)/convir-opt --verify-shapes examples/mobilenet_stem.bad.mlir; test $$? -eq 1
+	@echo "== The right one: verify it, lower it, and run it in both engines"
+	$(BIN)/convir check examples/mobilenet_stem.mlir
+	$(BIN)/convir-opt --lower-to-loops examples/mobilenet_stem.mlir
+	$(BIN)/convir run examples/mobilenet_stem.mlir --engine interpreter
+	$(BIN)/convir run examples/mobilenet_stem.mlir --engine native
+
+test: $(VENV)/.has-dev
+	$(BIN)/lit --succinct --verbose --workers $(JOBS) test/lit
+	$(BIN)/pytest --quiet --numprocesses $(JOBS)
+
+lint: $(VENV)/.has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/pyright --pythonpath $(BIN)/python
+	$(BIN)/lint-imports
+
+bench: $(VENV)/.has-bench
+	$(BIN)/python bench/kernels.py
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	touch $@
