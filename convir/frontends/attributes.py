@@ -42,6 +42,12 @@ def integers(attribute: Attribute | None) -> tuple[int, ...] | None:
     return tuple(map(int, numbers)) * (count if data.is_splat else 1)
 
 
+def integer(attribute: Attribute | None) -> int | None:
+    """The one integer that an attribute holds."""
+    numbers = integers(attribute)
+    return numbers[0] if numbers and len(numbers) == 1 else None
+
+
 def constant_integers(op: Op, operand: int) -> tuple[int, ...] | None:
     """The integers that a constant operand holds."""
     return integers(op.operands[operand].constant)

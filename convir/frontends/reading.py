@@ -9,6 +9,7 @@ from convir.frontends.fields import Field, ModeField
 from convir.readers.protocol import Op
 from convir.shapes.conv import Conv
 from convir.shapes.findings import Finding, counted, show_choices
+from convir.shapes.layout import Shape
 
 Kind: TypeAlias = Literal["conv", "pool"]
 
@@ -42,3 +43,7 @@ def wrong_operand_count(op: Op, *counts: int) -> Reading | None:
         return None
     message = f"has {counted(len(op.operand_types), 'operand')}, but needs {show_choices(counts)}"
     return Reading(None, (Finding("operand-count", message),))
+
+
+def declared_shape(op: Op) -> Shape | None:
+    return op.result_types[0].shape if op.result_types else None

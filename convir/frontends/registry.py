@@ -21,8 +21,8 @@ _MODULES = {
     "tfl": "tfl",
     "torch": "torch",
     "tosa": "tosa",
-    "ttir": "ttir",
-    "ttnn": "ttnn",
+    "ttir": "tenstorrent",
+    "ttnn": "tenstorrent",
 }
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
