@@ -1,0 +1,48 @@
+"""A user's own ops, described in TOML. docs/describing-ops.md has the format."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+
+from convir._errors import ReadError
+from convir.frontends.reading import Frontend
+
+_PROJECT_FILE = "pyproject.toml"
+
+
+def load_described(paths: Iterable[str | os.PathLike[str]]) -> dict[str, Frontend]:
+    """The ops of these files. Raises ReadError, naming the key, at the first mistake."""
+    described: dict[str, Frontend] = {}
+    for path in map(os.fspath, paths):
+        ops = _parse(path, _read(path))
+        if twice := described.keys() & ops.keys():
+            raise ReadError(f"{path}: {min(twice)!a} is already described in another file")
+        described |= ops
+    return described
+
+
+def project_described(folder: str | os.PathLike[str] = ".") -> dict[str, Frontend]:
+    """The ops under `[tool.convir]` in the nearest pyproject.toml at or above this folder."""
+    current = os.path.abspath(folder)
+    while not os.path.isfile(path := os.path.join(current, _PROJECT_FILE)):
+        if current == (current := os.path.dirname(current)):
+            return {}
+    data = _read(path)
+    # Most projects have no such table, and should not pay for a TOML parser.
+    return _parse(path, data) if re.search(rb"(?m)^[^#\n]*\btool\W+convir\b", data) else {}
+
+
+def _read(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except OSError as error:
+        raise ReadError(f"{path}: {error.strerror}") from None
+
+
+def _parse(path: str, data: bytes) -> dict[str, Frontend]:
+    from convir.frontends.described.parse import parse_descriptions
+
+    return parse_descriptions(path, data, os.path.basename(path) == _PROJECT_FILE)
