@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from math import prod
 
 from convir.readers.protocol import Attribute, Dense, Op, Opaque, Type
@@ -46,6 +47,16 @@ def integer(attribute: Attribute | None) -> int | None:
     """The one integer that an attribute holds."""
     numbers = integers(attribute)
     return numbers[0] if numbers and len(numbers) == 1 else None
+
+
+def named_integers(attribute: Attribute | None) -> dict[str, tuple[int, ...]]:
+    """The entries of a dictionary, or of a dialect's `<a = 1, b = [2, 3], c = 2x3>`."""
+    if isinstance(attribute, Opaque):
+        entries = re.findall(r"\b(\w++)\s*+=\s*+(\[[^]=]*+\]|[-0-9x\s]*+)", attribute.body)
+        return {key: tuple(map(int, re.findall(r"-?[0-9]{1,19}", text))) for key, text in entries}
+    if isinstance(attribute, dict):
+        return {key: integers(value) or () for key, value in attribute.items()}
+    return {}
 
 
 def constant_integers(op: Op, operand: int) -> tuple[int, ...] | None:

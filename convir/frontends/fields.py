@@ -13,7 +13,7 @@ from convir.frontends.attributes import integers
 from convir.readers.protocol import Op
 from convir.shapes.conv import Conv, PaddingMode
 from convir.shapes.findings import Finding, show_choices
-from convir.shapes.layout import Size
+from convir.shapes.layout import Layout, Size
 
 Quantity: TypeAlias = Literal[
     "stride",
@@ -84,6 +84,15 @@ def padding_pairs(rank: int) -> Form:
 def padding_lows_first(rank: int) -> Form:
     """top, left, bottom, right"""
     return per_axis("low", rank) + per_axis("high", rank)
+
+
+def over_layout(layout: Layout, neutral: int, *quantities: Quantity) -> Form:
+    """These quantities for each axis of a tensor, with `neutral` on its batch and channels."""
+    return tuple(
+        Cell(quantity, int(label)) if label.isdigit() else neutral
+        for label in layout.axes
+        for quantity in quantities
+    )
 
 
 def read_fields(

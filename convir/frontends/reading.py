@@ -45,5 +45,13 @@ def wrong_operand_count(op: Op, *counts: int) -> Reading | None:
     return Reading(None, (Finding("operand-count", message),))
 
 
+def wrong_result_count(op: Op, count: int) -> Reading | None:
+    """The whole reading of an op that has another number of results."""
+    if len(op.result_types) == count:
+        return None
+    message = f"has {counted(len(op.result_types), 'result')}, but needs {count}"
+    return Reading(None, (Finding("operand-count", message),))
+
+
 def declared_shape(op: Op) -> Shape | None:
     return op.result_types[0].shape if op.result_types else None

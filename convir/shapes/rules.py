@@ -39,7 +39,10 @@ def judge(conv: Conv) -> Judgement:
     channels = count_channels(conv, findings)
     batch = count_batch(conv, channels.result, findings)
     if conv.bias is not None:
-        check_bias(conv, conv.bias, channels.result, findings)
+        outputs = channels.result
+        if outputs is None and not conv.flat_result:
+            outputs = conv.result_layout.size(conv.result, "C")
+        check_bias(conv, conv.bias, outputs, findings)
     axes = _spatial_axes(conv, findings)
     sizes, known, possible = zip(*axes) if axes else ((), (), ())
 
