@@ -17,7 +17,7 @@ from convir.frontends.reading import (
 from convir.readers.protocol import Op, Type
 from convir.shapes.conv import Conv, Window
 from convir.shapes.findings import Finding, show_shape
-from convir.shapes.layout import Layout
+from convir.shapes.layout import Layout, Shape
 from convir.shapes.rules import judge
 
 _CONVOLUTIONS = """
@@ -128,25 +128,46 @@ def _read(op: Op) -> Reading:
     conv = reading.conv
     if conv is None or conv.input is None or len(conv.input) != conv.input_layout.rank:
         return reading
-    pad = op.operands[0].producer
-    if pad is None or pad.name != "tensor.pad" or len(pad.operands) != 1 or not pad.operand_types:
+    pad, layout = op.operands[0].producer, conv.input_layout
+    if (
+        pad is not None
+        and pad.name == "tensor.expand_shape"
+        and pad.operands
+        and "c" in layout.axes
+    ):
+        # A grouped op's channels are split after the padding.
+        pad, layout = pad.operands[0].producer, Layout(a for a in layout.axes if a != "c")
+    if pad is None or pad.name != "tensor.pad":
         return reading
-    source = pad.operand_types[0].shape
-    lows, highs = (integers(pad.attributes.get(name)) for name in ("static_low", "static_high"))
-    if not (source and lows and highs and len(source) == len(lows) == len(highs)):
+    sizes = _unpadded_sizes(pad, layout, conv.input_layout.spatial_sizes(conv.input))
+    if sizes is None:
         return reading
-    padded = tuple(
-        None if size is None else size + sum(sides) for size, *sides in zip(source, lows, highs)
+    unpadded = tuple(
+        sizes[int(label)] if label.isdigit() else size
+        for label, size in zip(conv.input_layout.axes, conv.input)
     )
-    if padded != conv.input or min(lows + highs) < 0:
-        return reading
     fields = (
-        Field("static_low", (over_layout(conv.input_layout, 0, "low"),), owner=pad),
-        Field("static_high", (over_layout(conv.input_layout, 0, "high"),), owner=pad),
+        Field("static_low", (over_layout(layout, 0, "low"),), owner=pad),
+        Field("static_high", (over_layout(layout, 0, "high"),), owner=pad),
     )
     other_axes: list[Finding] = []
-    conv = read_fields(op, conv._replace(input=source), fields, other_axes)
+    conv = read_fields(op, conv._replace(input=unpadded), fields, other_axes)
     return reading if other_axes else reading._replace(conv=conv, fields=(*reading.fields, *fields))
+
+
+def _unpadded_sizes(pad: Op, layout: Layout, padded: Shape) -> Shape | None:
+    """The spatial sizes before the pad, if its amounts are constant and do give `padded`."""
+    source = (
+        pad.operand_types[0].shape if len(pad.operands) == len(pad.operand_types) == 1 else None
+    )
+    lows, highs = (integers(pad.attributes.get(name)) for name in ("static_low", "static_high"))
+    if not (source and lows and highs and len(source) == len(lows) == len(highs) == layout.rank):
+        return None
+    grown = tuple(
+        None if size is None else size + low + high for size, low, high in zip(source, lows, highs)
+    )
+    fits = layout.spatial_sizes(grown) == padded and min(lows + highs) >= 0
+    return layout.spatial_sizes(source) if fits else None
 
 
 def _with_window(conv: Conv, window: Type, findings: list[Finding]) -> Conv:
@@ -206,7 +227,7 @@ def _check_attributes(op: Op, fields: tuple[Field, ...]) -> list[Finding]:
             if set(integers(attribute) or ()) - {harmless}:
                 advice = f"; write '{meant}'" if meant in known else ""
                 message = f"has the attribute {name[:40]!a}, which linalg ignores{advice}"
-                findings.append(Finding("unknown-attribute", message, severity="warning"))
+                findings.append(Finding("attribute-unknown", message, severity="warning"))
     return findings
 
 
