@@ -1,0 +1,20 @@
+"""The kinds of ReadError that a caller treats differently."""
+
+from __future__ import annotations
+
+from convir._errors import ReadError
+
+
+class MalformedError(ReadError):
+    """Text that breaks MLIR's grammar. The ops around it may still be readable."""
+
+    reason: str = ""
+    """The message without its position."""
+
+
+class TruncatedError(MalformedError):
+    """The text ends inside an op."""
+
+
+class LimitError(ReadError):
+    """The input passes one of the documented limits, and is refused as a whole."""

@@ -1,0 +1,140 @@
+"""Loads inputs however they were saved, and writes outputs whole or not at all."""
+
+from __future__ import annotations
+
+import mmap
+import os
+import re
+import stat
+import sys
+from collections.abc import Generator
+from contextlib import contextmanager, suppress
+from typing import BinaryIO, TypeAlias
+
+from convir._errors import ReadError
+from convir.readers.text import Data, Text
+
+FilePath: TypeAlias = "str | os.PathLike[str]"
+
+STDIN_NAME = "<stdin>"
+
+_SMALLEST_MAPPED = 1 << 20
+_SNIFFED = 4096
+_BYTECODE = b"ML\xefR"
+# UTF-32 comes first, since its little-endian mark starts with UTF-16's.
+_BYTE_ORDER_MARKS = (
+    (b"\xff\xfe\0\0", "utf-32-le"),
+    (b"\0\0\xfe\xff", "utf-32-be"),
+    (b"\xff\xfe", "utf-16-le"),
+    (b"\xfe\xff", "utf-16-be"),
+)
+
+
+def load_text(path: FilePath) -> Text:
+    """A text file, or standard input for the string "-"."""
+    return decode_text(input_name(path), load_bytes(path))
+
+
+def input_name(path: FilePath) -> str:
+    return STDIN_NAME if path == "-" else os.fspath(path)
+
+
+def load_bytes(path: FilePath) -> Data:
+    """A file as it is, or standard input for the string "-". A large file is mapped."""
+    try:
+        if path == "-":
+            if not sys.stdin:
+                raise ReadError(f"{STDIN_NAME}: cannot read it: it is closed")
+            return sys.stdin.buffer.read()
+        with open(path, "rb") as file:
+            return _contents(file)
+    except (OSError, ValueError) as error:
+        raise ReadError(f"{input_name(path)}: cannot read it: {_why(error)}") from None
+
+
+def _contents(file: BinaryIO) -> Data:
+    status = os.fstat(file.fileno())
+    if stat.S_ISREG(status.st_mode) and status.st_size >= _SMALLEST_MAPPED:
+        with suppress(OSError, ValueError):  # Not every file system can map.
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    return file.read()
+
+
+def decode_text(name: str, data: Data) -> Text:
+    """UTF-8 without colour codes. A byte order mark stays, so that an edit keeps it."""
+    head = data[:_SNIFFED]
+    if head.startswith(_BYTECODE):
+        from shlex import quote
+
+        command = f"mlir-opt {quote('-' if name == STDIN_NAME else name)} -o text.mlir"
+        raise ReadError(f"{name}: this is MLIR bytecode; convert it to text with: {command}")
+    encoding = _encoding(head)
+    if encoding != "utf-8":
+        data = data[:].decode(encoding, "replace").encode()
+        head = data[:_SNIFFED]
+    if b"\0" in head and b"\0" in re.sub(rb"//[^\n]*", b"", head):
+        raise ReadError(f"{name}: this is a binary file, not MLIR text")
+    if data.find(b"\x1b", 0) >= 0:
+        data = re.sub(rb"\x1b\[[0-9;?]*[A-Za-z]", b"", data)
+    if b"\r" in head and data.find(b"\n", 0) < 0:
+        data = data[:].replace(b"\r", b"\n")
+    return Text(name, data, encoding)
+
+
+def _encoding(head: bytes) -> str:
+    for mark, encoding in _BYTE_ORDER_MARKS:
+        if head.startswith(mark):
+            return encoding
+    # Without a mark, UTF-16 shows in that every other byte of ASCII text is zero.
+    even, odd = head[0:16:2], head[1:16:2]
+    if len(odd) == 8 and all(even) and not any(odd):
+        return "utf-16-le"
+    if len(odd) == 8 and all(odd) and not any(even):
+        return "utf-16-be"
+    return "utf-8"
+
+
+def write_atomically(path: FilePath, content: str | bytes) -> None:
+    with atomic_output(path) as file:
+        file.write(content.encode("utf-8", "replace") if isinstance(content, str) else content)
+
+
+@contextmanager
+def atomic_output(path: FilePath) -> Generator[BinaryIO]:
+    """A file that takes the place of `path` only if the block ends without an error."""
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):
+            # A device or a pipe, such as /dev/null, must not be replaced by a file.
+            with open(path, "wb") as file:
+                yield file
+        else:
+            with _replacement(os.path.realpath(path)) as file:
+                yield file
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise ReadError(f"{os.fspath(path)}: cannot write it: {_why(error)}") from None
+
+
+@contextmanager
+def _replacement(target: str) -> Generator[BinaryIO]:
+    exists = os.path.exists(target)
+    if exists:
+        os.close(os.open(target, os.O_WRONLY))  # A rename would ignore that it is read-only.
+    temporary = os.path.join(os.path.dirname(target), f".convir-{os.urandom(6).hex()}.tmp")
+    try:
+        with open(temporary, "xb") as file:
+            if exists:
+                os.chmod(temporary, stat.S_IMODE(os.stat(target).st_mode))
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(temporary, target)
+    finally:
+        with suppress(OSError):
+            os.unlink(temporary)
+
+
+def _why(error: Exception) -> str:
+    reason = getattr(error, "strerror", None) or str(error)
+    return reason[:1].lower() + reason[1:]

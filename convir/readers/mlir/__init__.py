@@ -1,0 +1,5 @@
+"""A tolerant reader of MLIR text in any dialect.
+
+`scanner` finds where ops start and end, and nothing more. An op is taken apart (`syntax`, `forms`),
+and a type or an attribute decoded, only when somebody asks for it.
+"""

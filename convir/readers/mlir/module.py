@@ -1,0 +1,149 @@
+"""A file of MLIR text, or one dump in a log."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+
+from convir._errors import ReadError
+from convir.readers.errors import MalformedError, TruncatedError
+from convir.readers.mlir.attributes import read_attribute
+from convir.readers.mlir.definitions import Definitions
+from convir.readers.mlir.forms import is_function
+from convir.readers.mlir.ops import TextOp
+from convir.readers.mlir.scanner import TOP, Outline, scan
+from convir.readers.mlir.scopes import Scopes
+from convir.readers.mlir.types import read_type
+from convir.readers.protocol import Attribute, Span, Type
+from convir.readers.text import Text
+
+
+class TextModule:
+    """Raises ReadError for a text that is cut off, or that holds no operation."""
+
+    def __init__(self, text: Text, span: Span | None = None) -> None:
+        self.text = text
+        self.span = span or (0, len(text.data))
+        self.outline = scan(text, *self.span)
+        self.definitions = Definitions(text, self.outline, self.span)
+        self.scopes = Scopes(self)
+        self._ops: dict[int, TextOp] = {}
+        if not self.outline.names:
+            raise ReadError(f"{text.name}: it holds no operation")
+        self._name_generic_operators()
+        self._require_whole_ending()
+
+    @property
+    def file(self) -> str:
+        return self.text.name
+
+    def walk(self) -> Iterator[TextOp]:
+        return map(self.op, range(len(self.outline.names)))
+
+    def op(self, index: int) -> TextOp:
+        """By its place in `walk`. `outline.names` has the names, without making an op of each."""
+        if index not in self._ops:
+            self._ops[index] = TextOp(self, index)
+        return self._ops[index]
+
+    def forget_ops(self) -> None:
+        """Frees what has been decoded. Ops and values from before must not be used again."""
+        self._ops.clear()
+        self.scopes.forget_values()
+
+    def indices_under(self, region: int) -> range:
+        """The ops in a region at any depth."""
+        outline = self.outline
+        if region == TOP:
+            return range(len(outline.names))
+        first = bisect_left(outline.starts, outline.region_opens[region])
+        return range(first, bisect_left(outline.starts, outline.region_closes[region]))
+
+    def indices_in(self, region: int) -> Iterator[int]:
+        """The ops directly in a region."""
+        outline, under = self.outline, self.indices_under(region)
+        index = under.start
+        while index < under.stop:
+            yield index
+            index += 1
+            if index < under.stop and outline.regions[index] != region:
+                index = bisect_left(outline.starts, outline.limits[index - 1], index)
+
+    def regions_of(self, index: int) -> list[int]:
+        outline = self.outline
+        regions: list[int] = []
+        region = bisect_left(outline.region_opens, outline.starts[index])
+        while region < len(outline.region_opens) and outline.region_owners[region] == index:
+            regions.append(region)
+            region = bisect_left(outline.region_opens, outline.region_closes[region])
+        return regions
+
+    def find_global(self, symbol: str, user: TextOp) -> TextOp | None:
+        scope: TextOp | None = user
+        while scope is not None:
+            if (index := self._globals.get((scope.region, symbol))) is not None:
+                return self.op(index)
+            scope = scope.parent
+        return None
+
+    @cached_property
+    def _globals(self) -> dict[tuple[int, str], int]:
+        found: dict[tuple[int, str], int] = {}
+        for index, name in enumerate(self.outline.names):
+            if name.endswith(".global"):
+                symbol = self.op(index).attributes.get("sym_name")
+                if isinstance(symbol, str):
+                    found[self.outline.regions[index], symbol] = index
+        return found
+
+    def _name_generic_operators(self) -> None:
+        """Generic syntax has the real name of a `torch.operator` in an attribute."""
+        names = self.outline.names
+        if "torch.operator" not in names:
+            return
+        for index, name in enumerate(names):
+            if name == "torch.operator":
+                with suppress(MalformedError):
+                    real = TextOp(self, index).attributes.get("name")
+                    names[index] = real if isinstance(real, str) else name
+
+    def _require_whole_ending(self) -> None:
+        """Balanced brackets do not prove that the last op is all there."""
+        outline = self.outline
+        last = len(outline.names) - 1
+        while outline.regions[last] != TOP:
+            last = outline.region_owners[outline.regions[last]]
+        if outline.limits[last] < self.span[1] or last in outline.faults:
+            return
+        op = self.op(last)
+        try:
+            parts = op.parts
+        except MalformedError as error:
+            reason = error.reason
+        else:
+            if self.regions_of(last) or parts.dictionary or parts.result_types or parts.types:
+                return
+            is_declaration = is_function(op.name) and "sym_visibility" in parts.attributes
+            if is_declaration or self.text.data[parts.cursor.last - 1] == ord(")"):
+                if is_declaration or not is_function(op.name):
+                    return
+            reason = "it has no body and no type"
+        reason = f"the last op, '{op.name[:60]}', is cut off or malformed: {reason}"
+        raise self.text.malformed(op.name_start, reason, TruncatedError)
+
+
+def parse_attribute(text: str) -> Attribute:
+    """One attribute in MLIR's syntax, as in the body of an `Opaque`."""
+    return read_attribute(*_alone(text))
+
+
+def parse_type(text: str) -> Type:
+    return read_type(*_alone(text))
+
+
+def _alone(source: str) -> tuple[Span, Definitions]:
+    text = Text("<string>", source.strip().encode("utf-8", "replace"))
+    span = (0, len(text.data))
+    return span, Definitions(text, Outline(), span)

@@ -1,0 +1,320 @@
+"""Finds where each op, region, block and alias stands, without knowing any dialect's syntax.
+
+Outside brackets, a name with a dot in it can only be an op's: types, attributes and symbols carry a
+sigil. So an op runs up to the next such name or list of results, wherever the lines break.
+"""
+
+from __future__ import annotations
+
+import re
+from array import array
+
+from convir._errors import ReadError
+from convir.readers.errors import TruncatedError
+from convir.readers.mlir.cursor import Cursor
+from convir.readers.mlir.lexing import (
+    DEEPEST_NESTING,
+    FLAT_GROUP,
+    FLAT_LEVELS,
+    GAP,
+    TOO_DEEP,
+    VALUE_NAME,
+    WINDOW,
+    flat_group_end,
+    gap,
+    line_end,
+    number_list_end,
+    plain_end,
+    string_end,
+)
+from convir.readers.protocol import Span
+from convir.readers.text import UTF8_BOM, Text
+
+TOP = -1
+"""The region of an op that stands in none."""
+
+_RESULTS = rb"(?>" + VALUE_NAME + rb"(?::\d++)?(?:\s*+,\s*+" + VALUE_NAME + rb"(?::\d++)?)*)"
+_DOTTED = rb"[A-Za-z_][\w$]*+\.[\w$.]++"
+
+_HEAD = re.compile(
+    rb"(?:(" + _RESULTS + rb")\s*+=" + GAP + rb"(?!(?:max|min|affine_map)\b[^.])"
+    rb'|(?="[\w$]++\.|' + _DOTTED + rb"(?!\s*+=)|(?:return|yield)\b(?!\s*+=)"
+    rb"|(?:module|func|call)\s*+(?:[@{]|attributes|private|public)))"
+    rb"(?:tf_executor\.island\s++wraps\s++)?"
+    rb'((?:torch\.operator\s*+)?"([^"\n]{1,200}+)"(?=' + GAP + rb"\()|[A-Za-z_][\w$.]*+)"
+).match
+
+# Passes over an op's text, and stops wherever something else might start.
+_TAIL = re.compile(
+    rb"(?>(?:[\s,:=*+?|]++|->?|" + FLAT_GROUP + rb"|applies\s++[\w.]++"
+    rb"|(?!return|yield|module|func|call)[A-Za-z_]\w*+(?![.$])"
+    rb"|(?>%[\w$.#-]++(?::\d++)?(?:\s*+,\s*+%[\w$.#-]++(?::\d++)?)*)(?!\s*+=)"
+    rb'|[#!][\w$.-]*+(?!\s*+=)|[@\d][\w$.]*+|"[^"\\\n]*+"(?!\s*+[(/])|//[^\n]*+)*)'
+).match
+
+_WORD = re.compile(
+    _RESULTS + rb"|[#!@^%]?[\w$.]++|[!-~]|\x1a|" + re.escape(UTF8_BOM),
+).match
+_REGION = re.compile(
+    rb"\{" + GAP + rb"(?:\^|%[^=\n{}]*+\s*+=|\"[^\"\n]*+\"\s*+\(|(?:\w++\.)?(?:return|yield)\s*+\}"
+    rb"|(?:" + _DOTTED + rb"|return|yield|module|func|call)\b(?!\s*+[=,}]))"
+).match
+_ALIAS = re.compile(rb"[#!][\w$.-]++\s*+=").match
+_LABEL = re.compile(rb"\^[\w$.-]++\s*+").match
+# No bracket holds a line that starts like this, so one before it was left open.
+_SURE_START = re.compile(
+    rb'[ \t]*+(?:%[\w$.-]++(?::\d++)? = "?[A-Za-z_]\w*+\.|(?:func\.)?return\b(?! ?=)'
+    rb'|func\.func |"\w++\.[\w.]++"\(%|\w++\.[\w.]++ (?:ins\(|[%{]))'
+).match
+
+_DEFAULT_DIALECTS = {
+    "call": "func.call",
+    "constant": "func.constant",
+    "func": "func.func",
+    "module": "builtin.module",
+    "return": "func.return",
+}
+_OPENERS = {ord(")"): ord("("), ord("]"): ord("["), ord("}"): ord("{"), ord(">"): ord("<")}
+_NO_OP = -1
+_ALIAS_VALUE = -2
+
+
+class Outline:
+    """A table with a row for each op in source order, in arrays, as a file may hold millions."""
+
+    def __init__(self) -> None:
+        self.names: list[str] = []
+        self.starts = array("q")
+        self.name_starts = array("q")
+        self.limits = array("q")
+        """Where the next thing starts: blanks and comments before it still count as the op's."""
+        self.regions = array("i")
+        """The region that each op stands in."""
+        self.region_opens = array("q")
+        self.region_closes = array("q")
+        self.region_owners = array("i")
+        self.labels: dict[int, list[Span]] = {}
+        """For each region, the bracketed argument lists of its blocks."""
+        self.aliases = array("q")
+        """Where each definition starts."""
+        self.resource_sections: list[Span] = []
+        self.faults: dict[int, tuple[int, str]] = {}
+        """For an op whose brackets or strings are broken, where and how."""
+
+
+def scan(text: Text, start: int, end: int) -> Outline:
+    return _Scanner(text, end).scan(start)
+
+
+class _Scanner:
+    def __init__(self, text: Text, end: int) -> None:
+        self.text = text
+        self.data = text.data
+        self.end = end
+        self.outline = Outline()
+        self.op = _NO_OP
+        self.region = TOP
+        self.brackets: list[int] = []
+        """Where the current op's open brackets stand."""
+        self.outer_brackets: list[list[int]] = []
+        """The same for each op around it."""
+
+    def scan(self, at: int) -> Outline:
+        data, end, outline = self.data, self.end, self.outline
+        names, limits = outline.names, outline.limits
+        spellings: dict[bytes, str] = {}
+        while True:
+            if self.brackets:
+                at = plain_end(data, at, end)
+            elif self.op == _NO_OP:
+                at = self._after_gap(at)
+            else:
+                at = self._after_tail(at)
+            if at >= end:
+                break
+            head = None if self.brackets else _HEAD(data, at, end)
+            if head is None:
+                at = self._after_token(at)
+                continue
+            if self.op >= 0:
+                limits[self.op] = at
+            self.op = len(names)
+            spelling = head[3] or head[2]
+            if spelling not in spellings:
+                name = spelling.decode("utf-8", "replace")
+                spellings[spelling] = _DEFAULT_DIALECTS.get(name, name)
+            names.append(spellings[spelling])
+            outline.starts.append(at)
+            outline.name_starts.append(head.start(2))
+            limits.append(end)
+            outline.regions.append(self.region)
+            at = head.end()
+        if self.brackets or self.region != TOP:
+            raise self._truncated(
+                self.brackets[-1] if self.brackets else outline.region_opens[self.region]
+            )
+        return outline
+
+    def _after_gap(self, at: int) -> int:
+        match = gap(self.data, at, self.end)
+        return match.end() if match else at
+
+    def _after_tail(self, at: int) -> int:
+        window = WINDOW
+        while True:
+            stop = min(at + window, self.end)
+            match = _TAIL(self.data, at, stop)
+            reached = match.end() if match else at
+            if reached < stop or stop == self.end:
+                return reached
+            window *= 4  # The window may have cut a name in two.
+
+    def _after_token(self, at: int) -> int:
+        """Handles whatever the patterns stopped at."""
+        data, end = self.data, self.end
+        byte = data[at]
+        if byte == ord("\n"):
+            if _SURE_START(data, at + 1, end):
+                self._abandon_brackets(0)
+            return at + 1
+        if byte == ord("/") and data[at : at + 2] == b"//":
+            return line_end(data, at, end)
+        if not self.brackets and (after := self._after_declaration(at)):
+            return after
+        if byte in b")]}>":
+            return self._close(at)
+        if self.op == _NO_OP and not self.brackets and byte not in b"\xef\x1a":
+            self._fault(at, "expected an operation")
+        if byte == ord('"'):
+            return self._after_string(at)
+        if byte in b"([{<":
+            return self._open(at)
+        if self.brackets:
+            return at + 1 if byte == ord("/") else plain_end(data, at, end)
+        if word := _WORD(data, at, end):
+            return word.end()
+        self._fault(at, f"unexpected byte 0x{byte:02X} outside a string or comment")
+        return at + 1
+
+    def _after_declaration(self, at: int) -> int | None:
+        """Passes the start of a block, an alias or the resources, if one stands here."""
+        data, end, outline = self.data, self.end, self.outline
+        if self.region != TOP:
+            return self._after_label(at) if data[at] == ord("^") else None
+        if alias := _ALIAS(data, at, end):
+            self._end_op(at)
+            self.op = _ALIAS_VALUE
+            outline.aliases.append(at)
+            return alias.end()
+        if data[at : at + 3] == b"{-#":
+            self._end_op(at)
+            close = at + 2
+            while data[close : close + 3] != b"#-}":
+                close = data.find(b"#", close + 1, end)
+                if close < 0:
+                    raise self._truncated(at)
+            outline.resource_sections.append((at + 3, close))
+            return close + 3
+        return None
+
+    def _after_label(self, at: int) -> int | None:
+        label = _LABEL(self.data, at, self.end)
+        if label is None:
+            return None
+        opening = closing = label.end()
+        if self.data[opening : opening + 1] == b"(":
+            closing = Cursor(self.text, opening, self.end).group()[1]
+        colon = self._after_gap(closing)
+        if self.data[colon : colon + 1] != b":":
+            return None  # A branch names its successor.
+        self._end_op(at)
+        self.outline.labels.setdefault(self.region, []).append((opening, closing))
+        return colon + 1
+
+    def _after_string(self, at: int) -> int:
+        after = string_end(self.data, at, self.end)
+        if after >= 0:
+            return after
+        after = line_end(self.data, at, self.end)
+        if after == self.end:
+            raise self._truncated(at)
+        self._fault(at, "a string is not closed on its line")
+        return after
+
+    def _open(self, at: int) -> int:
+        data, end = self.data, self.end
+        if data[at] == ord("{") and self.op >= 0 and _REGION(data, at, end):
+            self._open_region(at)
+            return at + 1
+        after = flat_group_end(data, at, end)
+        if after < 0:
+            after = number_list_end(data, at, end)
+        if after >= 0:
+            return after
+        self.brackets.append(at)
+        if len(self.brackets) > DEEPEST_NESTING - FLAT_LEVELS:
+            raise self.text.past_limit(at, TOO_DEEP)
+        return at + 1
+
+    def _open_region(self, at: int) -> None:
+        outline = self.outline
+        self.region = len(outline.region_opens)
+        outline.region_opens.append(at)
+        outline.region_closes.append(self.end)
+        outline.region_owners.append(self.op)
+        self.outer_brackets.append(self.brackets)
+        if len(self.outer_brackets) > DEEPEST_NESTING:
+            raise self.text.past_limit(at, TOO_DEEP)
+        self.brackets = []
+        self.op = _NO_OP
+
+    def _close(self, at: int) -> int:
+        data, brackets = self.data, self.brackets
+        opener = _OPENERS[data[at]]
+        if brackets and data[brackets[-1]] == opener:
+            brackets.pop()
+        elif opener != ord("<"):  # A lone `>` is a comparison.
+            kinds = [data[offset] for offset in brackets]
+            if opener in kinds:
+                self._abandon_brackets(len(kinds) - kinds[::-1].index(opener))
+                brackets.pop()
+            elif opener == ord("{") and self.region != TOP:
+                self._abandon_brackets(0)
+                self._close_region(at)
+            else:
+                self._fault(at, f"'{chr(data[at])}' closes nothing")
+        return at + 1
+
+    def _close_region(self, at: int) -> None:
+        outline = self.outline
+        self._end_op(at)
+        outline.region_closes[self.region] = at + 1
+        self.op = outline.region_owners[self.region]
+        self.region = outline.regions[self.op]
+        self.brackets = self.outer_brackets.pop()
+
+    def _abandon_brackets(self, kept: int) -> None:
+        if len(self.brackets) > kept:
+            at = self.brackets[-1]
+            self._fault(at, f"'{chr(self.data[at])}' is not closed")
+            del self.brackets[kept:]
+
+    def _end_op(self, at: int) -> None:
+        if self.op >= 0:
+            self.outline.limits[self.op] = at
+        self.op = _NO_OP
+
+    def _fault(self, at: int, reason: str) -> None:
+        """Blames the current op, or the one around it, so that the rest can still be read."""
+        op = self.op
+        if op < 0 and self.region != TOP:
+            op = self.outline.region_owners[self.region]
+        if op < 0:
+            raise self.text.malformed(at, reason)
+        self.outline.faults.setdefault(op, (at, reason))
+
+    def _truncated(self, opening: int) -> ReadError:
+        line, _ = self.text.line_and_column(opening)
+        what = chr(self.data[opening])
+        reason = f"the text is cut off: the '{what}' of line {line} is never closed"
+        return self.text.malformed(self.end, reason, TruncatedError)

@@ -1,0 +1,50 @@
+"""From whatever a user hands over to the reader for it."""
+
+from __future__ import annotations
+
+import os
+
+from convir.readers.files import FilePath, decode_text, load_text
+from convir.readers.mlir.module import TextModule, parse_attribute, parse_type
+from convir.readers.protocol import Module
+from convir.readers.text import Text
+
+__all__ = [
+    "is_onnx_path",
+    "parse_attribute",
+    "parse_type",
+    "read_file",
+    "read_source",
+    "source_text",
+]
+
+TEXT_NAME = "<string>"
+
+
+def read_source(source: FilePath) -> Module:
+    """A string is MLIR text. A path names a file of MLIR text, or an `.onnx` file."""
+    if isinstance(source, str):
+        return TextModule(source_text(source))
+    return read_file(source)
+
+
+def read_file(path: FilePath) -> Module:
+    """For a command line, where a string is a path and "-" is standard input."""
+    if is_onnx_path(path):
+        from pathlib import Path
+
+        from convir.readers.onnx_file import read_onnx
+
+        return read_onnx(Path(path))
+    return TextModule(load_text(path))
+
+
+def source_text(source: FilePath) -> Text:
+    """A string is the text itself, and a path names a file of it."""
+    if isinstance(source, str):
+        return decode_text(TEXT_NAME, source.encode("utf-8", "replace"))
+    return load_text(source)
+
+
+def is_onnx_path(path: FilePath) -> bool:
+    return os.fspath(path).lower().endswith(".onnx")

@@ -1,0 +1,62 @@
+"""The bytes of one input, and positions in them."""
+
+from __future__ import annotations
+
+import mmap
+from array import array
+from bisect import bisect_right
+from typing import TypeAlias
+
+from convir.readers.errors import LimitError, MalformedError
+
+Data: TypeAlias = bytes | mmap.mmap
+
+UTF8_BOM = b"\xef\xbb\xbf"
+
+
+class Text:
+    """UTF-8, whatever the file's own encoding. Spans are offsets into `data`."""
+
+    __slots__ = ("_line_starts", "_searched", "data", "encoding", "name")
+
+    def __init__(self, name: str, data: Data, encoding: str = "utf-8") -> None:
+        self.name = name
+        self.data = data
+        self.encoding = encoding
+        first = len(UTF8_BOM) if data[: len(UTF8_BOM)] == UTF8_BOM else 0
+        self._line_starts = array("q", [first])
+        self._searched = first
+
+    def string(self, start: int, end: int) -> str:
+        return self.data[start:end].decode("utf-8", "replace")
+
+    def encode(self, edited: bytes) -> bytes:
+        """An edited copy of `data`, in the encoding that the file came in."""
+        if self.encoding == "utf-8":
+            return edited
+        return edited.decode("utf-8", "replace").encode(self.encoding)
+
+    def line_and_column(self, offset: int) -> tuple[int, int]:
+        """Both count from 1, and columns count bytes, as MLIR's do."""
+        starts = self._line_starts
+        if offset > self._searched:
+            find, at = self.data.find, self._searched
+            while at := find(b"\n", at, offset) + 1:
+                starts.append(at)
+            self._searched = offset
+        line = max(bisect_right(starts, offset), 1)
+        return line, max(offset - starts[line - 1], 0) + 1
+
+    def malformed(
+        self, offset: int, reason: str, kind: type[MalformedError] = MalformedError
+    ) -> MalformedError:
+        error = kind(self._located(offset, reason))
+        error.reason = reason
+        return error
+
+    def past_limit(self, offset: int, reason: str) -> LimitError:
+        return LimitError(self._located(offset, reason))
+
+    def _located(self, offset: int, reason: str) -> str:
+        line, column = self.line_and_column(offset)
+        return f"{self.name}:{line}:{column}: {reason}"
