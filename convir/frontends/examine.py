@@ -23,7 +23,7 @@ class Verdict(NamedTuple):
     """Every size was known."""
 
 
-def examine(op: Op, frontend: Frontend) -> Verdict:
+def examine(op: Op, frontend: Frontend, causes: bool = True) -> Verdict:
     """Raises ReadError if the op's text is malformed."""
     reading = frontend.read(op)
     conv = reading.conv
@@ -34,6 +34,10 @@ def examine(op: Op, frontend: Frontend) -> Verdict:
         finding._replace(severity="warning") if finding.code in reading.tolerated else finding
         for finding in (*reading.findings, *judgement.findings)
     )
+    if findings and causes:
+        from convir.frontends.causes import with_causes
+
+        findings = with_causes(op, frontend, reading, findings)
     unchecked = reading.unchecked
     if unchecked is None and not judgement.compared:
         unchecked = "too few of its sizes are known to compare any two"

@@ -1,0 +1,238 @@
+"""The diagnostic codes. A code, once released, keeps its name and meaning."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from convir.diagnostics.catalog.entry import Entry, linalg_conv, one_op, tosa_conv
+
+_TTIR = "stride = 1 : i32, padding = 0 : i32, dilation = 1 : i32, groups = 1 : i32"
+_OWN = 'layout = "NHWC", filter_layout = "OIHW"'
+
+CODES: Mapping[str, Entry] = {
+    "result-shape": Entry(
+        "The declared result is not the computed one",
+        "On each spatial axis a forward op gives (input + padding - window) / stride + 1, where "
+        "the window is (kernel - 1) * dilation + 1, and a transposed op gives (input - 1) * stride "
+        "+ window - padding + output padding. The batch is the input's and the channels are the "
+        "filter's. Where the size is asked for, the forward op must map it back to the input.",
+        "Later passes allocate by the type and loop by the attributes, so they read or write out "
+        "of bounds, or leave values unset. As often as not the type is right and an attribute is "
+        "wrong, so read the likely causes before you retype.",
+        one_op("onnx.Conv", "strides = [2, 2]", "1x3x9x9", "8x3x3x3", "1x8x3x4"),
+    ),
+    "result-too-small": Entry(
+        "A linalg result leaves the end of the input unread",
+        "A linalg op takes its result size from `outs`. That size must be the largest that the "
+        "input allows, so that no more than a stride's remainder stays unread.",
+        "MLIR accepts any smaller result, so a lost row or a misspelt stride compiles, runs and "
+        "gives wrong values. Where the crop is meant, allow this code.",
+        linalg_conv("strides = dense<1> : tensor<2xi64>", "1x8x8x3", "3x3x3x4", "1x5x6x4"),
+    ),
+    "stride-remainder": Entry(
+        "The stride does not divide the padded input exactly",
+        "In TOSA the stride must divide input + padding - window with no remainder. For the "
+        "spelling of TOSA before 1.0 this is a warning.",
+        "Other frameworks round down and ignore the rest. A converter must trim the trailing "
+        "padding, or slice the input, to what the last window reads.",
+        tosa_conv("1, 1, 1, 1", 2, "1x8x8x3", "4x3x3x3", "4", "1x4x4x4"),
+    ),
+    "window-size": Entry(
+        "The window does not fit",
+        "The dilated window must be no longer than the padded input, and a transposed op must not "
+        "crop its whole result away. StableHLO, and TensorFlow up to a point, give an empty "
+        "result instead.",
+        "No output position exists. Mostly the padding was lost, or the input has another layout.",
+        one_op("onnx.Conv", "", "1x3x4x4", "8x3x7x7", "1x8x4x4"),
+    ),
+    "channels": Entry(
+        "The input's channels do not fit the filter's",
+        "The input has as many channels as the filter takes in all its groups together. Where the "
+        "groups are implicit, as in TensorFlow, it has a multiple of the filter's.",
+        "Each output sums over the channels of both. TOSA's and TensorFlow Lite's verifiers do not "
+        "compare them, and the kernel then reads past the shorter.",
+        one_op("onnx.Conv", "", "1x3x8x8", "8x5x3x3", "1x8x6x6"),
+    ),
+    "groups": Entry(
+        "The groups do not divide the channels",
+        "A group count is at least 1, and divides the input and the output channels. Of feature "
+        "groups and batch groups only one may exceed 1.",
+        "Every group must get an equal share of the channels.",
+        one_op("onnx.Conv", "group = 2", "1x4x8x8", "5x2x3x3", "1x5x6x6"),
+    ),
+    "batch": Entry(
+        "The batch does not fit",
+        "The batch groups divide the batch, and a transposed op asks for the batch that it has.",
+        "A convolution neither makes nor drops images.",
+        one_op(
+            "convir.conv",
+            'layout = "NWC", filter_layout = "OIW", batch_groups = 2',
+            *("3x8x3", "4x3x3", "1x6x4"),
+        ),
+    ),
+    "bias-shape": Entry(
+        "The bias does not hold one value for each output channel",
+        "The bias is flat, or in Tenstorrent's dialects 1 on every axis but the channels'. TOSA "
+        "also takes a single value. Where an early spelling of an op tolerated the channels on "
+        "another axis, this is a warning.",
+        "A bias on the wrong axis is broadcast along the height or the width, or read too far.",
+        one_op("onnx.Conv", "", "1x3x8x8", "8x3x3x3", "3", "1x8x6x6"),
+    ),
+    "kernel-shape": Entry(
+        "An attribute names another kernel size than the filter has",
+        "An attribute that repeats the kernel's size, as ONNX's `kernel_shape`, agrees with the "
+        "filter.",
+        "One pass reads the attribute and the next the filter.",
+        one_op("onnx.Conv", "kernel_shape = [5, 3]", "1x3x8x8", "8x3x3x5", "1x8x6x4"),
+    ),
+    "rank": Entry(
+        "A tensor has the wrong number of axes",
+        "Each operand and the result have one axis for each letter of their layout.",
+        "Without that no axis has a meaning, so the sizes of that tensor are not checked further.",
+        one_op("ttir.conv2d", _TTIR, "1x8x8x3", "4x3x3", "1x6x6x4"),
+    ),
+    "vector-width": Entry(
+        "The channels do not fill whole vectors",
+        "In a blocked layout such as NCHW4c the last axis has the layout's width, and that width "
+        "divides the channels.",
+        "Vectorised kernels have no way to handle a part of a vector.",
+        one_op(
+            "convir.conv2d",
+            'layout = "NCHW4c", filter_layout = "OIHW4i"',
+            *("1x1x8x8x4", "6x1x3x3x4", "1x2x6x6x4"),
+        ),
+    ),
+    "layout": Entry(
+        "A layout does not name each axis once",
+        "A layout string, or a set of dimension numbers, gives each axis of its tensor exactly one "
+        "role, and all tensors of an op have the same number of spatial axes.",
+        "An axis with two roles, or none, has no meaning.",
+        one_op("convir.conv2d", _OWN.replace("NHWC", "NHHC"), "1x8x8x3", "4x3x3x3", "1x6x6x4"),
+    ),
+    "input-shape": Entry(
+        "An input is not what the op's attributes say",
+        "Where attributes repeat an input's sizes, as on a flattened Tenstorrent tensor, the two "
+        "agree. A side input that is added to the result has the result's shape.",
+        "The kernel takes its loop bounds from the attributes and its memory from the tensor.",
+        one_op(
+            "ttir.conv2d",
+            f"{_TTIR}, flattened_compat_info = "
+            "#ttir<flattened_compat batch_size = 1, input_height = 8, input_width = 8>",
+            *("1x1x60x3", "4x3x3x3", "1x1x36x4"),
+        ),
+    ),
+    "destination": Entry(
+        "The destination does not have the result's type",
+        "An op in destination-passing style returns the type of the operand that it writes into.",
+        "The destination becomes the result's buffer.",
+        one_op("ttir.conv2d", _TTIR, "1x8x8x3", "4x3x3x3", "1x1x1x4", "1x5x6x4", "1x6x6x4"),
+    ),
+    "operand-shape": Entry(
+        "An op's tensors do not fit one another",
+        "The operands of an op around the convolutions fit together: those of an elementwise op "
+        "broadcast, and those of a concatenation agree on the other axes.",
+        "Such a fault often shows where a convolution's wrong size first meets a right one.",
+        one_op("convir.add", "", "1x6x6x4", "1x5x6x4", "1x6x6x4"),
+    ),
+    "empty-tensor": Entry(
+        "A tensor has a size of 0",
+        "TOSA allows no tensor with an axis of size 0.",
+        "Its backends need not handle one.",
+        tosa_conv("0, 0, 0, 0", 1, "0x8x8x3", "4x3x3x3", "4", "0x6x6x4"),
+    ),
+    "operand-count": Entry(
+        "The op has too many or too few operands or results",
+        "An op has the operands and results of one of its dialect's versions.",
+        "Otherwise no operand has a known role.",
+        one_op("tf.Conv2D", 'padding = "VALID", strides = [1, 1, 1, 1]', "1x8x8x3", "1x6x6x4"),
+    ),
+    "attribute-missing": Entry(
+        "A required attribute is missing",
+        "An op has every attribute for which its dialect has no default.",
+        "Whatever depends on it is unknown, and is not checked further.",
+        one_op("tf.Conv2D", 'padding = "VALID"', "1x8x8x3", "3x3x3x4", "1x6x6x4"),
+    ),
+    "attribute-unknown": Entry(
+        "The op does not have such an attribute",
+        "A `convir` op has no attribute but its own and those with a dot in their name, and an "
+        "ONNX node none that its opset lacks. On a linalg op, an attribute that looks like a "
+        "window's but is ignored gets a warning.",
+        "A misspelt attribute is ignored in silence, and the default takes its place.",
+        one_op(
+            "convir.conv2d", f"{_OWN}, stride = array<i64: 2, 2>", "1x8x8x3", "4x3x3x3", "1x6x6x4"
+        ),
+    ),
+    "attribute-length": Entry(
+        "An attribute has the wrong number of values",
+        "Strides, dilations and padding have one value, or one pair, for each axis that the "
+        "dialect lists.",
+        "Dialects differ in whether they list the batch and the channels, and in whether one value "
+        "serves all axes. A short list is read past its end.",
+        one_op("onnx.Conv", "strides = [1, 1, 1, 1]", "1x3x8x8", "8x3x3x3", "1x8x6x6"),
+    ),
+    "attribute-range": Entry(
+        "A number is out of its range",
+        "Strides, dilations and kernel sizes are at least 1, and padding is not negative unless "
+        "the dialect allows it. Dialects add their own limits, such as an output padding below "
+        "the stride, or a pool's padding below its kernel.",
+        "A stride of 0 divides by zero, and a window that lies wholly in the padding has no value.",
+        one_op("onnx.Conv", "strides = [0, 1]", "1x3x8x8", "8x3x3x3", "1x8x6x6"),
+    ),
+    "attribute-value": Entry(
+        "An attribute holds something that it cannot",
+        "An attribute has the kind of value, or one of the words, that its dialect defines, and "
+        "goes with the op's other attributes.",
+        "The words differ from one dialect to the next, and few verifiers check them.",
+        one_op("onnx.Conv", 'auto_pad = "SAME"', "1x3x8x8", "8x3x3x3", "1x8x8x8"),
+    ),
+    "padding-conflict": Entry(
+        "The op has both a padding mode and amounts",
+        "ONNX's `pads` and TensorFlow's `explicit_paddings` are given only where the mode is "
+        "explicit.",
+        "Implementations differ in which of the two wins. This mostly follows from folding a pad "
+        "into the op.",
+        one_op(
+            "onnx.Conv", 'auto_pad = "VALID", pads = [1, 1, 1, 1]', "1x3x8x8", "8x3x3x3", "1x8x8x8"
+        ),
+    ),
+    "depth-multiplier": Entry(
+        "`depth_multiplier` is not what the filter gives",
+        "The `depth_multiplier` of a TensorFlow Lite depthwise op is the filter's channels divided "
+        "by the input's. This is a warning.",
+        "The interpreter goes by the filter, but a delegate may trust the attribute.",
+        one_op(
+            "tfl.depthwise_conv_2d",
+            'depth_multiplier = 1 : i32, padding = "SAME", stride_h = 1 : i32, stride_w = 1 : i32, '
+            "dilation_h_factor = 1 : i32, dilation_w_factor = 1 : i32",
+            *("1x8x8x4", "1x3x3x8", "8", "1x8x8x8"),
+        ),
+    ),
+    "element-type": Entry(
+        "The element types do not go together",
+        "Input, filter, bias and result have one of the combinations of element types that the "
+        "dialect defines.",
+        "No kernel exists for the others, and a backend may read the bytes as another type.",
+        one_op("convir.conv2d", _OWN, "1x8x8x3xi8", "4x3x3x3xi8", "1x6x6x4"),
+    ),
+    "accumulator-type": Entry(
+        "The accumulator does not suit the input",
+        "TOSA's `acc_type` is the one that the specification gives for the input: i32 for i8, i48 "
+        "for i16, and so on. A result narrower than the sum gets a warning.",
+        "A narrow sum overflows on real data, long after the tests with small values have passed.",
+        tosa_conv(
+            *("0, 0, 0, 0", 1, "1x8x8x3xi16", "4x3x3x3xi8", "4xi32", "1x6x6x4xi32"),
+            accumulator="i32",
+        ),
+    ),
+    "quantization": Entry(
+        "Scales or zero points do not fit their tensor",
+        "There is one scale and zero point, or one for each output channel, on the axis that holds "
+        "those channels. A zero point lies in the range of its element type.",
+        "A kernel indexes them by channel, and takes no notice of their number.",
+        one_op(
+            "convir.conv2d",
+            f"{_OWN}, filter_zero_point = array<i64: 1, 2, 3>",
+            *("1x8x8x3xi8", "4x3x3x3xi8", "1x6x6x4xi32"),
+        ),
+    ),
+}

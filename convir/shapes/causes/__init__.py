@@ -1,0 +1,1 @@
+"""The search for what a producer meant, when an op and its declared type disagree."""
