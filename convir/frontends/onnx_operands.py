@@ -1,0 +1,122 @@
+"""ONNX's rules for element types, scales, zero points and further tensors of an op."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from convir.readers.onnx.ops import BUILDS, has_operand, in_torch_dialect
+from convir.readers.protocol import Op, Type
+from convir.shapes.channels import agree
+from convir.shapes.conv import Conv
+from convir.shapes.findings import Finding, show_choices, show_shape
+
+_BYTES = ("i8", "ui8")
+_FLOATS = ("f16", "bf16", "f32", "f64")
+
+
+class _Parameter(NamedTuple):
+    """An operand that holds a scale or a zero point."""
+
+    name: str
+    at: int
+    tensor: str
+    required: bool = True
+
+
+_QUANTIZED_POOL = (
+    _Parameter("x_scale", 1, "input"),
+    _Parameter("x_zero_point", 2, "input", required=False),
+    _Parameter("y_scale", 3, "result"),
+    _Parameter("y_zero_point", 4, "result", required=False),
+)
+_PARAMETERS = {
+    "onnx.ConvInteger": (
+        _Parameter("x_zero_point", 2, "input", required=False),
+        _Parameter("w_zero_point", 3, "filter", required=False),
+    ),
+    "onnx.QLinearConv": (
+        _Parameter("x_scale", 1, "input"),
+        _Parameter("x_zero_point", 2, "input"),
+        _Parameter("w_scale", 4, "filter"),
+        _Parameter("w_zero_point", 5, "filter"),
+        _Parameter("y_scale", 6, "result"),
+        _Parameter("y_zero_point", 7, "result"),
+    ),
+    "onnx.QLinearAveragePool": _QUANTIZED_POOL,
+    "onnx.QLinearGlobalAveragePool": _QUANTIZED_POOL,
+}
+
+
+def check_operands(op: Op, conv: Conv) -> Iterator[Finding]:
+    build = BUILDS[op.name]
+    tensors = {
+        role: op.operand_types[at]
+        for role, at in (("input", 0), ("filter", build.filter), ("bias", build.bias))
+        if at is not None and has_operand(op, at)
+    }
+    if op.result_types:
+        tensors["result"] = op.result_types[0]
+    if op.name == "onnx.FusedConv" and has_operand(op, 3):
+        tensors["summand"] = op.operand_types[3]
+        yield from _check_like_result("summand", op.operand_types[3], conv)
+    if len(op.result_types) > 1:
+        yield from _check_like_result("second result", op.result_types[1], conv)
+    yield from _check_elements(op, tensors)
+    for parameter in _PARAMETERS.get(op.name, ()):
+        yield from _check_parameter(op, conv, parameter, tensors)
+
+
+def _check_elements(op: Op, tensors: dict[str, Type]) -> Iterator[Finding]:
+    elements = {r: t.element for r, t in tensors.items() if t.element and not t.quantization}
+    if op.name in _PARAMETERS:
+        for role, element in elements.items():
+            summed = role == "bias" or (role == "result" and op.name == "onnx.ConvInteger")
+            yield from _check_element(role, element, ("i32",) if summed else _BYTES)
+    elif (data := elements.pop("input", None)) is not None:
+        # Only a maximum is defined on integers. torch-mlir does not mind.
+        if "Max" not in op.name and not in_torch_dialect(op):
+            yield from _check_element("input", data, _FLOATS)
+        for role, element in elements.items():
+            if element != data:
+                message = f"has {element} in its {role} and {data} in its input, but needs one type"
+                yield Finding("element-type", message)
+
+
+def _check_element(role: str, element: str | None, allowed: tuple[str, ...]) -> Iterator[Finding]:
+    if element is not None and element not in allowed:
+        message = f"has {element} in its {role}, but needs {show_choices(allowed)}"
+        yield Finding("element-type", message)
+
+
+def _check_parameter(
+    op: Op, conv: Conv, parameter: _Parameter, tensors: dict[str, Type]
+) -> Iterator[Finding]:
+    name, at, tensor, required = parameter
+    if not has_operand(op, at):
+        if required:
+            yield Finding("operand-count", f"has no {name}, but needs one")
+        return
+    type_, owner = op.operand_types[at], tensors.get(tensor)
+    if name.endswith("scale"):
+        yield from _check_element(name, type_.element, _FLOATS)
+    elif owner is not None and owner.element in _BYTES:
+        yield from _check_element(name, type_.element, (owner.element,))
+    if type_.shape is None or agree(type_.shape, (1,)) or type_.shape == ():
+        return
+    needed = "one value"
+    if tensor == "filter":
+        channels = conv.filter[0] if conv.filter else None
+        if agree(type_.shape, (channels,)):
+            return
+        needed += f", or one for each of its {channels or '?'} output channels"
+    yield Finding("quantization", f"has {show_shape(type_.shape)} in {name}, but needs {needed}")
+
+
+def _check_like_result(role: str, type_: Type, conv: Conv) -> Iterator[Finding]:
+    if type_.shape is not None and conv.result is not None and not agree(type_.shape, conv.result):
+        yield Finding(
+            "operand-shape",
+            f"has a {role} of {show_shape(type_.shape)}, "
+            f"but needs its result's {show_shape(conv.result)}",
+        )

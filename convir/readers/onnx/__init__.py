@@ -1,0 +1,1 @@
+"""ONNX graphs. `ops` and `folding` also serve ONNX ops in MLIR, and need no `onnx` package."""

@@ -1,0 +1,79 @@
+"""The values and ops of an ONNX model, in the form of the readers' protocol."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from convir.readers.protocol import Attribute, Position, Type
+from convir.shapes.findings import Finding
+
+if TYPE_CHECKING:
+    import onnx
+
+_EXCERPT_LENGTH = 100
+
+
+class Edge:
+    """A named tensor, or an optional operand that is left out."""
+
+    __slots__ = ("constant", "declared", "name", "producer", "type", "users")
+
+    def __init__(self, name: str, declared: Type, constant: Attribute | None = None) -> None:
+        self.name = name
+        self.declared = declared
+        """What the file says."""
+        self.type = declared
+        """The same, with what it leaves open inferred."""
+        self.constant = constant
+        self.producer: Node | None = None
+        self.users: list[Node] = []
+
+
+class Node:
+    """A node; or a graph or a function, as a `func.func`."""
+
+    def __init__(self, name: str, label: str | None, parent: Node | None) -> None:
+        self.name = name
+        self.label = label
+        self.parent = parent
+        self.operands: list[Edge] = []
+        self.operand_types: list[Type] = []
+        self.results: list[Edge] = []
+        self.result_types: list[Type] = []
+        self.attributes: dict[str, Attribute] = {}
+        self.arguments: list[Edge] = []
+        self.body: list[Node] = []
+        self.domain = ""
+        self.op_type = ""
+        self.proto_attributes: list[onnx.AttributeProto] = []
+        """Those that onnx's inference needs: all but subgraphs."""
+
+    @property
+    def position(self) -> Position:
+        results, operands = (
+            ", ".join(edge.name for edge in edges[:9]) for edges in (self.results, self.operands)
+        )
+        head = f"{_printable(results, _EXCERPT_LENGTH // 3)} = " if results else ""
+        call = _printable(f"{self.op_type or self.name}({operands})", _EXCERPT_LENGTH - len(head))
+        return Position(node=self.label, excerpt=head + call, caret=len(head))
+
+
+class Model:
+    def __init__(self, file: str, functions: list[Node]) -> None:
+        self.file = file
+        self.functions = functions
+        self.faults: list[tuple[Node, Finding]] = []
+        """Of nodes that are no convolution or pool."""
+
+    def walk(self) -> Iterator[Node]:
+        pending = self.functions[::-1]
+        while pending:
+            node = pending.pop()
+            yield node
+            pending += node.body[::-1]
+
+
+def _printable(text: str, length: int) -> str:
+    short = text if len(text) <= length else text[: length - 1] + "…"
+    return "".join(character if character.isprintable() else "?" for character in short)

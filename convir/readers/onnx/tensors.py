@@ -1,0 +1,138 @@
+"""ONNX's types and tensors, as the readers' protocol has them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import helper, numpy_helper
+
+from convir._errors import ReadError
+from convir.readers.onnx.ops import ELEMENTS
+from convir.readers.protocol import Type
+from convir.shapes.findings import show_size
+from convir.shapes.layout import Shape
+
+DATA_TYPES = {element: number for number, element in ELEMENTS.items()}
+
+
+def text(string: str | bytes) -> str:
+    """Protobuf gives bytes for a string that is not UTF-8."""
+    return string if isinstance(string, str) else string.decode(errors="backslashreplace")
+
+
+def tensor_type(shape: Shape | None, element: str | None) -> Type:
+    sizes = "*x" if shape is None else "".join(f"{show_size(size)}x" for size in shape)
+    return Type("tensor", shape, element, text=f"tensor<{sizes}{element or '?'}>")
+
+
+UNKNOWN = tensor_type(None, None)
+
+
+def read_type(proto: onnx.TypeProto) -> Type:
+    if not proto.HasField("tensor_type"):
+        kind = proto.WhichOneof("value")
+        return UNKNOWN if kind is None else Type("other", text=kind.removesuffix("_type"))
+    tensor = proto.tensor_type
+    shape = None
+    if tensor.HasField("shape"):
+        # Some exporters write -1 for a size that they do not know.
+        shape = tuple(
+            size.dim_value if size.HasField("dim_value") and size.dim_value >= 0 else None
+            for size in tensor.shape.dim
+        )
+    return tensor_type(shape, ELEMENTS.get(tensor.elem_type))
+
+
+class Tensor:
+    """An initialiser, or a tensor in an attribute. Its data is read when it is asked for."""
+
+    is_splat = False
+
+    def __init__(
+        self,
+        proto: onnx.TensorProto | onnx.SparseTensorProto,
+        file: str,
+        folder: Path | None,
+        data: memoryview | None = None,
+    ) -> None:
+        """`data` is raw data that was taken out of `proto`; `folder` holds any external data."""
+        self._proto = proto
+        self._values = proto if isinstance(proto, onnx.TensorProto) else proto.values
+        self._file, self._folder, self._data = file, folder, data
+        self.name = text(self._values.name)
+        self.is_external = self._values.data_location == onnx.TensorProto.EXTERNAL
+        self.type = tensor_type(tuple(proto.dims), ELEMENTS.get(self._values.data_type))
+        if any(size < 0 for size in proto.dims):
+            raise self._error("has a negative size")
+        self.count = prod(proto.dims)
+
+    def numbers(self) -> Sequence[int | float] | None:
+        array = self.array().ravel()
+        exact = (self.type.element or "").startswith(("i", "ui"))
+        return array.astype(object if exact else np.float64).tolist()
+
+    def raw(self) -> memoryview:
+        return np.ascontiguousarray(self.array()).reshape(-1).view(np.uint8).data
+
+    def array(self) -> NDArray[Any]:
+        try:
+            if self.type.element in (None, ELEMENTS[onnx.TensorProto.STRING]):
+                raise ValueError("its elements are no numbers")
+            if isinstance(self._proto, onnx.SparseTensorProto):
+                return self._expanded(self._proto)
+            return self._dense(self._proto)
+        except (ValueError, TypeError, KeyError, IndexError, MemoryError) as error:
+            raise self._error(f"has no data that fits its type {self.type.text[:80]}") from error
+
+    def _dense(self, proto: onnx.TensorProto) -> NDArray[Any]:
+        external = proto.data_location == onnx.TensorProto.EXTERNAL
+        data = self._external_data(proto) if external else self._data
+        if data is None:
+            return numpy_helper.to_array(proto)
+        dtype = np.dtype(helper.tensor_dtype_to_np_dtype(proto.data_type))
+        if len(data) == prod(proto.dims) * dtype.itemsize:
+            return np.frombuffer(data, dtype).reshape(tuple(proto.dims))
+        # Elements of less than a byte are packed.
+        whole = onnx.TensorProto(dims=proto.dims, data_type=proto.data_type, raw_data=bytes(data))
+        return numpy_helper.to_array(whole)
+
+    def _expanded(self, proto: onnx.SparseTensorProto) -> NDArray[Any]:
+        values, indices = self._dense(proto.values), self._dense(proto.indices)
+        array = np.zeros(tuple(proto.dims), values.dtype)
+        if indices.ndim == 1:
+            array.reshape(-1)[indices] = values
+        else:
+            array[tuple(indices.T)] = values
+        return array
+
+    def _external_data(self, proto: onnx.TensorProto) -> bytes:
+        entries = {text(entry.key): text(entry.value) for entry in proto.external_data}
+        location = entries.get("location", "")
+        where = f"is stored in {location[:80]!a}"
+        if self._folder is None:
+            raise self._error(f"{where}, but the model was not read from a file")
+        try:
+            # Resolving follows links, which could lead out of the folder too.
+            path = (self._folder / location).resolve()
+            if not path.is_relative_to(self._folder.resolve()):
+                raise self._error(f"{where}, outside the model's folder")
+            if not path.is_file():
+                raise self._error(f"{where}, but there is no such file")
+            size, offset = path.stat().st_size, int(entries.get("offset", 0))
+            length = int(entries.get("length", size - offset))
+            if offset < 0 or length < 0 or offset + length > size:
+                raise self._error(f"{where}, which is too short")
+            with path.open("rb") as stream:
+                stream.seek(offset)
+                return stream.read(length)
+        except (OSError, RuntimeError) as error:
+            raise self._error(f"{where}, which cannot be read") from error
+
+    def _error(self, fault: str) -> ReadError:
+        return ReadError(f"{self._file}: the tensor {self.name[:80]!a} {fault}")
