@@ -1,0 +1,39 @@
+"""Finds the importer for an op name, and loads no other dialect's."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from importlib import import_module
+
+from convir.frontends.reading import Frontend
+from convir.importers.context import Importer
+
+# Each module has `IMPORTERS`, a mapping from op names to importers. The first that knows an op wins.
+_MODULES = {
+    "arith": ("linalg",),
+    "bufferization": ("linalg",),
+    "builtin": ("builtin",),
+    "linalg": ("linalg",),
+    "memref": ("linalg",),
+    "mhlo": ("stablehlo",),
+    "onnx": ("onnx",),
+    "stablehlo": ("stablehlo",),
+    "tensor": ("builtin", "linalg"),
+    "tf": ("tf",),
+    "tfl": ("tfl",),
+    "torch": ("torch",),
+    "torch_c": ("torch",),
+    "tosa": ("tosa",),
+    "ttir": ("tenstorrent",),
+    "ttnn": ("tenstorrent",),
+}
+
+
+def find_importer(name: str, described: Mapping[str, Frontend] | None = None) -> Importer | None:
+    if described and name in described:
+        return import_module("convir.importers.described").import_described
+    for module in _MODULES.get(name.partition(".")[0], ()):
+        known: Mapping[str, Importer] = import_module(f"convir.importers.{module}").IMPORTERS
+        if name in known:
+            return known[name]
+    return None

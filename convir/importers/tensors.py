@@ -1,0 +1,63 @@
+"""Small steps that many importers share. Each builds nothing where nothing would change."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from xdsl.ir import SSAValue
+
+from convir._errors import UnsupportedError
+from convir.dialect import build
+from convir.dialect import network as net
+from convir.dialect.constants import constant_array
+from convir.dialect.elements import Element, element_of, shape_of
+from convir.importers.context import known
+from convir.shapes.layout import Shape
+
+
+def reshaped(value: SSAValue, shape: Shape) -> SSAValue:
+    if shape_of(value) == shape:
+        return value
+    sizes = known(shape)
+    if (array := constant_array(value)) is not None:
+        return build.constant(array.reshape(sizes)).result
+    return net.reshape(value, sizes).result
+
+
+def transposed(value: SSAValue, permutation: Sequence[int]) -> SSAValue:
+    if list(permutation) == list(range(len(permutation))):
+        return value
+    return net.transpose(value, permutation).result
+
+
+def converted(value: SSAValue, element: Element) -> SSAValue:
+    """As `convir.cast`: to an integer it rounds and saturates."""
+    return value if element_of(value) == element else build.cast(value, element).result
+
+
+def along(value: SSAValue, axis: int, rank: int) -> SSAValue:
+    """A flat tensor, shaped to broadcast along one axis of a tensor of this rank."""
+    return reshaped(value, (*shape_of(value), *(1,) * (rank - 1 - axis % rank)))
+
+
+def activated(value: SSAValue, name: str) -> SSAValue:
+    """Applies the fused activation that this name, in any case, usually means."""
+    match name.lower():
+        case "" | "none" | "identity":
+            return value
+        case "relu":
+            return build.relu(value).result
+        case "relu6":
+            return build.clamp(value, 0, 6).result
+        case "relu_n1_to_1":
+            return build.clamp(value, -1, 1).result
+        case "sigmoid":
+            return net.sigmoid(value).result
+        case "tanh":
+            return net.tanh(value).result
+        case "silu" | "swish":
+            return build.mul(value, net.sigmoid(value)).result
+        case "hardswish":
+            return net.hard_swish(value).result
+        case _:
+            raise UnsupportedError(f"convir does not know the activation {name[:40]!a}")
