@@ -47,7 +47,7 @@ def conv2d_shape(
     Raises ShapeError with every rule that the op would break.
     """
     layouts = _layouts(layout, filter_layout)
-    mode, windows = _windows(strides, dilations, padding, 0)
+    mode, windows = read_windows(strides, dilations, padding, 0)
     return _inferred("conv2d", _conv(input, filter, layouts, windows, mode, "forward", groups))
 
 
@@ -68,7 +68,7 @@ def conv2d_transpose_shape(
     Under SAME and VALID several sizes fit; this gives `I*s` and `(I-1)*s + d*(K-1) + 1`.
     """
     layouts = _layouts(layout, filter_layout)
-    mode, windows = _windows(strides, dilations, padding, output_padding)
+    mode, windows = read_windows(strides, dilations, padding, output_padding)
     if mode != "EXPLICIT" and any(window.output_padding for window in windows):
         raise ShapeError(f"conv2d_transpose takes no output_padding with {mode} padding")
     conv = _conv(input, filter, layouts, windows, mode, "transposed", groups)
@@ -112,7 +112,7 @@ def _layout(name: str, text: str, labels: str) -> Layout:
         raise ShapeError(f"{name} {text!r} is not valid: {error}") from None
 
 
-def _windows(
+def read_windows(
     strides: Pair, dilations: Pair, padding: AnyPadding, output_padding: Pair
 ) -> tuple[PaddingMode, tuple[Window, Window]]:
     mode, (top, bottom, left, right) = _padding(padding)

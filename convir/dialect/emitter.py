@@ -1,0 +1,150 @@
+"""Writes `arith` and `math` ops on scalars, or on vectors of a fixed length."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from math import inf
+
+from xdsl.builder import Builder
+from xdsl.dialects import arith, math
+from xdsl.dialects.builtin import (
+    DenseIntOrFPElementsAttr,
+    FloatAttr,
+    IntegerAttr,
+    IntegerType,
+    VectorType,
+    i1,
+)
+from xdsl.ir import Attribute, Operation, SSAValue
+
+from convir.dialect.elements import BF16, F32, F64, I32, I64, Element
+
+
+class Emitter:
+    """Every value has the emitter's `lanes`. An `Element` says what the bits of one mean."""
+
+    def __init__(self, builder: Builder, lanes: int | None = None) -> None:
+        self.builder = builder
+        self.lanes = lanes
+
+    def create(
+        self,
+        kind: type[Operation],
+        operands: Sequence[SSAValue],
+        result: Attribute,
+        properties: Mapping[str, Attribute] | None = None,
+    ) -> SSAValue:
+        """All ops pass through here, so a subclass can put another kind in one's place."""
+        op = kind.create(operands=operands, result_types=[result], properties=properties or {})
+        return self.builder.insert(op).results[0]
+
+    def type(self, scalar: Attribute) -> Attribute:
+        return scalar if self.lanes is None else VectorType(scalar, [self.lanes])
+
+    def constant(self, value: float, element: Element) -> SSAValue:
+        storage = element.storage
+        attribute: Attribute
+        if isinstance(storage, IntegerType):
+            attribute = IntegerAttr(int(value), storage, truncate_bits=True)
+            if self.lanes is not None:
+                vector = VectorType(storage, [self.lanes])
+                attribute = DenseIntOrFPElementsAttr.from_list(vector, [attribute.value.data])
+        else:
+            attribute = FloatAttr(float(value), storage)
+            if self.lanes is not None:
+                vector = VectorType(storage, [self.lanes])
+                attribute = DenseIntOrFPElementsAttr.from_list(vector, [attribute.value.data])
+        return self.create(arith.ConstantOp, (), self.type(storage), {"value": attribute})
+
+    def apply(self, kind: type[Operation], *operands: SSAValue) -> SSAValue:
+        """An op whose result has the type of its operands, such as `arith.DivfOp`."""
+        return self.create(kind, operands, operands[0].type)
+
+    def convert(self, kind: type[Operation], value: SSAValue, target: Element) -> SSAValue:
+        """One conversion op, such as `arith.TruncIOp`. `cast` has the dialect's rules."""
+        return self.create(kind, [value], self.type(target.storage))
+
+    def compare_floats(self, predicate: str, left: SSAValue, right: SSAValue) -> SSAValue:
+        number = IntegerAttr(arith.CMPF_COMPARISON_OPERATIONS.index(predicate), 64)
+        return self.create(arith.CmpfOp, [left, right], self.type(i1), {"predicate": number})
+
+    def compare_integers(self, predicate: str, left: SSAValue, right: SSAValue) -> SSAValue:
+        number = IntegerAttr(arith.CMPI_COMPARISON_OPERATIONS.index(predicate), 64)
+        return self.create(arith.CmpiOp, [left, right], self.type(i1), {"predicate": number})
+
+    def select(self, condition: SSAValue, chosen: SSAValue, other: SSAValue) -> SSAValue:
+        return self.create(arith.SelectOp, [condition, chosen, other], chosen.type)
+
+    def add(self, left: SSAValue, right: SSAValue, element: Element) -> SSAValue:
+        return self.apply(arith.AddfOp if element.is_float else arith.AddiOp, left, right)
+
+    def subtract(self, left: SSAValue, right: SSAValue, element: Element) -> SSAValue:
+        return self.apply(arith.SubfOp if element.is_float else arith.SubiOp, left, right)
+
+    def multiply(self, left: SSAValue, right: SSAValue, element: Element) -> SSAValue:
+        return self.apply(arith.MulfOp if element.is_float else arith.MuliOp, left, right)
+
+    def maximum(self, left: SSAValue, right: SSAValue, element: Element) -> SSAValue:
+        """NaN wins, as in NumPy."""
+        integer = arith.MaxUIOp if element.is_unsigned else arith.MaxSIOp
+        return self.apply(arith.MaximumfOp if element.is_float else integer, left, right)
+
+    def minimum(self, left: SSAValue, right: SSAValue, element: Element) -> SSAValue:
+        """NaN wins, as in NumPy."""
+        integer = arith.MinUIOp if element.is_unsigned else arith.MinSIOp
+        return self.apply(arith.MinimumfOp if element.is_float else integer, left, right)
+
+    def clamp(self, value: SSAValue, low: float, high: float, element: Element) -> SSAValue:
+        """NaN stays NaN. A bound that no value of the type passes costs nothing."""
+        if element.is_float:
+            # A comparison and a choice are one x86 instruction, and `maximumf` three.
+            for predicate, bound, idle in (("olt", low, -inf), ("ogt", high, inf)):
+                if bound != idle:
+                    limit = self.constant(bound, element)
+                    value = self.select(self.compare_floats(predicate, value, limit), limit, value)
+            return value
+        least, most = element.least, element.most
+        if low > least:
+            value = self.maximum(value, self.constant(min(low, most), element), element)
+        if high < most:
+            value = self.minimum(value, self.constant(max(high, least), element), element)
+        return value
+
+    def cast(self, value: SSAValue, source: Element, target: Element) -> SSAValue:
+        """`convir.cast`: to an integer it rounds half to even and saturates, and NaN gives 0."""
+        if source == target:
+            return value
+        if source != source.working:
+            return self.cast(self.convert(arith.ExtFOp, value, F32), F32, target)
+        if target != target.working and (source != F64 or target == BF16):
+            return self.convert(arith.TruncFOp, self.cast(value, source, F32), target)
+        if source.is_float and target.is_float:
+            kind = arith.ExtFOp if target.bits > source.bits else arith.TruncFOp
+            return self.convert(kind, value, target)
+        if source.is_float:
+            return self._float_to_integer(value, source, target)
+        if target.is_float:
+            kind = arith.UIToFPOp if source.is_unsigned else arith.SIToFPOp
+            return self.convert(kind, value, target)
+        return self.resize(self.clamp(value, target.least, target.most, source), source, target)
+
+    def resize(self, value: SSAValue, source: Element, target: Element) -> SSAValue:
+        """Extends an integer, or drops its high bits."""
+        if source.bits == target.bits:
+            return value
+        extend = arith.ExtUIOp if source.is_unsigned else arith.ExtSIOp
+        return self.convert(extend if target.bits > source.bits else arith.TruncIOp, value, target)
+
+    def _float_to_integer(self, value: SSAValue, source: Element, target: Element) -> SSAValue:
+        # `fptosi` is undefined on NaN and out of range, so neither may reach it.
+        ordered = self.compare_floats("ord", value, value)
+        value = self.select(ordered, value, self.constant(0, source))
+        lost_bits = max(target.most.bit_length() - (53 if source == F64 else 24), 0)
+        highest = target.most >> lost_bits << lost_bits
+        rounded = self.apply(math.RoundEvenOp, self.clamp(value, target.least, highest, source))
+        wide = I64 if target == I64 else I32
+        result = self.resize(self.convert(arith.FPToSIOp, rounded, wide), wide, target)
+        if highest == target.most:
+            return result
+        beyond = self.compare_floats("ogt", value, self.constant(highest, source))
+        return self.select(beyond, self.constant(target.most, target), result)

@@ -1,0 +1,63 @@
+"""Where an op stands. xDSL keeps only `loc(...)`, so the place in the text goes into that too."""
+
+from __future__ import annotations
+
+from xdsl.dialects.builtin import (
+    ArrayAttr,
+    CallSiteLoc,
+    FileLineColLoc,
+    FusedLoc,
+    IntAttr,
+    NameLoc,
+    StringAttr,
+)
+from xdsl.ir import Attribute, Operation
+from xdsl.utils.hints import isa
+
+_MARK = StringAttr("convir.place")
+
+
+def set_place(op: Operation, file: str, line: int, column: int) -> None:
+    """Records where the op, or the foreign op that it comes from, stands. Clones inherit it."""
+    place = FileLineColLoc(StringAttr(file), IntAttr(line), IntAttr(column))
+    op.location = FusedLoc(ArrayAttr([place, own_location(op)]), _MARK)
+
+
+def place_of(op: Operation) -> tuple[str, int, int] | None:
+    """File, line and column, as `set_place` recorded them."""
+    parts = _marked_parts(op)
+    if parts and isinstance(place := parts[0], FileLineColLoc):
+        return place.filename.data, place.line.data, place.column.data
+    return None
+
+
+def own_location(op: Operation) -> Attribute:
+    """The op's `loc(...)`."""
+    parts = _marked_parts(op)
+    return parts[1] if parts else op.location
+
+
+def origin_of(location: Attribute) -> str | None:
+    """The first source line or name in a location."""
+    if isinstance(location, FileLineColLoc):
+        return f"{location.filename.data}:{location.line.data}:{location.column.data}"
+    if isinstance(location, NameLoc):
+        return origin_of(location.location) or location.desc.data
+    if isinstance(location, CallSiteLoc):
+        return origin_of(location.callee)
+    if isinstance(location, FusedLoc) and isa(location.locations, ArrayAttr):
+        return next(filter(None, map(origin_of, location.locations)), None)
+    return None
+
+
+def located(op: Operation, message: str) -> str:
+    """The message after `FILE:LINE:COLUMN: `, if the op's place is known."""
+    place = place_of(op)
+    return message if place is None else f"{place[0]}:{place[1]}:{place[2]}: {message}"
+
+
+def _marked_parts(op: Operation) -> tuple[Attribute, ...]:
+    location = op.location
+    if isinstance(location, FusedLoc) and location.metadata == _MARK:
+        return location.locations.data if isa(location.locations, ArrayAttr) else ()
+    return ()
