@@ -1,0 +1,123 @@
+"""`scf` and `func`. All iterations of an `scf.parallel` run at once, as the lanes of arrays.
+
+Each induction variable is an index array along an axis of its own, and values broadcast. An
+`scf.for` stays sequential, so the results equal those of scalar execution bit for bit.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from math import prod
+
+import numpy as np
+from xdsl.dialects import func, memref, scf
+from xdsl.interpreter import (
+    Interpreter,
+    InterpreterFunctions,
+    PythonValues,
+    ReturnedValues,
+    impl,
+    impl_terminator,
+    register_impls,
+)
+from xdsl.ir import Operation
+
+from convir.dialect.constants import Array
+from convir.runtime.interpreter.scalars import FUNCTIONS
+
+MOST_LANES = 1 << 18
+"""Larger loops run in blocks, which bounds the memory and keeps it in the cache."""
+
+# With fewer lanes than this, interpreting an op costs more than computing it.
+_FEW_LANES = 1 << 15
+
+
+@register_impls
+class LoopFunctions(InterpreterFunctions):
+    def __init__(self) -> None:
+        self.lanes: tuple[int, ...] = ()
+        """The shape that every value broadcasts to."""
+
+    @impl_terminator(func.ReturnOp)
+    def run_return(self, _: Interpreter, op: func.ReturnOp, args: PythonValues):
+        return ReturnedValues(args), ()
+
+    @impl_terminator(scf.YieldOp)
+    def run_yield(self, _: Interpreter, op: scf.YieldOp, args: PythonValues):
+        return ReturnedValues(args), ()
+
+    @impl_terminator(scf.ReduceOp)
+    def run_reduce(self, _: Interpreter, op: scf.ReduceOp, args: PythonValues):
+        return ReturnedValues(args), ()
+
+    @impl(scf.ParallelOp)
+    def run_parallel(self, interpreter: Interpreter, op: scf.ParallelOp, args: PythonValues):
+        rank, outer = len(op.lowerBound), self.lanes
+        ranges = [range(*(bound.item() for bound in args[axis::rank])) for axis in range(rank)]
+        for block in _blocks(ranges, max(MOST_LANES // prod(outer), 1)):
+            self.lanes = (*map(len, block), *outer)
+            indices = [_along(own, len(self.lanes) - axis - 1) for axis, own in enumerate(block)]
+            interpreter.run_ssacfg_region(op.body, tuple(indices), "parallel")
+        self.lanes = outer
+        return ()
+
+    @impl(scf.ForOp)
+    def run_for(self, interpreter: Interpreter, op: scf.ForOp, args: PythonValues):
+        steps, values = range(*(bound.item() for bound in args[:3])), args[3:]
+        lanes = prod(self.lanes)
+        if lanes <= _FEW_LANES and len(steps) > 2 and (fold := _fold_of(op)):
+            total = values[0]
+            for (block,) in _blocks([steps], MOST_LANES // lanes):
+                total = self._run_fold(interpreter, op, fold, block, total)
+            return (total,)
+        for step in steps:
+            values = interpreter.run_ssacfg_region(op.body, (np.int64(step), *values), "for")
+        return values
+
+    def _run_fold(
+        self, interpreter: Interpreter, op: scf.ForOp, fold: Operation, steps: range, total: Array
+    ) -> Array:
+        """Computes the terms of all the steps at once, and then folds them in order."""
+        index = _along(steps, len(self.lanes))
+        interpreter.push_scope("fold")
+        interpreter.set_values([(op.body.block.args[0], index)])
+        for inner in list(op.body.ops)[:-2]:
+            results = interpreter.run_op(inner, interpreter.get_values(inner.operands))
+            interpreter.set_values(zip(inner.results, results))
+        (terms,) = interpreter.get_values(fold.operands[1:])
+        interpreter.pop_scope()
+        combine = FUNCTIONS[type(fold)]
+        for term in np.broadcast_to(terms, np.broadcast_shapes(terms.shape, index.shape)):
+            total = combine(total, term)
+        return total
+
+
+def _fold_of(loop: scf.ForOp) -> Operation | None:
+    """The last op of a loop that only does `total = op(total, term)`, with no effect besides."""
+    *body, end = loop.body.ops
+    if len(loop.iter_args) != 1 or not body or end.operands[0].owner is not body[-1]:
+        return None
+    fold, total = body[-1], loop.body.block.args[1]
+    if type(fold) not in FUNCTIONS or len(fold.operands) != 2 or fold.operands[0] is not total:
+        return None
+    pure = not any(op.regions or isinstance(op, memref.StoreOp | memref.AllocOp) for op in body)
+    return fold if pure and total.has_one_use() else None
+
+
+def _along(steps: range, later_axes: int) -> Array:
+    indices = np.arange(steps.start, steps.stop, steps.step, dtype=np.int64)
+    return indices.reshape(-1, *(1,) * later_axes)
+
+
+def _blocks(ranges: Sequence[range], most: int) -> Iterator[tuple[range, ...]]:
+    """Covers the ranges with boxes of at most `most` points, whole in their last axes."""
+    pieces: list[list[range]] = []
+    for steps in reversed(ranges):
+        if not steps:
+            return iter(())
+        count = -(-len(steps) // most)
+        length = -(-len(steps) // count)
+        pieces.append([steps[start : start + length] for start in range(0, len(steps), length)])
+        most = max(most // length, 1)
+    return product(*reversed(pieces))
