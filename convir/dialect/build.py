@@ -159,9 +159,9 @@ def window_properties(mode: str, windows: Sequence[Window]) -> dict[str, Attribu
     def array(values: Sequence[int | None], default: int) -> Attribute | None:
         if all(value == default for value in values):
             return None
-        return integer_array(_fitting(value or 0) for value in values)
+        return integer_array(fitting(value or 0) for value in values)
 
-    pairs = [(_fitting(window.low or 0), _fitting(window.high or 0)) for window in windows]
+    pairs = [(fitting(window.low or 0), fitting(window.high or 0)) for window in windows]
     padding = PaddingAttr.from_pairs(pairs) if any(map(any, pairs)) else None
     flips = [int(window.reversed) for window in windows]
     return {
@@ -204,7 +204,7 @@ def _common(
         "groups": _unless(groups, 1),
         "input_zero_point": _unless(input_zero, 0),
         "filter_zero_point": (
-            _unless(points[0], 0) if len(points) == 1 else integer_array(map(_fitting, points))
+            _unless(points[0], 0) if len(points) == 1 else integer_array(map(fitting, points))
         ),
     }
 
@@ -221,10 +221,10 @@ def _result(input_: Operand, element: AnyElement | None) -> Element:
 
 
 def _unless(number: int, default: int) -> Attribute | None:
-    return None if number == default else IntegerAttr(_fitting(number), i64)
+    return None if number == default else IntegerAttr(fitting(number), i64)
 
 
-def _fitting(number: int) -> int:
+def fitting(number: int) -> int:
     if not -(1 << 63) <= number < 1 << 63 or number != int(number):
         raise ShapeError(f"{number} is no integer of 64 bits")
     return int(number)
@@ -234,5 +234,5 @@ def _bound(number: float | None) -> Attribute | None:
     if number is None:
         return None
     if isinstance(number, Integral):
-        return IntegerAttr(_fitting(int(number)), i64)
+        return IntegerAttr(fitting(int(number)), i64)
     return FloatAttr(float(number), f64)

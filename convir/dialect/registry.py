@@ -4,6 +4,16 @@ from xdsl.ir import Dialect
 
 from convir.dialect import convolution, elementwise, fused
 from convir.dialect.attributes import PaddingAttr
+from convir.dialect.layers import (
+    arithmetic,
+    functions,
+    pooling,
+    reduction,
+    resize,
+    scaling,
+    selection,
+    shaping,
+)
 
 CONVIR = Dialect(
     "convir",
@@ -18,6 +28,14 @@ CONVIR = Dialect(
         elementwise.CastOp,
         fused.FusedOp,
         fused.YieldOp,
+        *arithmetic.OPS,
+        *functions.OPS,
+        *pooling.OPS,
+        *reduction.OPS,
+        *resize.OPS,
+        *scaling.OPS,
+        *selection.OPS,
+        *shaping.OPS,
     ],
     [PaddingAttr],
 )

@@ -51,9 +51,8 @@ def _built_in(name: str) -> Frontend | None:
     if kind is None:
         return None
     if dialect in _MODULES:
-        known: Mapping[str, Frontend] = import_module(
-            f"convir.frontends.{_MODULES[dialect]}"
-        ).FRONTENDS
+        module = "own_pools" if (dialect, kind) == ("convir", "pool") else _MODULES[dialect]
+        known: Mapping[str, Frontend] = import_module(f"convir.frontends.{module}").FRONTENDS
         if name in known:
             return known[name]
     noun = "convolution" if kind == "conv" else "pool"

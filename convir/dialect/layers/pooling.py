@@ -1,0 +1,114 @@
+"""The pools. Their rules are in `convir.frontends.own_pools`."""
+
+from __future__ import annotations
+
+from abc import ABC
+from collections.abc import Sequence
+from typing import ClassVar
+
+from xdsl.dialects.builtin import TensorType
+from xdsl.ir import SSAValue
+from xdsl.irdl import irdl_op_definition, operand_def, opt_prop_def
+
+from convir.dialect.elements import element_of, shape_of
+from convir.dialect.layers.base import Settings
+from convir.dialect.layers.reducers import REDUCERS
+from convir.dialect.nest import Condition, Dynamic, Index, Nest
+from convir.dialect.window import Slide, WindowOp, output_size, reduce_window, slides
+from convir.shapes.conv import Conv
+
+
+class PoolOp(WindowOp, ABC):
+    """Padding, and the gaps of a dilated input, take no part in a window."""
+
+    input = operand_def(TensorType)
+
+    layout = opt_prop_def()
+    kernel = opt_prop_def()
+    strides = opt_prop_def()
+    dilations = opt_prop_def()
+    input_dilations = opt_prop_def()
+    padding = opt_prop_def()
+    rounding = opt_prop_def()
+
+    REDUCTION: ClassVar[str]
+
+    @property
+    def counts_padding(self) -> bool:
+        return Settings(self).flag("count_padding")
+
+    def result_size(self, nest: Nest, axis: int) -> Index:
+        conv, size = self.conv, nest.size(self.input, axis)
+        if axis not in conv.input_layout.spatial:
+            return size
+        axis = conv.input_layout.spatial.index(axis)
+        return output_size(nest, conv, axis, size, conv.kernel_sizes[axis] or 1)
+
+    def value_at(self, nest: Nest, indices: Sequence[Index]) -> SSAValue:
+        conv, element, reducer = self.conv, element_of(self.input), REDUCERS[self.REDUCTION]
+        if 0 in shape_of(self.result):
+            return nest.constant(0, element)
+        positions = conv.input_layout.spatial
+        wide = reducer.accumulator(element)
+        neutral = nest.constant(reducer.neutral(element), element)
+
+        def visit(cell: list[Index], _: list[Index], real: Condition, so_far: SSAValue) -> SSAValue:
+            moved = dict(zip(positions, cell))
+            at = [moved.get(axis, index) for axis, index in enumerate(indices)]
+            value = nest.cast(nest.load_if(real, self.input, at, neutral), element, wide)
+            return reducer.combine(nest, so_far, value, wide)
+
+        axes = slides(nest, conv, self.input, [k or 1 for k in conv.kernel_sizes], self.result)
+        outputs = [indices[at] for at in positions]
+        initial = nest.constant(reducer.neutral(element), wide)
+        total = reduce_window(nest, axes, outputs, initial, visit)
+        count: Index = 1
+        if reducer.divides:
+            for axis, (slide, output) in enumerate(zip(axes, outputs)):
+                count *= self._cells(nest, conv, axis, slide, output)
+        return reducer.finish(nest, total, count, element)
+
+    def _cells(self, nest: Nest, conv: Conv, axis: int, slide: Slide, output: Index) -> Index:
+        """How many cells of one axis count toward an average."""
+        if self.counts_padding:
+            if conv.rounding == "floor" or conv.padding in ("SAME", "SAME_LOWER"):
+                return slide.kernel
+            # What a last window reaches beyond the padding never counts.
+            last = (slide.input - 1) * slide.input_dilation + (conv.windows[axis].high or 0)
+            room = last + slide.low - output * slide.stride
+            return nest.smaller(slide.kernel, room // slide.dilation + 1)
+
+        def count(tap: Index, so_far: SSAValue) -> SSAValue:
+            _, real = slide.cell(nest, output, tap)
+            return nest.value(Dynamic(nest, so_far) + nest.choose_index(real, 1, 0))
+
+        return Dynamic(nest, nest.reduce(slide.kernel, nest.value(0), count))
+
+
+@irdl_op_definition
+class MaxPoolOp(PoolOp):
+    name = "convir.max_pool"
+    REDUCTION: ClassVar[str] = "max"
+
+
+@irdl_op_definition
+class MinPoolOp(PoolOp):
+    name = "convir.min_pool"
+    REDUCTION: ClassVar[str] = "min"
+
+
+@irdl_op_definition
+class SumPoolOp(PoolOp):
+    name = "convir.sum_pool"
+    REDUCTION: ClassVar[str] = "sum"
+
+
+@irdl_op_definition
+class AvgPoolOp(PoolOp):
+    name = "convir.avg_pool"
+    REDUCTION: ClassVar[str] = "mean"
+
+    count_padding = opt_prop_def()
+
+
+OPS = (MaxPoolOp, MinPoolOp, SumPoolOp, AvgPoolOp)
