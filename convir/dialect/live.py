@@ -202,7 +202,7 @@ def plain_type(type_: ir.Attribute) -> Type:
         kind = "tensor" if type_.name == "tensor" else "memref"
         sizes = "".join(f"{'?' if size is None else size}x" for size in shape)
         return Type(kind, shape, element, None, f"{kind}<{sizes}{element}>")
-    from convir.readers.mlir.types import parse_type
+    from convir.readers.mlir.module import parse_type
 
     return parse_type(str(type_))
 
@@ -230,6 +230,6 @@ def plain_attribute(attribute: ir.Attribute) -> Attribute:
         return [plain_attribute(item) for item in attribute]
     if isinstance(attribute, builtin.DictionaryAttr):
         return {name: plain_attribute(item) for name, item in attribute.data.items()}
-    from convir.readers.mlir.attributes import parse_attribute
+    from convir.readers.mlir.module import parse_attribute
 
     return parse_attribute(str(attribute))

@@ -9,7 +9,9 @@ class MalformedError(ReadError):
     """Text that breaks MLIR's grammar. The ops around it may still be readable."""
 
     reason: str = ""
-    """The message without its position."""
+    """The message without its place."""
+    line: int = 0
+    column: int = 0
 
 
 class TruncatedError(MalformedError):

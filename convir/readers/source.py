@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from convir._errors import ReadError
 from convir.readers.files import FilePath, decode_text, load_text
 from convir.readers.mlir.module import TextModule, parse_attribute, parse_type
 from convir.readers.protocol import Module
@@ -42,6 +43,8 @@ def read_file(path: FilePath) -> Module:
 def source_text(source: FilePath) -> Text:
     """A string is the text itself, and a path names a file of it."""
     if isinstance(source, str):
+        if source.endswith((".mlir", ".onnx", ".log")) and "\n" not in source:
+            raise ReadError(f"a string is MLIR text; for a file, pass pathlib.Path({source!r})")
         return decode_text(TEXT_NAME, source.encode("utf-8", "replace"))
     return load_text(source)
 

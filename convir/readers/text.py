@@ -17,15 +17,16 @@ UTF8_BOM = b"\xef\xbb\xbf"
 class Text:
     """UTF-8, whatever the file's own encoding. Spans are offsets into `data`."""
 
-    __slots__ = ("_line_starts", "_searched", "data", "encoding", "name")
+    __slots__ = ("_first_line", "_line_starts", "_searched", "data", "encoding", "name")
 
-    def __init__(self, name: str, data: Data, encoding: str = "utf-8") -> None:
+    def __init__(self, name: str, data: Data, encoding: str = "utf-8", first_line: int = 1) -> None:
         self.name = name
         self.data = data
         self.encoding = encoding
         first = len(UTF8_BOM) if data[: len(UTF8_BOM)] == UTF8_BOM else 0
         self._line_starts = array("q", [first])
         self._searched = first
+        self._first_line = first_line
 
     def string(self, start: int, end: int) -> str:
         return self.data[start:end].decode("utf-8", "replace")
@@ -45,13 +46,14 @@ class Text:
                 starts.append(at)
             self._searched = offset
         line = max(bisect_right(starts, offset), 1)
-        return line, max(offset - starts[line - 1], 0) + 1
+        return self._first_line + line - 1, max(offset - starts[line - 1], 0) + 1
 
     def malformed(
         self, offset: int, reason: str, kind: type[MalformedError] = MalformedError
     ) -> MalformedError:
         error = kind(self._located(offset, reason))
         error.reason = reason
+        error.line, error.column = self.line_and_column(offset)
         return error
 
     def past_limit(self, offset: int, reason: str) -> LimitError:

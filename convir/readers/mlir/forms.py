@@ -57,7 +57,7 @@ def read_custom(name: str, parts: Parts) -> None:
 
 
 def _functional(parts: Parts) -> None:
-    """`: operand types -> result types`. Anything else stays unknown, since a guess may be wrong."""
+    """`: operand types -> result types`. Other types stay unknown, as a guess may be wrong."""
     if parts.target_types is not None:
         if len(parts.types) == len(parts.operands):
             parts.operand_types += parts.types

@@ -9,7 +9,7 @@ from convir.readers.text import Data
 DEEPEST_NESTING = 1000
 TOO_DEEP = f"nesting is deeper than the limit of {DEEPEST_NESTING:,}"
 
-# Repeated groups are atomic, `(?>(?:...)*)`, since `(?:...)*+` matches wrongly before Python 3.11.5.
+# Repeated groups are atomic, `(?>(?:...)*)`, as `(?:...)*+` matches wrongly before Python 3.11.5.
 GAP = rb"\s*+(?>(?://[^\n]*+\s*+)*)"
 VALUE_NAME = rb"%[\w$.-]++"
 

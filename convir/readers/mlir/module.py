@@ -21,18 +21,23 @@ from convir.readers.text import Text
 
 
 class TextModule:
-    """Raises ReadError for a text that is cut off, or that holds no operation."""
+    """Raises ReadError for a text that is cut off, or that holds no operation.
 
-    def __init__(self, text: Text, span: Span | None = None) -> None:
+    A `fragment` may be either.
+    """
+
+    def __init__(self, text: Text, span: Span | None = None, fragment: bool = False) -> None:
         self.text = text
         self.span = span or (0, len(text.data))
-        self.outline = scan(text, *self.span)
+        self.outline = scan(text, self.span, may_be_cut_off=fragment)
         self.definitions = Definitions(text, self.outline, self.span)
         self.scopes = Scopes(self)
         self._ops: dict[int, TextOp] = {}
+        self._name_generic_operators()
+        if fragment:
+            return
         if not self.outline.names:
             raise ReadError(f"{text.name}: it holds no operation")
-        self._name_generic_operators()
         self._require_whole_ending()
 
     @property
@@ -125,10 +130,11 @@ class TextModule:
         else:
             if self.regions_of(last) or parts.dictionary or parts.result_types or parts.types:
                 return
-            is_declaration = is_function(op.name) and "sym_visibility" in parts.attributes
-            if is_declaration or self.text.data[parts.cursor.last - 1] == ord(")"):
-                if is_declaration or not is_function(op.name):
+            if is_function(op.name):
+                if "sym_visibility" in parts.attributes:
                     return
+            elif self.text.data[parts.cursor.last - 1] == ord(")"):
+                return
             reason = "it has no body and no type"
         reason = f"the last op, '{op.name[:60]}', is cut off or malformed: {reason}"
         raise self.text.malformed(op.name_start, reason, TruncatedError)

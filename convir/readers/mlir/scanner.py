@@ -10,7 +10,7 @@ import re
 from array import array
 
 from convir._errors import ReadError
-from convir.readers.errors import TruncatedError
+from convir.readers.errors import MalformedError, TruncatedError
 from convir.readers.mlir.cursor import Cursor
 from convir.readers.mlir.lexing import (
     DEEPEST_NESTING,
@@ -100,10 +100,18 @@ class Outline:
         self.resource_sections: list[Span] = []
         self.faults: dict[int, tuple[int, str]] = {}
         """For an op whose brackets or strings are broken, where and how."""
+        self.is_cut_off = False
 
 
-def scan(text: Text, start: int, end: int) -> Outline:
-    return _Scanner(text, end).scan(start)
+def scan(text: Text, span: Span, may_be_cut_off: bool = False) -> Outline:
+    scanner = _Scanner(text, span[1])
+    try:
+        scanner.scan(span[0])
+    except TruncatedError:
+        if not may_be_cut_off:
+            raise
+        scanner.outline.is_cut_off = True
+    return scanner.outline
 
 
 class _Scanner:
@@ -119,7 +127,7 @@ class _Scanner:
         self.outer_brackets: list[list[int]] = []
         """The same for each op around it."""
 
-    def scan(self, at: int) -> Outline:
+    def scan(self, at: int) -> None:
         data, end, outline = self.data, self.end, self.outline
         names, limits = outline.names, outline.limits
         spellings: dict[bytes, str] = {}
@@ -153,7 +161,6 @@ class _Scanner:
             raise self._truncated(
                 self.brackets[-1] if self.brackets else outline.region_opens[self.region]
             )
-        return outline
 
     def _after_gap(self, at: int) -> int:
         match = gap(self.data, at, self.end)
@@ -223,7 +230,10 @@ class _Scanner:
             return None
         opening = closing = label.end()
         if self.data[opening : opening + 1] == b"(":
-            closing = Cursor(self.text, opening, self.end).group()[1]
+            try:
+                closing = Cursor(self.text, opening, self.end).group()[1]
+            except MalformedError:
+                raise self._truncated(opening) from None
         colon = self._after_gap(closing)
         if self.data[colon : colon + 1] != b":":
             return None  # A branch names its successor.

@@ -1,0 +1,78 @@
+"""`convir check`."""
+
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+from contextlib import closing
+
+from convir.cli.progress import Progress
+from convir.cli.shell import FAULT, OK, UNUSABLE, add_ops_option, described_ops, wants_colour
+from convir.diagnostics.messages import message_of, messages_of
+from convir.diagnostics.report import UNREADABLE, Report, merged
+from convir.diagnostics.text import render_message, summary_line
+from convir.driver.check import allowed_codes
+from convir.driver.many import check_files, files_under
+from convir.driver.module_check import Rules
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "paths",
+        nargs="+",
+        metavar="PATH",
+        help="MLIR text, an .onnx file, a pass log, a folder of them, or - for standard input",
+    )
+    parser.add_argument(
+        "--strict",
+        action="store_true",
+        help="also fail on warnings, on unchecked ops and on finding none",
+    )
+    parser.add_argument(
+        "--allow", action="append", default=[], metavar="CODE", help="turn a diagnostic code off"
+    )
+    add_ops_option(parser)
+    parser.add_argument("--format", choices=("text", "json", "sarif", "github"), default="text")
+
+
+def main(arguments: Namespace) -> int:
+    rules = Rules(described_ops(arguments.ops), allowed_codes(arguments.allow))
+    files = files_under(arguments.paths)
+    report = merged(_checked(files, rules), arguments.strict)
+    unreadable = [found for found in report.diagnostics if found.code == UNREADABLE]
+    for found in unreadable:
+        print(render_message(message_of(found), wants_colour(sys.stderr)), file=sys.stderr)
+    if report.ops or len(unreadable) < len(files):
+        print(_rendered(report, arguments.format))
+    return UNUSABLE if unreadable else OK if report.ok else FAULT
+
+
+def _checked(files: list[str], rules: Rules) -> list[Report]:
+    reports: list[Report] = []
+    with Progress() as progress, closing(check_files(files, rules)) as pending:
+        for number, file in enumerate(files, 1):
+            # Somebody may be typing.
+            progress.status = "" if file == "-" else f"checking {number}/{len(files)}: {file}"
+            reports.append(next(pending))
+        next(pending, None)
+    return reports
+
+
+def _rendered(report: Report, format: str) -> str:
+    if format == "json":
+        from convir.diagnostics.json import render_json
+
+        return render_json(report)
+    if format == "sarif":
+        from convir.diagnostics.sarif import render_sarif
+
+        return render_sarif(report)
+    if format == "github":
+        from convir.diagnostics.github import render_github
+
+        return render_github(report)
+    colour = wants_colour(sys.stdout)
+    messages = (message for message in messages_of(report) if message.code != UNREADABLE)
+    return "\n".join(
+        [*(render_message(message, colour) for message in messages), summary_line(report)]
+    )

@@ -1,0 +1,52 @@
+"""The `convir` command."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from convir._version import VERSION
+from convir.cli.shell import run_guarded
+
+# Each is a module of this package with `add_arguments(parser)` and `main(arguments) -> int`.
+_COMMANDS = {
+    "check": "check the convolutions and pools in files, folders and pass logs",
+}
+
+_EXIT_STATUS = """exit status: 0 no fault; 1 a fault in the input, or values that differ;
+2 unreadable or unsupported input, or wrong usage"""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return run_guarded(lambda: _dispatch(sys.argv[1:] if argv is None else list(argv)))
+
+
+def _dispatch(argv: list[str]) -> int:
+    if not argv or argv[0] not in _COMMANDS:
+        parser = _overview()
+        parser.parse_args(argv)
+        parser.error("the command must come first")
+    name = argv[0]
+    command = import_module(f"convir.cli.{name}")
+    parser = argparse.ArgumentParser(
+        f"convir {name}", description=_COMMANDS[name], epilog=_EXIT_STATUS, allow_abbrev=False
+    )
+    command.add_arguments(parser)
+    return command.main(parser.parse_intermixed_args(argv[1:]))
+
+
+def _overview() -> argparse.ArgumentParser:
+    """Only for help and usage errors, so it imports no command."""
+    parser = argparse.ArgumentParser(
+        "convir",
+        description="A verifier and compiler for convolutions in MLIR.",
+        epilog=_EXIT_STATUS,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"convir {VERSION}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in _COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    return parser

@@ -1,0 +1,97 @@
+"""What all commands share: how they end, colour, and the `--ops` option."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, TextIO
+
+from convir._errors import ConvirError, ShapeError
+from convir.diagnostics.escaping import printable
+
+if TYPE_CHECKING:
+    from argparse import ArgumentParser
+
+    from convir.frontends.reading import Frontend
+
+OK, FAULT, UNUSABLE = 0, 1, 2
+# What a shell shows for a command that the signal killed.
+_INTERRUPTED, _CLOSED_PIPE = 130, 141
+
+
+def run_guarded(command: Callable[[], int], program: str = "convir") -> int:
+    """Runs a command, and turns whatever may go wrong into a short message and an exit status."""
+    _prepare_streams()
+    try:
+        try:
+            return command()
+        finally:
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        _discard_output()
+        return _CLOSED_PIPE
+    except ShapeError as error:
+        complain(str(error), program)
+        return FAULT
+    except ConvirError as error:
+        complain(str(error), program)
+    except MemoryError:
+        complain("out of memory", program)
+    except OSError as error:
+        _discard_output()
+        complain(
+            f"{error.filename or 'cannot write the output'}: {error.strerror or error}", program
+        )
+    return UNUSABLE
+
+
+def complain(message: str, program: str = "convir") -> None:
+    """Starts `FILE:LINE:COLUMN: error: ` if the message has a place, else `convir: error: `."""
+    first, *rest = message.split("\n")
+    if not re.search(r"(?:^|: )(?:error|warning|note): ", first):
+        place = re.match(r"(.+?:\d+:\d+): ", first)
+        first = (
+            f"{place[1]}: error: {first[place.end() :]}" if place else f"{program}: error: {first}"
+        )
+    with suppress(OSError):
+        print(*map(printable, (first, *rest)), sep="\n", file=sys.stderr)
+
+
+def wants_colour(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def add_ops_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--ops",
+        action="append",
+        default=[],
+        metavar="FILE.toml",
+        help="descriptions of your own ops (default: [tool.convir] in pyproject.toml)",
+    )
+
+
+def described_ops(files: list[str]) -> Mapping[str, Frontend]:
+    from convir.frontends.described import load_described, project_described
+
+    return load_described(files) if files else project_described()
+
+
+def _prepare_streams() -> None:
+    """A stream may be closed, or in an encoding that lacks a character of the input."""
+    sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def _discard_output() -> None:
+    """Python flushes once more as it exits, and would report the same error again."""
+    with suppress(OSError, ValueError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

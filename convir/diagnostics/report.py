@@ -1,0 +1,150 @@
+"""What a check found, as data. The fields have the names of the JSON report's keys."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple, TypeAlias
+
+from convir._errors import ShapeError
+from convir.readers.protocol import Position
+from convir.shapes.findings import Cause, Finding
+from convir.shapes.layout import Shape
+
+Status: TypeAlias = Literal["ok", "partial", "unchecked", "warning", "error"]
+
+STATUSES: tuple[Status, ...] = ("ok", "partial", "unchecked", "warning", "error")
+"""From best to worst."""
+
+MALFORMED = "malformed-op"
+UNREADABLE = "unreadable"
+
+
+class Diagnostic(NamedTuple):
+    code: str
+    severity: Literal["error", "warning"]
+    message: str
+    file: str
+    position: Position = Position()
+    details: tuple[str, ...] = ()
+    """The arithmetic, a line each."""
+    causes: tuple[Cause, ...] = ()
+    """Best first."""
+
+    @classmethod
+    def of(cls, finding: Finding, op: str, file: str, position: Position) -> Diagnostic:
+        message = f"'{op}' {finding.message}"
+        return cls(
+            finding.code, finding.severity, message, file, position, finding.details, finding.causes
+        )
+
+
+class OpReport(NamedTuple):
+    """One convolution or pool."""
+
+    file: str
+    position: Position
+    op: str
+    kind: Literal["conv", "pool"]
+    status: Status
+    declared: Shape | None = None
+    inferred: Shape | None = None
+    diagnostics: tuple[Diagnostic, ...] = ()
+    reason: str | None = None
+    """Why nothing could be checked."""
+    notes: tuple[str, ...] = ()
+    """What was assumed, and in a pass log where the fault first appears."""
+    first_bad_pass: str | None = None
+
+    @property
+    def line(self) -> int | None:
+        return self.position.line
+
+    @property
+    def column(self) -> int | None:
+        return self.position.column
+
+    @property
+    def node(self) -> str | None:
+        return self.position.node
+
+
+class Report:
+    """The result of `convir.check`. Printing it gives the text of `convir check`."""
+
+    __slots__ = ("diagnostics", "dumps", "ops", "strict")
+
+    def __init__(
+        self,
+        ops: Iterable[OpReport] = (),
+        diagnostics: Iterable[Diagnostic] = (),
+        *,
+        strict: bool = False,
+        dumps: int = 0,
+    ) -> None:
+        self.ops = list(ops)
+        """Every convolution and pool, in source order."""
+        self.diagnostics = list(diagnostics)
+        """The faults outside them."""
+        self.strict = strict
+        self.dumps = dumps
+        """How many dumps of pass logs were read."""
+
+    @property
+    def ok(self) -> bool:
+        """No error. If strict, also no warning and no unchecked op, and at least one op."""
+        if not self.strict:
+            return all(found.severity != "error" for found in every_diagnostic(self))
+        passed = all(op.status in ("ok", "partial") for op in self.ops)
+        return passed and bool(self.ops) and not self.diagnostics
+
+    @property
+    def summary(self) -> dict[str, int]:
+        """How many ops were found, and how many have each status."""
+        statuses = [op.status for op in self.ops]
+        return {"found": len(statuses), **{status: statuses.count(status) for status in STATUSES}}
+
+    @property
+    def first_bad_pass(self) -> str | None:
+        """In a pass log, the pass after which the first error appears, or else the first warning.
+
+        None if there is none, or if the input already had it.
+        """
+        for status in ("error", "warning"):
+            for op in self.ops:
+                if op.status == status:
+                    return op.first_bad_pass
+        return None
+
+    def raise_for_errors(self) -> None:
+        """Raises ShapeError, with the whole report as its message, unless `ok`."""
+        if not self.ok:
+            raise ShapeError(str(self))
+
+    def __bool__(self) -> bool:
+        """So that `assert convir.check(...)` can fail."""
+        return self.ok
+
+    def __str__(self) -> str:
+        from convir.diagnostics.text import render_text
+
+        return render_text(self)
+
+    def __repr__(self) -> str:
+        from convir.diagnostics.text import summary_line
+
+        return f"<Report {summary_line(self)}>"
+
+
+def every_diagnostic(report: Report) -> Iterator[Diagnostic]:
+    for op in report.ops:
+        yield from op.diagnostics
+    yield from report.diagnostics
+
+
+def merged(reports: Iterable[Report], strict: bool = False) -> Report:
+    whole = Report(strict=strict)
+    for report in reports:
+        whole.ops += report.ops
+        whole.diagnostics += report.diagnostics
+        whole.dumps += report.dumps
+    return whole
