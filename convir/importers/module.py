@@ -283,7 +283,7 @@ class _Walker:
         if earlier is not None and earlier.order < failure.order:
             failure = earlier
         if any(map(_is_mutable, (*types, *(value.type for value in op.operands if value.type)))):
-            raise failure  # It may write to its operand, so it counts though its results are unused.
+            raise failure  # It may write to its operand, so it is never dead.
         for result in op.results:
             self.context.bind(result, failure)
 

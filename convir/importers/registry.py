@@ -8,7 +8,7 @@ from importlib import import_module
 from convir.frontends.reading import Frontend
 from convir.importers.context import Importer
 
-# Each module has `IMPORTERS`, a mapping from op names to importers. The first that knows an op wins.
+# Each module has `IMPORTERS`, from op names to importers. The first that knows an op wins.
 _MODULES = {
     "arith": ("linalg",),
     "bufferization": ("linalg",),
@@ -19,8 +19,8 @@ _MODULES = {
     "onnx": ("onnx",),
     "stablehlo": ("stablehlo",),
     "tensor": ("builtin", "linalg"),
-    "tf": ("tf",),
-    "tfl": ("tfl",),
+    "tf": ("tensorflow",),
+    "tfl": ("tensorflow",),
     "torch": ("torch",),
     "torch_c": ("torch",),
     "tosa": ("tosa",),

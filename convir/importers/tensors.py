@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import prod
 
 from xdsl.ir import SSAValue
 
@@ -12,7 +13,7 @@ from convir.dialect import network as net
 from convir.dialect.constants import constant_array
 from convir.dialect.elements import Element, element_of, shape_of
 from convir.importers.context import known
-from convir.shapes.layout import Shape
+from convir.shapes.layout import Layout, Shape
 
 
 def reshaped(value: SSAValue, shape: Shape) -> SSAValue:
@@ -33,6 +34,14 @@ def transposed(value: SSAValue, permutation: Sequence[int]) -> SSAValue:
 def converted(value: SSAValue, element: Element) -> SSAValue:
     """As `convir.cast`: to an integer it rounds and saturates."""
     return value if element_of(value) == element else build.cast(value, element).result
+
+
+def per_channel(value: SSAValue, layout: Layout) -> SSAValue:
+    """One value, or one for each channel, shaped to broadcast over a tensor of this layout."""
+    count = prod(known(shape_of(value)))
+    width = layout.blocks.get("c", 1) if count > 1 else 1
+    sizes = {"C": count // width, "c": width}
+    return reshaped(value, tuple(sizes.get(label, 1) for label in layout.axes))
 
 
 def along(value: SSAValue, axis: int, rank: int) -> SSAValue:

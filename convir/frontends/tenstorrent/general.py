@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from convir.frontends.attributes import integers
+from convir.frontends.attributes import integers, named_integers
 from convir.frontends.fields import Field, for_all_axes, padding_pairs, per_axis, read_fields
 from convir.frontends.quantization import check_quantized_types
 from convir.frontends.reading import Reading, Role, declared_shape, wrong_operand_count
@@ -20,7 +20,6 @@ _LAYOUT_KEYS = {
     "kernel": {"O": "kernel_output_feature", "I": "kernel_input_feature"},
     "output": {"N": "output_batch", "C": "output_feature"},
 }
-_LAYOUT_ENTRY = re.compile(r"(\w+)\s*=\s*((?:-?\d{1,19}\s*x?\s*)*)")
 
 
 def read_convolution(op: Op) -> Reading:
@@ -76,15 +75,12 @@ def _layouts(op: Op, findings: list[Finding]) -> list[Layout] | None:
     if not isinstance(attribute, Opaque):
         findings.append(Finding("attribute-missing", "needs the attribute 'convolution_layout'"))
         return None
-    entries = {
-        key: [int(number) for number in re.findall(r"-?\d+", numbers)]
-        for key, numbers in _LAYOUT_ENTRY.findall(attribute.body)
-    }
+    entries = named_integers(attribute)
     layouts: list[Layout] = []
     for tensor, keys in _LAYOUT_KEYS.items():
-        spatial = entries.get(f"{tensor}_spatial_dimensions", [])
+        spatial = entries.get(f"{tensor}_spatial_dimensions", ())
         labels = {at: str(axis) for axis, at in enumerate(spatial)}
-        labels |= {at: label for label, key in keys.items() for at in entries.get(key, [])[:1]}
+        labels |= {at: label for label, key in keys.items() for at in entries.get(key, ())[:1]}
         if sorted(labels) != list(range(len(spatial) + 2)):
             message = (
                 f"needs each of the {tensor}'s axes 0 to {len(spatial) + 1} "

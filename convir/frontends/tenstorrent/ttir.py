@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from functools import partial
 
-from convir.frontends.attributes import integer
+from convir.frontends.attributes import integer, named_integers
 from convir.frontends.fields import Field, padding_lows_first, read_fields
 from convir.frontends.quantization import check_quantized_types
 from convir.frontends.reading import Frontend, Reading, Role, declared_shape, wrong_operand_count
@@ -106,9 +105,6 @@ def read_global_pool(op: Op) -> Reading:
     if wrong := wrong_operand_count(op, 1, 2):
         return wrong
     shape, operands = op.operand_types[0].shape, _pool_operands(op)
-    # A window of 1 on an axis of 1 stands in for a whole axis of unknown size.
-    if shape is not None and len(shape) == 4:
-        shape = (shape[0], shape[1] or 1, shape[2] or 1, shape[3])
     kernel = shape[1:3] if shape and len(shape) == 4 else None
     conv = Conv(shape, None, declared_shape(op), _NHWC, None, _NHWC, (Window(),) * 2, kernel=kernel)
     findings = common.check_destination(op, operands.get("destination"))
@@ -134,11 +130,11 @@ def _with_flattening(op: Op, conv: Conv, findings: list[Finding]) -> Conv:
     attributes = op.attributes
     if isinstance(info := attributes.get("flattened_compat_info"), Opaque):
         source = "'flattened_compat_info'"
-        given = dict(re.findall(r"(\w+)\s*=\s*(-?\d{1,19})\b", info.body))
+        given = {key: numbers[0] for key, numbers in named_integers(info).items() if numbers}
         keys = ("batch_size", "input_height", "input_width")
         if missing := [key for key in keys if key not in given]:
             findings.append(Finding("attribute-value", f"needs {missing[0]} in {source}"))
-        sizes = tuple(int(given[key]) if key in given else None for key in keys)
+        sizes = tuple(given.get(key) for key in keys)
     elif "original_height" in attributes or "original_width" in attributes:
         # The first pools named only the image's size, and left the batch to follow from it.
         source = "'original_height' and 'original_width'"
