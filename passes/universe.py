@@ -18,6 +18,11 @@ UNIVERSE = Universe(
     all_passes={
         "verify-shapes": _deferred("passes.verify_shapes", "VerifyShapesPass"),
         "infer-shapes": _deferred("passes.infer_shapes", "InferShapesPass"),
+        "fold-constants": _deferred("driver.simplify", "FoldConstantsPass"),
+        "fold-batch-norm": _deferred("passes.graph.fold_batch_norm", "FoldBatchNormPass"),
+        "fold-pad": _deferred("passes.graph.fold_pad", "FoldPadPass"),
+        "matmul-as-conv": _deferred("passes.graph.matmul_as_conv", "MatmulAsConvPass"),
+        "channels-last": _deferred("passes.graph.channels_last", "ChannelsLastPass"),
         "fuse-epilogue": _deferred("passes.fuse_epilogue", "FuseEpiloguePass"),
         "lower-to-loops": _deferred("passes.lower_to_loops", "LowerToLoopsPass"),
     },

@@ -1,0 +1,59 @@
+"""The graph passes in their order. Folding constants needs an engine, so its pass is here too."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from xdsl.context import Context
+from xdsl.dialects import func
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Block, Region
+from xdsl.passes import ModulePass
+
+from convir.dialect.base import TensorOp
+from convir.dialect.constants import Array, dtype_of
+from convir.dialect.elements import element_of, static_shape
+from convir.passes.graph.channels_last import make_channels_last
+from convir.passes.graph.fold_batch_norm import fold_batch_norms
+from convir.passes.graph.fold_constants import fold_constants
+from convir.passes.graph.fold_pad import fold_pads
+from convir.passes.graph.matmul_as_conv import matmuls_as_convs
+from convir.passes.verify_shapes import require_valid
+from convir.runtime.interpreter.engine import InterpretedProgram
+
+
+@dataclass(frozen=True)
+class FoldConstantsPass(ModulePass):
+    name = "fold-constants"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        require_valid(op)
+        fold_constants(op, interpret)
+
+
+def simplify(module: ModuleOp, native: bool) -> None:
+    """Rewrites a verified module in place, once its sizes are bound and before it is fused."""
+    fold_constants(module, interpret)
+    fold_batch_norms(module)
+    if native:
+        fold_pads(module)
+        matmuls_as_convs(module)
+        make_channels_last(module)
+        fold_constants(module)
+
+
+def alone(op: TensorOp) -> ModuleOp:
+    """A module whose `@main` is a copy of the op, with an argument for each operand."""
+    block = Block(arg_types=op.operand_types)
+    copy = op.clone()
+    copy.operands = block.args
+    block.add_ops([copy, func.ReturnOp(copy.result)])
+    return ModuleOp([func.FuncOp("main", (op.operand_types, op.result_types), Region(block))])
+
+
+def interpret(op: TensorOp, operands: Sequence[Array]) -> Array:
+    result = np.empty(static_shape(op.result), dtype_of(element_of(op.result)))
+    InterpretedProgram(alone(op))(operands, [result])
+    return result

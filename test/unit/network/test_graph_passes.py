@@ -1,0 +1,174 @@
+"""The graph passes keep a network's values, and leave the ops that they promise."""
+
+import numpy as np
+import pytest
+from support.graphs import module_of, op_names, sample
+
+from convir import Padding
+from convir.dialect import build
+from convir.dialect import network as net
+from convir.driver.simplify import simplify
+from convir.runtime.interpreter.engine import InterpretedProgram
+from convir.shapes.conv import Conv, Window
+from convir.shapes.layout import Layout
+
+IMAGE = sample((2, 4, 6, 5))
+NCHW = Layout.parse("NCHW")
+
+
+def constant(*shape, seed=1, dtype=np.float32):
+    return build.constant(sample(shape, dtype, seed))
+
+
+def conv(x, inputs=4, outputs=4, **options):
+    options = {"layout": "NCHW", "filter_layout": "OIHW", "padding": "SAME", **options}
+    return build.conv2d(x, constant(outputs, inputs, 3, 2), constant(outputs), **options)
+
+
+def pool(kind, x, low=0, count_padding=False):
+    windows = (Window(2, 1, low, 0), Window())
+    shape = Conv(None, None, None, NCHW, None, NCHW, windows, kernel=(2, 2))
+    return net.pool(kind, x, shape, count_padding)
+
+
+def batch_norm(x, channels=4, axis=1):
+    variance = build.constant(np.abs(sample((channels,))))
+    moments = (constant(channels, seed=seed) for seed in (2, 3, 4))
+    return net.batch_norm(x, *moments, variance, 1e-3, axis)
+
+
+def evaluate(module, arrays):
+    types = module.body.block.first_op.function_type.outputs
+    dtype = np.float32 if arrays[0].dtype.kind == "f" else np.int32
+    outputs = [np.empty(type_.get_shape(), dtype) for type_ in types]
+    InterpretedProgram(module)(arrays, outputs)
+    return outputs
+
+
+def simplified(body, *arrays):
+    """The ops that remain, after checking the values against the untouched module's."""
+    arrays = arrays or (IMAGE,)
+    module = module_of(body, arrays)
+    simplify(module, native=True)
+    module.verify()
+    names = op_names(module)
+    for actual, expected in zip(
+        evaluate(module, arrays), evaluate(module_of(body, arrays), arrays)
+    ):
+        np.testing.assert_allclose(actual, expected, atol=1e-5 * np.abs(expected).max())
+    return names
+
+
+def test_dequantised_and_transposed_weights_fold():
+    def body(x):
+        stored, zero = constant(2, 3, 4, 4, dtype=np.int8), constant(4, dtype=np.int8)
+        weights = net.transpose(net.dequantize(stored, constant(4), zero, 2), (3, 2, 1, 0))
+        return build.conv2d(x, weights, layout="NCHW", filter_layout="OIHW")
+
+    assert simplified(body) == ["conv2d"]
+
+
+def test_a_broadcast_before_an_elementwise_op_is_dropped():
+    def body(x, bias):
+        return build.add(x, net.broadcast(bias, IMAGE.shape))
+
+    assert simplified(body, IMAGE, sample((5,))) == ["add"]
+
+
+def test_a_huge_broadcast_is_not_written_out():
+    module = module_of(lambda x: net.broadcast(constant(4), (1 << 40, 4)), [IMAGE])
+    simplify(module, native=True)
+    assert op_names(module) == ["broadcast"]
+
+
+def test_batch_norm_folds_into_the_filter():
+    assert simplified(lambda x: batch_norm(conv(x, 2, groups=2))) == ["conv2d"]
+
+
+@pytest.mark.parametrize("groups", [1, 2])
+def test_batch_norm_folds_into_a_transposed_filter(groups):
+    def body(x):
+        options = {"layout": "NCHW", "filter_layout": "HOWI", "strides": 2, "groups": groups}
+        return batch_norm(build.conv2d_transpose(x, constant(2, 3, 3, 4), **options), 3 * groups)
+
+    assert simplified(body) == ["conv2d_transpose"]
+
+
+def test_batch_norm_stays_out_of_the_filter_where_it_must():
+    def shared(x):
+        y = conv(x)
+        return [batch_norm(y), y]
+
+    assert simplified(shared) == ["conv2d", "mul", "add"]
+    assert simplified(lambda x: batch_norm(conv(x), 6, axis=2)) == ["conv2d", "mul", "add"]
+
+
+def test_a_plain_scale_is_not_folded():
+    assert simplified(lambda x: build.mul(conv(x), constant(4, 1, 1))) == ["conv2d", "mul"]
+
+
+def padded(x, **options):
+    return net.pad(x, (0, 0, 1, 0), (0, 0, 2, 1), **options)
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (lambda x: conv(padded(x), strides=2), ["conv2d"]),
+        (lambda x: conv(padded(x), padding=Padding(left=2)), ["conv2d"]),
+        (lambda x: conv(padded(x, value=1)), ["pad", "conv2d"]),
+        (lambda x: conv(padded(x, mode="edge")), ["pad", "conv2d"]),
+        (lambda x: conv(net.pad(x, (0, 1, 1, 0), (0, 0, 0, 0)), 5), ["pad", "conv2d"]),
+        (lambda x: pool("max", net.pad(x, (0, 0, 1, 1), (0,) * 4, value=-np.inf)), ["max_pool"]),
+        (lambda x: pool("max", padded(x)), ["pad", "max_pool"]),
+        (lambda x: pool("avg", padded(x)), ["avg_pool"]),
+        (lambda x: pool("avg", padded(x), low=1), ["pad", "avg_pool"]),
+    ],
+)
+def test_pad_folds_only_where_it_holds_the_ops_own_padding(body, expected):
+    assert simplified(body) == expected
+
+
+@pytest.mark.parametrize(("value", "expected"), [(7, ["conv2d"]), (0, ["pad", "conv2d"])])
+def test_integer_padding_is_the_zero_point(value, expected):
+    def body(x):
+        options = {"layout": "NCHW", "filter_layout": "OIHW", "input_zero_point": 7}
+        return build.conv2d(padded(x, value=value), constant(2, 4, 3, 3, dtype=np.int8), **options)
+
+    assert simplified(body, sample(IMAGE.shape, np.int8)) == expected
+
+
+def test_a_product_with_constant_weights_becomes_a_convolution():
+    assert simplified(lambda x: net.matmul(x, constant(5, 3))) == ["reshape", "conv2d", "reshape"]
+    assert simplified(lambda x: net.matmul(x, constant(4, 5, 3))) == ["matmul"]
+
+
+def test_transposes_remain_only_at_the_ends():
+    def body(x):
+        stem = build.relu(conv(x))
+        block = build.add(net.leaky_relu(conv(stem), constant(4, 1, 1)), stem)
+        gate = net.sigmoid(net.reduce("mean", block, (2, 3), keep_axes=True))
+        small = pool("max", build.mul(build.add(block, constant(5)), gate))
+        large = net.resize(small, "linear", sizes=(None, None, 6, 5))
+        joined = padded(net.concat([large, stem], 1), mode="reflect")
+        cut = net.slice(joined, np.s_[:, 1:6, ::2, ::-1])
+        return net.softmax(conv(cut, 5), 1)
+
+    names = simplified(body)
+    assert [at for at, name in enumerate(names) if name == "transpose"] == [0, len(names) - 1]
+
+
+def test_a_classifier_needs_no_transpose_at_its_end():
+    names = simplified(lambda x: net.reduce("mean", conv(conv(x)), (2, 3)))
+    assert names.count("transpose") == 1
+
+
+def test_a_channels_last_network_exported_with_transposes_loses_them():
+    def body(x):
+        return net.transpose(conv(conv(net.transpose(x, (0, 3, 1, 2)), 5)), (0, 2, 3, 1))
+
+    assert simplified(body) == ["conv2d", "conv2d"]
+
+
+def test_a_lone_convolution_keeps_its_layout():
+    assert simplified(lambda x: build.relu(conv(x))) == ["conv2d", "relu"]
