@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import sys
-from argparse import ArgumentParser, Namespace
 from contextlib import closing
+from types import SimpleNamespace
+from typing import TYPE_CHECKING
 
 from convir.cli.progress import Progress
 from convir.cli.shell import FAULT, OK, UNUSABLE, add_ops_option, described_ops, wants_colour
@@ -14,6 +15,11 @@ from convir.diagnostics.text import render_message, summary_line
 from convir.driver.check import allowed_codes
 from convir.driver.many import check_files, files_under
 from convir.driver.module_check import Rules
+
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
+_FORMATS = ("text", "json", "sarif", "github")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -32,10 +38,29 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--allow", action="append", default=[], metavar="CODE", help="turn a diagnostic code off"
     )
     add_ops_option(parser)
-    parser.add_argument("--format", choices=("text", "json", "sarif", "github"), default="text")
+    parser.add_argument("--format", choices=_FORMATS, default="text", help="default: text")
 
 
-def main(arguments: Namespace) -> int:
+def plain_options(argv: list[str]) -> SimpleNamespace | None:
+    """The usual command lines, without argparse, which costs as much as checking a ResNet.
+
+    None for any other, so that help and usage errors stay argparse's.
+    """
+    options = SimpleNamespace(paths=[], strict=False, allow=[], ops=[], format="text")
+    words = iter(argv)
+    for word in words:
+        if not word.startswith("-"):
+            options.paths.append(word)
+        elif word == "--strict":
+            options.strict = True
+        elif word == "--format" and (format := next(words, None)) in _FORMATS:
+            options.format = format
+        else:
+            return None
+    return options if options.paths else None
+
+
+def main(arguments: Namespace | SimpleNamespace) -> int:
     rules = Rules(described_ops(arguments.ops), allowed_codes(arguments.allow))
     files = files_under(arguments.paths)
     report = merged(_checked(files, rules), arguments.strict)

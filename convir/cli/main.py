@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-import argparse
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from convir._version import VERSION
 from convir.cli.shell import run_guarded
+
+if TYPE_CHECKING:
+    from argparse import ArgumentParser
 
 # Each is a module of this package with `add_arguments(parser)` and `main(arguments) -> int`.
 _COMMANDS = {
@@ -20,26 +24,42 @@ _EXIT_STATUS = """exit status: 0 no fault; 1 a fault in the input, or values tha
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    return run_guarded(lambda: _dispatch(sys.argv[1:] if argv is None else list(argv)))
+    if argv is not None:
+        return run_guarded(lambda: _dispatch(list(argv)))
+    # The process is ours. Searching it for cycles, while importing and at exit, would take a
+    # tenth of a short check.
+    gc.set_threshold(50_000)
+    status = run_guarded(lambda: _dispatch(sys.argv[1:]))
+    gc.freeze()
+    return status
 
 
 def _dispatch(argv: list[str]) -> int:
+    if argv[:1] == ["check"]:
+        from convir.cli import check
+
+        if options := check.plain_options(argv[1:]):
+            return check.main(options)
+    from argparse import ArgumentParser
+
     if not argv or argv[0] not in _COMMANDS:
         parser = _overview()
         parser.parse_args(argv)
         parser.error("the command must come first")
     name = argv[0]
     command = import_module(f"convir.cli.{name}")
-    parser = argparse.ArgumentParser(
+    parser = ArgumentParser(
         f"convir {name}", description=_COMMANDS[name], epilog=_EXIT_STATUS, allow_abbrev=False
     )
     command.add_arguments(parser)
     return command.main(parser.parse_intermixed_args(argv[1:]))
 
 
-def _overview() -> argparse.ArgumentParser:
+def _overview() -> ArgumentParser:
     """Only for help and usage errors, so it imports no command."""
-    parser = argparse.ArgumentParser(
+    from argparse import ArgumentParser
+
+    parser = ArgumentParser(
         "convir",
         description="A verifier and compiler for convolutions in MLIR.",
         epilog=_EXIT_STATUS,

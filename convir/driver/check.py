@@ -106,7 +106,7 @@ def _check_text_module(module: TextModule, rules: Rules) -> Report:
     if is_own and not module.outline.faults:
         from convir.driver.own import check_own
 
-        return check_own(module.text, rules)
+        return check_own(module, rules)
     return check_module(module, rules)
 
 

@@ -44,7 +44,7 @@ def windowed(module: Module, rules: Rules) -> Iterator[tuple[Op, Frontend]]:
             yield module.op(index), frontend
             count += 1
             if count % _OPS_KEPT == 0:
-                module.forget_ops()
+                module.forget_ops(index)
 
 
 def report_op(op: Op, frontend: Frontend, file: str, rules: Rules) -> OpReport:

@@ -74,11 +74,17 @@ def decode_text(name: str, data: Data) -> Text:
         head = data[:_SNIFFED]
     if b"\0" in head and b"\0" in re.sub(rb"//[^\n]*", b"", head):
         raise ReadError(f"{name}: this is a binary file, not MLIR text")
-    if data.find(b"\x1b", 0) >= 0:
+    if _is_coloured(data):
         data = re.sub(rb"\x1b\[[0-9;?]*[A-Za-z]", b"", data)
     if b"\r" in head and data.find(b"\n", 0) < 0:
         data = data[:].replace(b"\r", b"\n")
     return Text(name, data, encoding)
+
+
+def _is_coloured(data: Data) -> bool:
+    """Looks at both ends, since a search of all the weights would be a third of a check."""
+    tail = max(len(data) - _SMALLEST_MAPPED, _SMALLEST_MAPPED)
+    return data.find(b"\x1b", 0, _SMALLEST_MAPPED) >= 0 or data.find(b"\x1b", tail) >= 0
 
 
 def _encoding(head: bytes) -> str:

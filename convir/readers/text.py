@@ -48,6 +48,17 @@ class Text:
         line = max(bisect_right(starts, offset), 1)
         return self._first_line + line - 1, max(offset - starts[line - 1], 0) + 1
 
+    def skip_in_line_search(self, start: int, end: int) -> None:
+        """Says that a stretch holds no line break, which spares a pass over the weights."""
+        if end - start > mmap.PAGESIZE and start >= self._searched:
+            self.line_and_column(start)
+            self._searched = end
+
+    def release_pages(self) -> None:
+        """Lets the system take back the memory of a mapped file. It stays readable."""
+        if isinstance(self.data, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+            self.data.madvise(mmap.MADV_DONTNEED)
+
     def malformed(
         self, offset: int, reason: str, kind: type[MalformedError] = MalformedError
     ) -> MalformedError:

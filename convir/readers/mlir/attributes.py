@@ -15,10 +15,22 @@ from convir.readers.protocol import Attribute, Opaque, Span
 
 # Aliases of aliases can double an attribute's size with every line.
 _MOST_EXPANSIONS = 100_000
+_LONGEST_SHARED = 80
 
 
 def read_attribute(span: Span, definitions: Definitions) -> Attribute:
-    return _AttributeReader(definitions).read(span)
+    """Equal spellings may give the same list, so it must not be changed."""
+    start, end = span
+    if end - start > _LONGEST_SHARED:
+        return _AttributeReader(definitions).read(span)
+    spelling = definitions.text.data[start:end]
+    if spelling in definitions.attributes:
+        return definitions.attributes[spelling]
+    value = _AttributeReader(definitions).read(span)
+    # What an alias or a resource's name means depends on where it stands.
+    if not (b"#" in spelling or b"!" in spelling or b"resource" in spelling):
+        definitions.attributes[spelling] = value
+    return value
 
 
 def dictionary_entries(inside: Cursor) -> Iterator[tuple[str, Span, Span | None]]:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from convir.readers.errors import MalformedError
 from convir.readers.mlir.lexing import (
     DEEPEST_NESTING,
+    GAP,
     TOO_DEEP,
     flat_group_end,
     gap,
@@ -21,8 +22,12 @@ from convir.readers.protocol import Span
 from convir.readers.text import Text
 
 _TOKEN = re.compile(
-    rb"->|-?\d[\w.]*+(?:(?<=[eE])[-+]\d++)?|%[\w$.-]++(?:#\d++)?|[#!@^][\w$.-]++|[\w$.]++|.", re.S
+    rb"(->|-?\d[\w.]*+(?:(?<=[eE])[-+]\d++)?|%[\w$.-]++(?:#\d++)?|[#!@^][\w$.-]++|[\w$.]++|.)"
+    + GAP,
+    re.S,
 ).match
+_SIMPLE_TYPE = re.compile(rb"(!?[A-Za-z][\w.]*+<[\w ,?*\[\]]*+>)" + GAP).match
+_GAP_STARTS = frozenset(b" \t\r\n\f\v/")
 _NO_REGIONS: Mapping[int, int] = {}
 
 
@@ -39,15 +44,15 @@ class Cursor:
         self.end = end
         self.regions = regions
         """From the opening to the end of each region that is to be passed unread."""
-        self.at = start
-        self.last = start
+        self.at = self.last = start
         """Where the token before this one ends."""
         self.move(start)
 
     def move(self, offset: int) -> None:
-        self.last = offset
-        blanks = gap(self.data, offset, self.end)
-        self.at = blanks.end() if blanks else offset
+        self.last = self.at = offset
+        if offset < self.end and self.data[offset] in _GAP_STARTS:
+            blanks = gap(self.data, offset, self.end)
+            self.at = blanks.end() if blanks else offset
 
     def inside(self, group: Span) -> Cursor:
         return Cursor(self.text, group[0] + 1, group[1] - 1, self.regions)
@@ -63,12 +68,14 @@ class Cursor:
     def peek_token(self) -> bytes:
         """A name with its sigil, a number, an arrow or one byte."""
         token = _TOKEN(self.data, self.at, self.end)
-        return token[0] if token else b""
+        return token[1] if token else b""
 
     def token(self) -> bytes:
-        token = self.peek_token()
-        self.move(self.at + len(token))
-        return token
+        token = _TOKEN(self.data, self.at, self.end)
+        if token is None:
+            return b""
+        self.last, self.at = token.end(1), token.end()
+        return token[1]
 
     def accept(self, mark: bytes) -> bool:
         """Passes this punctuation if it comes next."""
@@ -118,9 +125,9 @@ class Cursor:
 
     def separated(self) -> Iterator[None]:
         """Yields before each element of a list that runs to the end, and passes the commas."""
-        while not self.done:
+        while self.at < self.end:
             yield
-            if not self.done:
+            if self.at < self.end:
                 self.expect(b",")
 
     def group(self) -> Span:
@@ -162,6 +169,9 @@ class Cursor:
     def type(self) -> Span:
         """Passes one type, without decoding it."""
         start = self.at
+        if simple := _SIMPLE_TYPE(self.data, start, self.end):
+            self.last, self.at = simple.end(1), simple.end()
+            return start, self.last
         while self.peek() == b"(":
             self.group()
             if not self.accept(b"->"):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from convir.readers.mlir.cursor import Cursor
 from convir.readers.mlir.scanner import Outline
-from convir.readers.protocol import Span, Type
+from convir.readers.protocol import Attribute, Span, Type
 from convir.readers.text import Text
 
 
@@ -29,6 +29,8 @@ class Definitions:
         self.text = text
         self.types: dict[bytes, Type] = {}
         """Decoded types by their spelling, since a model repeats a few."""
+        self.attributes: dict[bytes, Attribute] = {}
+        """The same for short attributes."""
         self._outline = outline
         self._span = span
 

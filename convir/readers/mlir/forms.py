@@ -233,6 +233,8 @@ def _structured(parts: Parts) -> None:
 
 
 def _static_list(span: Span, definitions: Definitions) -> Attribute:
+    if definitions.text.data.find(b"%", *span) < 0:
+        return read_attribute(span, definitions)
     inside = Cursor(definitions.text, span[0] + 1, span[1] - 1)
     items = [(inside.peek(), inside.items_until_comma()) for _ in inside.separated()]
     return [DYNAMIC if first == b"%" else read_attribute(at, definitions) for first, at in items]
@@ -244,7 +246,7 @@ def _add_static_lists(parts: Parts, leading: int, lists: dict[str, Span | None])
     for name, group in lists.items():
         if group is not None:
             parts.attributes[name] = Entry(group, group, _static_list)
-            counts.append(len(values_in(parts.cursor.inside(group))))
+            counts.append(len(values_in(parts.cursor, group)))
     parts.attributes["operandSegmentSizes"] = implied(counts)
     parts.operand_types += [None] * (leading - len(parts.operand_types))
     parts.operand_types += [_INDEX] * (len(parts.operands) - leading)

@@ -12,6 +12,7 @@ TOO_DEEP = f"nesting is deeper than the limit of {DEEPEST_NESTING:,}"
 # Repeated groups are atomic, `(?>(?:...)*)`, as `(?:...)*+` matches wrongly before Python 3.11.5.
 GAP = rb"\s*+(?>(?://[^\n]*+\s*+)*)"
 VALUE_NAME = rb"%[\w$.-]++"
+VALUE_USE = VALUE_NAME + rb"(?:#\d++)?"
 
 FLAT_LEVELS = 4
 """How many levels of brackets one match can pass over."""
@@ -60,6 +61,7 @@ def string_end(data: Data, start: int, end: int) -> int:
     """The end of the string that opens at `start`, or -1 if it does not close on its line."""
     at = start + 1
     while (quote := data.find(b'"', at, end)) >= 0:
+        # Weights are not searched a second time for a line break.
         is_weight = quote - at > WINDOW and data[at : at + 2] == b"0x"
         if is_weight and not data[quote - 16 : quote].strip(_HEX_DIGITS):
             return quote + 1

@@ -53,10 +53,13 @@ class TextModule:
             self._ops[index] = TextOp(self, index)
         return self._ops[index]
 
-    def forget_ops(self) -> None:
-        """Frees what has been decoded. Ops and values from before must not be used again."""
+    def forget_ops(self, reached: int) -> None:
+        """Frees what has been decoded on the way to this op. Ops and values are made anew."""
         self._ops.clear()
-        self.scopes.forget_values()
+        self.scopes.forget(self.outline.starts[reached])
+        self.definitions.attributes.clear()
+        self.definitions.types.clear()
+        self.text.release_pages()
 
     def indices_under(self, region: int) -> range:
         """The ops in a region at any depth."""

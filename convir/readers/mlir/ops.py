@@ -12,6 +12,7 @@ from convir.readers.mlir.constants import constant_of
 from convir.readers.mlir.cursor import Cursor
 from convir.readers.mlir.definitions import Definition, Definitions, resource_name
 from convir.readers.mlir.forms import is_function, read_custom
+from convir.readers.mlir.lexing import VALUE_USE
 from convir.readers.mlir.locations import position_of
 from convir.readers.mlir.scanner import TOP
 from convir.readers.mlir.syntax import Entry, Parts, argument_list, read_generic, type_list
@@ -28,8 +29,11 @@ _MOST_RESULTS = 100_000
 def result_groups(module: TextModule, index: int) -> list[tuple[bytes, int | None]]:
     """Each name before the op's `=`, with its count if it is written `%name:count`."""
     start, end = module.outline.starts[index], module.outline.name_starts[index]
+    head = module.text.data[start:end]
+    if head.endswith(b" = ") and b"," not in head and b":" not in head:
+        return [(head[:-3].rstrip(), None)]
     groups: list[tuple[bytes, int | None]] = []
-    for name, count in _RESULT.findall(module.text.data, start, end):
+    for name, count in _RESULT.findall(head):
         if not name:
             break
         if len(count) > 6 or (count and int(count) > _MOST_RESULTS):
@@ -278,9 +282,7 @@ class TextOp:
         """Every value that the text names, which is all that a malformed op can tell."""
         module = self.module
         limit = module.outline.limits[self.index]
-        names = re.compile(rb"%[\w$.-]++(?:#\d++)?").findall(
-            module.text.data, self.name_start, limit
-        )
+        names = re.compile(VALUE_USE).findall(module.text.data, self.name_start, limit)
         return [module.scopes.resolve(name, self.index) for name in names]
 
     def result_named(self, name: str) -> TextValue | None:

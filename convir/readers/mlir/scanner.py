@@ -62,10 +62,10 @@ _REGION = re.compile(
 _ALIAS = re.compile(rb"[#!][\w$.-]++\s*+=").match
 _LABEL = re.compile(rb"\^[\w$.-]++\s*+").match
 # No bracket holds a line that starts like this, so one before it was left open.
-_SURE_START = re.compile(
+_SURE_START = (
     rb'[ \t]*+(?:%[\w$.-]++(?::\d++)? = "?[A-Za-z_]\w*+\.|(?:func\.)?return\b(?! ?=)'
     rb'|func\.func |"\w++\.[\w.]++"\(%|\w++\.[\w.]++ (?:ins\(|[%{]))'
-).match
+)
 
 _DEFAULT_DIALECTS = {
     "call": "func.call",
@@ -169,7 +169,7 @@ class _Scanner:
     def _after_tail(self, at: int) -> int:
         window = WINDOW
         while True:
-            stop = min(at + window, self.end)
+            stop = at + window if at + window < self.end else self.end
             match = _TAIL(self.data, at, stop)
             reached = match.end() if match else at
             if reached < stop or stop == self.end:
@@ -181,7 +181,7 @@ class _Scanner:
         data, end = self.data, self.end
         byte = data[at]
         if byte == ord("\n"):
-            if _SURE_START(data, at + 1, end):
+            if re.compile(_SURE_START).match(data, at + 1, end):
                 self._abandon_brackets(0)
             return at + 1
         if byte == ord("/") and data[at : at + 2] == b"//":
@@ -230,6 +230,8 @@ class _Scanner:
             return None
         opening = closing = label.end()
         if self.data[opening : opening + 1] == b"(":
+            closing = flat_group_end(self.data, opening, self.end)
+        if closing < 0:
             try:
                 closing = Cursor(self.text, opening, self.end).group()[1]
             except MalformedError:
@@ -244,6 +246,7 @@ class _Scanner:
     def _after_string(self, at: int) -> int:
         after = string_end(self.data, at, self.end)
         if after >= 0:
+            self.text.skip_in_line_search(at, after)
             return after
         after = line_end(self.data, at, self.end)
         if after == self.end:

@@ -68,7 +68,14 @@ class Scopes:
             self._users[region] = users
         return self._users[region].get(value, [])
 
-    def forget_values(self) -> None:
+    def forget(self, offset: int) -> None:
+        """Forgets all values, and the names of the regions that end before the offset."""
+        closes = self._module.outline.region_closes
+        self._results = {
+            region: names
+            for region, names in self._results.items()
+            if region == TOP or closes[region] > offset
+        }
         self._arguments.clear()
         self._strangers.clear()
         self._users.clear()

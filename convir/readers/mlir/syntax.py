@@ -5,16 +5,20 @@ What the clauses mean for a given op is the business of `forms`.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
 from convir.readers.mlir.attributes import dictionary_entries, read_attribute
 from convir.readers.mlir.cursor import Cursor
 from convir.readers.mlir.definitions import Definitions, skip_attribute
+from convir.readers.mlir.lexing import VALUE_USE, WINDOW
 from convir.readers.mlir.types import is_type_name
 from convir.readers.protocol import Attribute, Span, Type
 
 _ONNX_PREFIX = "torch.onnx."
+_VALUES = re.compile(VALUE_USE).finditer
+_HIDING = re.compile(rb'["{/]').search
 
 
 class Entry(NamedTuple):
@@ -161,7 +165,7 @@ def _read_braces(parts: Parts) -> None:
         return
     inside = cursor.inside(group)
     if inside.peek() == b"%":
-        parts.operands += values_in(inside)
+        parts.operands += values_in(cursor, group)
     elif inside.done or inside.peek() in b'"_' or inside.peek().isalpha():
         parts.add_dictionary(group)
 
@@ -223,8 +227,7 @@ def _read_clause(parts: Parts, keyword: str, start: int) -> None:
     cursor = parts.cursor
     group = cursor.group()
     parts.clauses.append(Clause(keyword, group))
-    inside = cursor.inside(group)
-    values = values_in(inside)
+    values = values_in(cursor, group)
     parts.operands += values
     if keyword and not values and group[1] - group[0] > 2:
         # TOSA's `stride([1, 1])` holds an attribute, and in `low[0, 1]` the group is one.
@@ -233,8 +236,11 @@ def _read_clause(parts: Parts, keyword: str, start: int) -> None:
         parts.attributes.setdefault(keyword, Entry(value, (start, group[1])))
 
 
-def values_in(inside: Cursor) -> list[Span]:
+def values_in(cursor: Cursor, group: Span) -> list[Span]:
     """The SSA values that a group names at any depth, outside regions and dictionaries."""
+    if group[1] - group[0] < WINDOW and not _HIDING(cursor.data, *group):
+        return [value.span() for value in _VALUES(cursor.data, *group)]
+    inside = cursor.inside(group)
     values: list[Span] = []
     while not inside.done:
         first = inside.peek()
