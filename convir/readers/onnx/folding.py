@@ -5,20 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from math import prod
-from typing import Any
 
 import numpy as np
 
+from convir.readers.onnx.ops import ELEMENTS
 from convir.readers.onnx.parameters import Array, Parameters, divide
-from convir.readers.protocol import Attribute
+from convir.readers.protocol import Attribute, Type
 
 MOST_ELEMENTS = 4096
 """Anything larger is data, not a shape."""
 
-_CASTS: Mapping[Any, str] = {
-    **{1: "float32", 2: "uint8", 3: "int8", 6: "int32", 7: "int64", 9: "bool", 11: "float64"},
-    **{"f32": "float32", "ui8": "uint8", "i8": "int8", "i32": "int32", "i64": "int64"},
-    **{"i1": "bool", "f64": "float64"},
+_CASTS: Mapping[str, type[np.generic]] = {
+    **{"f32": np.float32, "f64": np.float64, "i1": np.bool_},
+    **{"i8": np.int8, "ui8": np.uint8, "i32": np.int32, "i64": np.int64},
 }
 
 ELEMENTWISE: Mapping[str, Callable[..., Array]] = {
@@ -51,7 +50,8 @@ _UNARY: Mapping[str, Callable[[Array], Array]] = {
 def _cast(parameters: Parameters, data: Array) -> Array:
     to = parameters.attributes.get("to")
     # onnx-mlir names the type, where ONNX has its number.
-    return data.astype(_CASTS[getattr(to, "element", to)])
+    name = to.element if isinstance(to, Type) else ELEMENTS[parameters.integer("to")]
+    return data.astype(_CASTS[name or ""])
 
 
 def _mod(parameters: Parameters, first: Array, second: Array) -> Array:

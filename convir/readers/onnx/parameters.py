@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from math import prod
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,12 +14,15 @@ from convir.readers.protocol import Attribute
 Array: TypeAlias = NDArray[Any]
 
 
-class Parameters(NamedTuple):
+class Parameters:
     """Every method raises ValueError, with the reason, where the op is malformed."""
 
-    attributes: Mapping[str, Attribute]
-    operand: Callable[[int], Array | None]
-    """The constant at an index; None if the operand is left out."""
+    def __init__(
+        self, attributes: Mapping[str, Attribute], operand: Callable[[int], Array | None]
+    ) -> None:
+        self.attributes = attributes
+        self.operand = operand
+        """The constant at an index; None if the operand is left out."""
 
     def integer(self, name: str, default: int | None = None) -> int:
         value = self.attributes.get(name, default)

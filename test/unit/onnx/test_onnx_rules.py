@@ -1,0 +1,180 @@
+"""ONNX's shape rules in all three spellings, against ONNX Runtime and the specification."""
+
+import random
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from support.onnx_models import Graph, as_mlir, random_window_op, run_onnxruntime
+
+import convir
+
+SPELLINGS = ("file", "onnx-mlir", "torch-mlir")
+
+
+def only_op(model, spelling="file"):
+    (op,) = convir.check(model if spelling == "file" else as_mlir(model, spelling)).ops
+    return op
+
+
+def codes(op):
+    return [diagnostic.code for diagnostic in op.diagnostics]
+
+
+def single(op_type, shapes, declared=None, opset=22, producer="", **attributes):
+    graph = Graph(opset)
+    result = getattr(graph, op_type)(*(graph.input(*shape) for shape in shapes), **attributes)
+    graph.declare(result, declared)
+    return graph.model(result, producer_name=producer), graph.feeds
+
+
+def damage(generator, shapes, attributes):
+    """Changes one number or one length. The op may well stay valid."""
+    lists = [*shapes, *(value for value in attributes.values() if isinstance(value, list))]
+    target = generator.choice([given for given in lists if given is not shapes[-1]] or lists)
+    if generator.random() < 0.3:
+        target.append(1)
+    elif any(target is shape for shape in shapes):
+        target[generator.randrange(2)] += 1
+    else:
+        target[generator.randrange(len(target))] = -1
+
+
+@pytest.mark.parametrize("op_type", ["Conv", "ConvTranspose", "MaxPool", "AveragePool", "LpPool"])
+def test_generated_ops_get_onnxruntimes_verdict_and_shape(op_type):
+    generator, verdicts = random.Random(op_type), set()
+    for trial in range(60):
+        shapes, attributes = random_window_op(generator, op_type)
+        if trial % 2:
+            damage(generator, shapes, attributes)
+        model, feeds = single(op_type, shapes, **attributes)
+        try:
+            (expected,) = run_onnxruntime(model, feeds)
+        except Exception:
+            verdicts.add("refused")
+            assert only_op(model).status == "error", (shapes, attributes)
+            continue
+        if len(shapes) == 3 and shapes[2] != [expected.shape[1]]:
+            continue  # ONNX Runtime does not look at the size of every bias.
+        verdicts.add("accepted")
+        right, _ = single(op_type, shapes, expected.shape, **attributes)
+        op = only_op(right, SPELLINGS[trial % 3])
+        assert (op.status, op.inferred) == ("ok", expected.shape), (shapes, attributes)
+        assert only_op(model).inferred == expected.shape
+        longer = (*expected.shape[:-1], expected.shape[-1] + 1)
+        wrong, _ = single(op_type, shapes, longer, **attributes)
+        assert codes(only_op(wrong)) == ["result-shape"], (shapes, attributes)
+    assert verdicts == {"accepted", "refused"}
+
+
+LAST_WINDOW = {"kernel_shape": [3], "strides": [3], "pads": [1, 1], "ceil_mode": 1}
+
+
+@pytest.mark.parametrize(
+    ("spelling", "opset", "producer", "right"),
+    [
+        ("file", 19, "", {3}),
+        ("file", 22, "", {2}),
+        ("file", 19, "pytorch", {2, 3}),
+        ("torch-mlir", 19, "", {2, 3}),
+        ("torch-mlir", 22, "", {2}),
+        ("onnx-mlir", 19, "", {2}),
+    ],
+)
+def test_ceil_mode_follows_the_files_opset_and_says_so(spelling, opset, producer, right):
+    for size in (2, 3):
+        model, _ = single("MaxPool", [(1, 1, 5)], (1, 1, size), opset, producer, **LAST_WINDOW)
+        op = only_op(model, spelling)
+        assert op.status == ("ok" if size in right else "error")
+        assert "opset" in op.notes[0]
+
+
+def test_transposed_same_follows_the_specification_and_says_so():
+    model, _ = single("ConvTranspose", [(1, 1, 3), (1, 1, 1)], strides=[2], auto_pad="SAME_UPPER")
+    op = only_op(model)
+    assert op.inferred == (1, 1, 6)
+    assert "specification" in op.notes[0]
+
+
+CONV = [(1, 4, 8, 8), (6, 4, 3, 3)]
+TRANSPOSED = [(1, 4, 8, 8), (4, 6, 3, 3)]
+
+
+@pytest.mark.parametrize(
+    ("op_type", "shapes", "attributes", "code"),
+    [
+        ("Conv", CONV, {"pads": [1, 1, 1, 1], "auto_pad": "VALID"}, "padding-conflict"),
+        ("Conv", CONV, {"auto_pad": "SAME"}, "attribute-value"),
+        ("Conv", CONV, {"pads": [1, 1]}, "attribute-length"),
+        ("Conv", CONV, {"stride": [2, 2]}, "attribute-unknown"),
+        ("Conv", CONV, {"kernel_shape": [3, 5]}, "kernel-shape"),
+        ("Conv", CONV, {"group": 0}, "groups"),
+        ("Conv", [*CONV, (1, 6, 1, 1)], {}, "bias-shape"),
+        ("Conv", [(1, 4), (6, 4)], {}, "rank"),
+        ("Conv", CONV[:1], {}, "operand-count"),
+        ("ConvTranspose", TRANSPOSED, {"output_padding": [1, 0]}, "attribute-range"),
+        ("ConvTranspose", TRANSPOSED, {"output_shape": [1, 6, 10, 10]}, "attribute-length"),
+        ("ConvTranspose", TRANSPOSED, {"output_shape": [0, 10]}, "attribute-range"),
+        ("MaxPool", CONV[:1], {}, "attribute-missing"),
+        ("LpPool", CONV[:1], {"kernel_shape": [2, 2], "ceil_mode": 0}, "attribute-unknown"),
+        ("GlobalMaxPool", [(1, 4)], {}, "rank"),
+    ],
+)
+def test_each_fault_is_reported_alone(op_type, shapes, attributes, code):
+    model, _ = single(op_type, shapes, opset=17, **attributes)
+    assert codes(only_op(model)) == [code]
+
+
+def test_torch_mlir_takes_one_pad_for_each_axis():
+    model, _ = single("Conv", CONV, (1, 6, 8, 10), pads=[1, 2])
+    assert only_op(model, "torch-mlir").status == "ok"
+    assert codes(only_op(model, "onnx-mlir")) == ["attribute-length"]
+
+
+@pytest.mark.parametrize(
+    ("changed", "expected"),
+    [
+        ({}, []),
+        ({4: np.ones(6, np.float32), 5: np.zeros(6, np.int8)}, []),
+        ({4: np.ones(4, np.float32)}, ["quantization"]),
+        ({1: np.ones(4, np.float32)}, ["quantization"]),
+        ({2: np.int8(0)}, ["element-type"]),
+        ({8: np.zeros(6, np.float32)}, ["element-type"]),
+    ],
+)
+def test_scales_and_zero_points(changed, expected):
+    graph, one = Graph(), np.float32(1)
+    data, filter_ = graph.input(*CONV[0], dtype=np.uint8), graph.values(*CONV[1], dtype=np.int8)
+    operands = [data, one, np.uint8(0), filter_, one, np.int8(0), one, np.uint8(0), None]
+    result = graph.QLinearConv(*(changed.get(at, given) for at, given in enumerate(operands)))
+    assert codes(only_op(graph.model(result))) == expected
+
+
+def test_mixed_floats_are_refused():
+    graph = Graph()
+    result = graph.Conv(graph.input(*CONV[0]), graph.values(*CONV[1], dtype=np.float16))
+    assert codes(only_op(graph.model(result))) == ["element-type"]
+
+
+def test_onnx_runtimes_own_ops_get_its_shapes():
+    graph, own = Graph(), {"domain": "com.microsoft"}
+    scale = (np.float32(0.1), np.uint8(128))
+    fused = graph.FusedConv(graph.input(*CONV[0]), graph.values(*CONV[1]), activation="Relu", **own)
+    bytes_ = graph.QuantizeLinear(fused, *scale)
+    summed = graph.QLinearAdd(bytes_, *scale, bytes_, *scale, *scale, **own)
+    window = {"kernel_shape": [2, 3], "channels_last": 1}
+    pooled = graph.QLinearAveragePool(summed, *scale, *scale, **window, **own)
+    mean = graph.QLinearGlobalAveragePool(pooled, *scale, *scale, **own)
+    model = graph.model(fused, pooled, mean)
+    expected = [("ok", array.shape) for array in run_onnxruntime(model, graph.feeds)]
+    assert [(op.status, op.inferred) for op in convir.check(model).ops] == expected
+
+
+def test_the_networks_that_come_with_onnx_are_right():
+    paths = sorted((Path(onnx.__file__).parent / "backend/test/data/light").glob("*net.onnx"))
+    assert paths
+    for path in paths:
+        report = convir.check(path)
+        assert report.ok
+        assert {op.status for op in report.ops} == {"ok"}
