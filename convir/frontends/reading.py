@@ -7,8 +7,9 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from convir.frontends.fields import Field, ModeField
 from convir.readers.protocol import Op
+from convir.shapes.channels import agree
 from convir.shapes.conv import Conv
-from convir.shapes.findings import Finding, counted, show_choices
+from convir.shapes.findings import Finding, counted, show_choices, show_shape
 from convir.shapes.layout import Shape
 
 Kind: TypeAlias = Literal["conv", "pool"]
@@ -55,3 +56,13 @@ def wrong_result_count(op: Op, count: int) -> Reading | None:
 
 def declared_shape(op: Op) -> Shape | None:
     return op.result_types[0].shape if op.result_types else None
+
+
+def check_destination(op: Op, operand: int | None, result: int = 0) -> list[Finding]:
+    if operand is None or result >= len(op.result_types):
+        return []
+    own, declared = op.operand_types[operand].shape, op.result_types[result].shape
+    if own is None or declared is None or agree(own, declared):
+        return []
+    message = f"has a destination of {show_shape(own)}, but declares {show_shape(declared)}"
+    return [Finding("destination", message)]

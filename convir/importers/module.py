@@ -277,7 +277,7 @@ class _Walker:
         try:
             types = op.operand_types
         except ReadError:
-            types = []  # An op in a custom syntax that the reader does not know.
+            types = ()  # An op in a custom syntax that the reader does not know.
         needed = [value for value in op.operands if not value.type or value.type.kind in _DATA]
         earlier = _first_failure(self.context, needed)
         if earlier is not None and earlier.order < failure.order:

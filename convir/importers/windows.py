@@ -38,7 +38,11 @@ def checked_reading(context: Context, op: Op, reading: Reading | None = None) ->
     """
     frontend = find_frontend(op.name, context.described)
     if reading is not None:
-        frontend = Frontend(frontend.kind if frontend else "conv", lambda _: reading)
+
+        def read(_: Op) -> Reading:
+            return reading
+
+        frontend = Frontend(frontend.kind if frontend else "conv", read)
     if frontend is None:
         raise UnsupportedError("it is no convolution or pool")
     verdict = examine(op, frontend, causes=False)

@@ -15,7 +15,7 @@ _PROJECT_FILE = "pyproject.toml"
 def load_described(paths: Iterable[str | os.PathLike[str]]) -> dict[str, Frontend]:
     """The ops of these files. Raises ReadError, naming the key, at the first mistake."""
     described: dict[str, Frontend] = {}
-    for path in map(os.fspath, paths):
+    for path in [os.fspath(path) for path in paths]:
         ops = _parse(path, _read(path))
         if twice := described.keys() & ops.keys():
             raise ReadError(f"{path}: {min(twice)!a} is already described in another file")

@@ -9,8 +9,13 @@ from typing import NamedTuple, cast
 from convir.frontends.attributes import integer
 from convir.frontends.fields import Field, ModeField, fill_mode, read_fields
 from convir.frontends.quantization import check_quantized_types
-from convir.frontends.reading import Reading, Role, declared_shape, wrong_operand_count
-from convir.frontends.tenstorrent.common import check_destination
+from convir.frontends.reading import (
+    Reading,
+    Role,
+    check_destination,
+    declared_shape,
+    wrong_operand_count,
+)
 from convir.readers.protocol import Attribute, Op, Opaque
 from convir.shapes.conv import Conv
 from convir.shapes.findings import Finding

@@ -13,7 +13,7 @@ from convir.frontends.described.description import Description, Name
 from convir.frontends.fields import Cell, Field, Form, ModeField, Quantity, for_all_axes, per_axis
 from convir.frontends.reading import Frontend
 from convir.shapes.conv import FLAT, Conv, PaddingMode, Rounding, Window
-from convir.shapes.findings import show_choices
+from convir.shapes.findings import counted, show_choices
 from convir.shapes.layout import Layout, axis_names
 
 _VERSION = 1
@@ -253,7 +253,7 @@ def _named(attributes: _Table, key: str, full: Form, *shorter: Form) -> list[Fie
         return [Field(name.text, tuple(forms[n] for n in sorted(forms)[::-1]), name.required)]
     names = [_name(text) for text in attributes.strings(key)]
     if len(names) != len(full):
-        attributes.fail(key, f"names {len(names)} attributes, but needs {len(full)}")
+        attributes.fail(key, f"names {counted(len(names), 'attribute')}, but needs {len(full)}")
     return [Field(name.text, ((cell,),), name.required) for name, cell in zip(names, full)]
 
 

@@ -64,32 +64,28 @@ def _third_is_destination(op: Op) -> bool:
     return producer is not None and producer.name.endswith(".empty")
 
 
-def check_destination(op: Op, operand: int | None, result: int = 0) -> list[Finding]:
-    if operand is None or result >= len(op.result_types):
-        return []
-    own, declared = op.operand_types[operand].shape, op.result_types[result].shape
-    if own is None or declared is None or agree(own, declared):
-        return []
-    message = f"has a destination of {show_shape(own)}, but declares {show_shape(declared)}"
-    return [Finding("destination", message)]
-
-
 def unflattened(
-    stored: Shape | None, sizes: Shape, source: str, findings: list[Finding], either: bool = False
+    stored: Shape | None,
+    sizes: Shape,
+    source: str,
+    findings: list[Finding],
+    flat: bool = True,
+    plain: bool = False,
 ) -> Shape:
     """The channels-last shape of an input whose batch and spatial sizes `source` names.
 
-    It is stored as 1 x 1 x pixels x channels, or if `either`, perhaps in that shape itself.
+    It may be stored `flat`, as 1 x 1 x pixels x channels, or `plain`, in that shape itself.
     """
     if any(size is not None and size < 0 for size in sizes):
         findings.append(Finding("attribute-range", f"has a negative size in {source}"))
         return (None,) * (len(sizes) + 1)
     channels = stored[-1] if stored else None
     known = [size for size in sizes if size is not None]
-    flat = (1, 1, prod(known) if len(known) == len(sizes) else None, channels)
+    flattened = (1, 1, prod(known) if len(known) == len(sizes) else None, channels)
     shape = (*sizes, channels)
-    if stored is not None and not agree(stored, flat) and not (either and agree(stored, shape)):
-        wanted = show_shape(flat) + (f" or {show_shape(shape)}" if either else "")
+    allowed = [flattened] * flat + [shape] * plain
+    if stored is not None and not any(agree(stored, form) for form in allowed):
+        wanted = " or ".join(map(show_shape, allowed))
         findings.append(
             Finding(
                 "input-shape",

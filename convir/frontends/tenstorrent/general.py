@@ -7,7 +7,13 @@ import re
 from convir.frontends.attributes import integers, named_integers
 from convir.frontends.fields import Field, for_all_axes, padding_pairs, per_axis, read_fields
 from convir.frontends.quantization import check_quantized_types
-from convir.frontends.reading import Reading, Role, declared_shape, wrong_operand_count
+from convir.frontends.reading import (
+    Reading,
+    Role,
+    check_destination,
+    declared_shape,
+    wrong_operand_count,
+)
 from convir.frontends.tenstorrent import common
 from convir.readers.protocol import Op, Opaque
 from convir.shapes.conv import Conv, Window
@@ -57,7 +63,7 @@ def read_convolution(op: Op) -> Reading:
         negative_padding=True,
     )
     conv = read_fields(op, conv, fields, findings)
-    findings += common.check_destination(op, operands.get("destination"))
+    findings += check_destination(op, operands.get("destination"))
     findings += check_quantized_types(op, operands)
     # At first the bias was 1 x 1 x 1 x O in every layout.
     tolerant = (
@@ -126,7 +132,7 @@ def read_pooling(op: Op, index: int = 0) -> Reading:
     operands: dict[Role, int] = {"input": index}
     if len(op.operand_types) > max(count, 1):
         operands["destination"] = max(count, 1) + index
-    findings += common.check_destination(op, operands.get("destination"), index)
+    findings += check_destination(op, operands.get("destination"), index)
     if index == 0:
         if pooling_method(op) is None:
             message = "needs Max, Average or Sum in 'pooling_method'"

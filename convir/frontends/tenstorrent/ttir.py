@@ -7,7 +7,14 @@ from functools import partial
 from convir.frontends.attributes import integer, named_integers
 from convir.frontends.fields import Field, padding_lows_first, read_fields
 from convir.frontends.quantization import check_quantized_types
-from convir.frontends.reading import Frontend, Reading, Role, declared_shape, wrong_operand_count
+from convir.frontends.reading import (
+    Frontend,
+    Reading,
+    Role,
+    check_destination,
+    declared_shape,
+    wrong_operand_count,
+)
 from convir.frontends.tenstorrent import common, general
 from convir.frontends.tenstorrent.common import axis_field, height_and_width, scalar_field
 from convir.readers.protocol import Op, Opaque
@@ -75,7 +82,7 @@ def _read_conv(op: Op, rank: int, transposed: bool = False) -> Reading:
         conv = _with_flattening(op, conv, findings)
     conv = read_fields(op, conv, fields, findings)
     findings += common.check_padding_mode(op)
-    findings += common.check_destination(op, operands.get("destination"))
+    findings += check_destination(op, operands.get("destination"))
     findings += check_quantized_types(op, operands)
     tolerant = early and common.is_misplaced_bias(bias, filter_, filter_layout)
     tolerated = frozenset(["bias-shape"] if tolerant else [])
@@ -95,7 +102,7 @@ def _read_pool(op: Op, results: int = 1) -> Reading:
         fields = (axis_field("kernel", "kernel", 2), *_window_fields(2))
     conv = read_fields(op, _with_flattening(op, conv, findings), fields, findings)
     conv = common.with_ceil_mode(op, conv, findings)
-    findings += common.check_destination(op, operands.get("destination"))
+    findings += check_destination(op, operands.get("destination"))
     if results == 2:
         findings += common.check_indices(op)
     return Reading(conv, tuple(findings), fields, operands)
@@ -107,7 +114,7 @@ def read_global_pool(op: Op) -> Reading:
     shape, operands = op.operand_types[0].shape, _pool_operands(op)
     kernel = shape[1:3] if shape and len(shape) == 4 else None
     conv = Conv(shape, None, declared_shape(op), _NHWC, None, _NHWC, (Window(),) * 2, kernel=kernel)
-    findings = common.check_destination(op, operands.get("destination"))
+    findings = check_destination(op, operands.get("destination"))
     return Reading(conv, tuple(findings), operands=operands)
 
 

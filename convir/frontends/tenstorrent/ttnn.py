@@ -15,7 +15,13 @@ from convir.frontends.fields import (
     read_fields,
 )
 from convir.frontends.quantization import check_quantized_types
-from convir.frontends.reading import Frontend, Reading, declared_shape, wrong_operand_count
+from convir.frontends.reading import (
+    Frontend,
+    Reading,
+    check_destination,
+    declared_shape,
+    wrong_operand_count,
+)
 from convir.frontends.tenstorrent import common
 from convir.frontends.tenstorrent.common import height_and_width
 from convir.frontends.tenstorrent.ttir import read_global_pool
@@ -33,6 +39,7 @@ _SIZE_ATTRIBUTES = {
 }
 _SCALAR_WINDOW = height_and_width("kernel", "stride", "dilation", "padding")
 _TILE = 32
+_PACKED = "the weight is packed for the device, so the attributes give the filter's size"
 
 
 def _window_fields(rank: int, sides: Form) -> tuple[Field, ...]:
@@ -68,7 +75,7 @@ def _read_conv(op: Op, rank: int, transposed: bool = False) -> Reading:
     bias = op.operand_types[operands["bias"]].shape if "bias" in operands else None
     bias_rank = len(bias) if rank == 1 and bias and len(bias) == 3 else 2 if rank == 3 else 4
     conv = Conv(
-        _input(op, rank, "in_channels", findings, either=True),
+        _input(op, rank, "in_channels", findings, plain=True),
         op.operand_types[1].shape,
         result,
         layout,
@@ -88,19 +95,21 @@ def _read_conv(op: Op, rank: int, transposed: bool = False) -> Reading:
     if bias and len(bias) == bias_rank > 1 and bias[-2] == _TILE:
         conv = conv._replace(bias=(*bias[:-2], 1, bias[-1]))  # Padded to a tile's height.
     findings += common.check_padding_mode(op)
-    findings += common.check_destination(op, operands.get("destination"))
+    findings += check_destination(op, operands.get("destination"))
     findings += check_quantized_types(op, operands)
     tolerant = early and common.is_misplaced_bias(bias, conv.filter, Layout.parse("OIHW"))
     tolerated = frozenset(["bias-shape"] if tolerant else [])
-    return Reading(conv, tuple(findings), fields, operands, tolerated=tolerated)
+    stored = op.operand_types[1].shape
+    notes = () if not stored or agree(stored, conv.filter or ()) else (_PACKED,)
+    return Reading(conv, tuple(findings), fields, operands, tolerated=tolerated, notes=notes)
 
 
-def _input(op: Op, rank: int, channels: str, findings: list[Finding], either: bool) -> Shape:
+def _input(op: Op, rank: int, channels: str, findings: list[Finding], plain: bool) -> Shape:
     stored = op.operand_types[0].shape
     names = _SIZE_ATTRIBUTES[rank]
     sizes = tuple(_size(op, name, findings) for name in names)
     source = ", ".join(f"'{name}'" for name in names)
-    shape = common.unflattened(stored, sizes, source, findings, either)
+    shape = common.unflattened(stored, sizes, source, findings, flat=rank == 2, plain=plain)
     named = _size(op, channels, findings)
     if named is not None and shape[-1] not in (None, named):
         message = f"has {counted(shape[-1] or 0, 'input channel')}, but '{channels}' is {named}"
@@ -130,7 +139,7 @@ def _with_filter(op: Op, conv: Conv, findings: list[Finding]) -> Conv:
     if stored is None or agree(stored, named) or _is_packed(op, stored, named):
         if stored is not None and len(stored) == 2:
             findings += _check_matrix(stored, named)
-        return conv._replace(filter=named if stored is None or stored != named else stored)
+        return conv._replace(filter=named)
     if len(stored) == len(named):
         given = stored[0] if forward else stored[1] and groups and stored[1] * groups
         if given is not None and outputs not in (None, given):
@@ -174,7 +183,7 @@ def _read_pool(op: Op, results: int = 1) -> Reading:
         return wrong
     findings: list[Finding] = []
     layout = Layout.channels_last(2)
-    shape = _input(op, 2, "channels", findings, either=False)
+    shape = _input(op, 2, "channels", findings, plain=False)
     windows = (Window(),) * 2
     conv = Conv(shape, None, declared_shape(op), layout, None, layout, windows, flat_result=True)
     early = common.has_scalar_attributes(op)
@@ -184,7 +193,7 @@ def _read_pool(op: Op, results: int = 1) -> Reading:
         findings += common.check_indices(op)
     if count == 1:
         return Reading(conv, tuple(findings), fields, {"input": 0})
-    findings += common.check_destination(op, 1)
+    findings += check_destination(op, 1)
     return Reading(conv, tuple(findings), fields, {"input": 0, "destination": 1})
 
 
