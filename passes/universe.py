@@ -25,5 +25,6 @@ UNIVERSE = Universe(
         "channels-last": _deferred("passes.graph.channels_last", "ChannelsLastPass"),
         "fuse-epilogue": _deferred("passes.fuse_epilogue", "FuseEpiloguePass"),
         "lower-to-loops": _deferred("passes.lower_to_loops", "LowerToLoopsPass"),
+        "schedule": _deferred("passes.schedule.schedule_pass", "SchedulePass"),
     },
 )

@@ -1,0 +1,88 @@
+"""From a module to an `Executable`: plan it, compile each distinct kernel, and run the setup."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+from xdsl.dialects.builtin import ModuleOp
+
+from convir.dialect.constants import Array, dense_array
+from convir.passes.schedule.plan import Buffer, Kernel, Plan
+from convir.passes.schedule.planner import plan_module
+from convir.passes.schedule.target import Cpu, find_target
+from convir.runtime.native.executable import Executable, Function
+from convir.runtime.native.jit import Compiler, Linker, cpu_for
+from convir.runtime.native.llvm.translate import ENTRY, translate
+from convir.runtime.native.memory import aligned_bytes
+from convir.runtime.native.pool import usable_cpus
+
+Progress = Callable[[int, int], None]
+"""Takes how many kernels are done, and how many there are."""
+
+
+def compile_native(
+    module: ModuleOp,
+    *,
+    threads: int,
+    winograd: bool,
+    target: str | None = None,
+    progress: Progress | None = None,
+) -> Executable:
+    """The module must be verified, with static sizes and no calls.
+
+    A `target` that this machine does not implement still runs, on the instructions that it has.
+    """
+    found = find_target(target)
+    plan = plan_module(module, found, winograd=winograd)
+    functions = compile_kernels(plan, cpu_for(found if target else None), progress)
+    threads = min(threads, usable_cpus())
+    constants = _run_setup(plan, functions, threads)
+    return Executable(plan.steps, functions, [*plan.inputs, *plan.outputs], constants, threads)
+
+
+def compile_kernels(
+    plan: Plan, cpu: Cpu, progress: Progress | None = None
+) -> dict[Kernel, Function]:
+    kernels = dict.fromkeys(step.kernel for step in (*plan.setup, *plan.steps))
+    compiler, linker = Compiler(cpu), Linker()
+    functions: dict[Kernel, Function] = {}
+    for kernel in kernels:
+        text, scratch_bytes = translate(kernel.function(ENTRY), cpu)
+        (address,) = linker.link(compiler.object(text, optimise=not kernel.VECTORISED), ENTRY)
+        functions[kernel] = Function(address, scratch_bytes, linker)
+        if progress is not None:
+            progress(len(functions), len(kernels))
+    return functions
+
+
+def _run_setup(
+    plan: Plan, functions: Mapping[Kernel, Function], threads: int
+) -> dict[Buffer, Array]:
+    """The constants that the calls need. Any other is dropped as soon as it has been used."""
+    needed = {buffer for step in plan.steps for buffer in step.inputs}
+    last_use = {buffer: at for at, step in enumerate(plan.setup) for buffer in step.buffers}
+    arrays: dict[Buffer, Array] = {}
+    for at, step in enumerate(plan.setup):
+        for buffer in step.buffers:
+            if buffer not in arrays:
+                arrays[buffer] = _materialise(buffer, aligned=buffer in needed)
+        Executable([step], functions, [], arrays, threads)([], [])
+        for buffer in {*step.buffers} - needed:
+            if last_use[buffer] == at:
+                del arrays[buffer]
+    for buffer in needed - arrays.keys():
+        if buffer.data is not None:
+            arrays[buffer] = _materialise(buffer, aligned=True)
+    return arrays
+
+
+def _materialise(buffer: Buffer, *, aligned: bool) -> Array:
+    """Memory for a buffer, with its values if it is a constant."""
+    values = None if buffer.data is None else dense_array(buffer.data)
+    if values is not None and not aligned and values.flags.c_contiguous and values.flags.aligned:
+        return values
+    memory = aligned_bytes(buffer.bytes)
+    if values is not None:
+        np.copyto(memory.view(values.dtype).reshape(values.shape), values)
+    return memory

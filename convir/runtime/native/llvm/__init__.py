@@ -1,0 +1,1 @@
+"""From a kernel in xDSL IR to LLVM's text."""

@@ -1,0 +1,233 @@
+"""Translates one kernel in one walk: its control flow, memory accesses and vector ops."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, cast
+
+from xdsl.dialects import arith, func, memref, scf, vector
+from xdsl.dialects.builtin import MemRefType
+from xdsl.ir import Block, Operation, SSAValue
+
+from convir.passes.schedule.ops import DotOp, PrefetchOp
+from convir.passes.schedule.target import CACHE_LINE, Cpu
+from convir.runtime.native.llvm import arithmetic, dots
+from convir.runtime.native.llvm.arithmetic import type_of
+from convir.runtime.native.llvm.writer import I32, INDEX, POINTER, Type, Value, Writer, literal
+
+ENTRY = "kernel"
+"""The one symbol of every object: `(addresses, arguments, begin, end, scratch)`.
+
+The last two parameters of a kernel are its range of tasks. `arguments` has one integer for each
+of the others: an index's value, or the place in `addresses` where a buffer's address stands.
+"""
+
+
+class Translation(NamedTuple):
+    text: str
+    scratch_bytes: int
+    """What the kernel's `memref.alloc` ops need, for each thread."""
+
+
+def translate(kernel: func.FuncOp, cpu: Cpu) -> Translation:
+    return _Translator(cpu).function(kernel)
+
+
+class _Translator:
+    def __init__(self, cpu: Cpu) -> None:
+        self.out = Writer(cpu)
+        self.values: dict[SSAValue, Value] = {}
+        self.scratch_bytes = 0
+
+    def function(self, kernel: func.FuncOp) -> Translation:
+        body = kernel.body.block
+        for at, argument in enumerate(body.args):
+            type_ = POINTER if isinstance(argument.type, MemRefType) else INDEX
+            self.values[argument] = Value(type_, f"%p{at}")
+        parameters = [self.values[argument] for argument in body.args]
+        self.block(body)
+        declared = [
+            f"ptr noalias {each.name}" if each.type == POINTER else str(each) for each in parameters
+        ]
+        lines = [
+            f"define internal void @body({', '.join(declared)}, ptr noalias %scratch) #0 {{",
+            "entry:",
+            *self.out.lines,
+            "  ret void",
+            "}",
+            *self.entry([parameter.type for parameter in parameters[:-2]]),
+            *self.out.declarations.values(),
+            'attributes #0 = { nounwind "prefer-vector-width"="512" }',
+        ]
+        return Translation("\n".join(lines), self.scratch_bytes)
+
+    def entry(self, types: list[Type]) -> list[str]:
+        out = Writer(self.out.cpu)
+        passed: list[Value] = []
+        for at, type_ in enumerate(types):
+            place = out.value(POINTER, f"getelementptr i64, ptr %arguments, i64 {at}")
+            value = out.value(INDEX, f"load i64, {place}")
+            if type_ == POINTER:
+                place = out.value(POINTER, f"getelementptr ptr, ptr %addresses, {value}")
+                value = out.value(POINTER, f"load ptr, {place}")
+            passed.append(value)
+        rest = "i64 %begin, i64 %end, ptr %scratch"
+        return [
+            f"define void @{ENTRY}(ptr %addresses, ptr %arguments, {rest}) #0 {{",
+            *out.lines,
+            f"  call void @body({', '.join([*map(str, passed), rest])})",
+            "  ret void",
+            "}",
+        ]
+
+    def block(self, block: Block) -> list[Value]:
+        """Returns what the block yields."""
+        for op in block.ops:
+            operands = [self.values[operand] for operand in op.operands]
+            if isinstance(op, scf.YieldOp | scf.ReduceOp | func.ReturnOp):
+                return operands
+            self.values.update(zip(op.results, self.operation(op, operands)))
+        return []
+
+    def operation(self, op: Operation, operands: list[Value]) -> Sequence[Value]:
+        out = self.out
+        match op:
+            case arith.ConstantOp():
+                return [arithmetic.constant(op)]
+            case vector.LoadOp() | memref.LoadOp():
+                address, alignment = self.address(op.operands[0], operands[1:])
+                type_ = type_of(op.results[0].type)
+                return [out.value(type_, f"load {type_}, {address}, align {alignment}")]
+            case vector.StoreOp() | memref.StoreOp():
+                address, alignment = self.address(op.operands[1], operands[2:])
+                out.do(f"store {operands[0]}, {address}, align {alignment}")
+                return []
+            case vector.BroadcastOp():
+                return [self.broadcast(operands[0], type_of(op.vector.type))]
+            case vector.ShuffleOp():
+                return [out.shuffle(operands[0], operands[1], list(op.mask.get_values()))]
+            case DotOp():
+                return [dots.dot(out, *operands, unsigned=op.unsigned is not None)]
+            case PrefetchOp():
+                address, _ = self.address(op.buffer, operands[1:])
+                read, into_l2, data = (literal(I32, flag) for flag in (0, 2, 1))
+                out.do(out.call_text("void", "llvm.prefetch.p0", address, read, into_l2, data))
+                return []
+            case memref.AllocOp() | memref.AllocaOp():
+                return [self.allocate(_memref_type(op.results[0]))]
+            case memref.DeallocOp():
+                return []
+            case scf.ForOp():
+                return self.for_loop(op, operands)
+            case scf.ParallelOp():
+                self.parallel_loop(op, 0)
+                return []
+            case scf.IfOp():
+                return self.branch(op, operands[0])
+            case _ if isinstance(op.results[0].type, MemRefType) and len(operands) == 1:
+                return operands  # A cast or reshape of a contiguous buffer.
+            case _ if isinstance(op.results[0].type, MemRefType):
+                return [out.select(*operands)]
+            case _:
+                return [arithmetic.compute(out, op, operands)]
+
+    def address(self, buffer: SSAValue, indices: list[Value]) -> tuple[Value, int]:
+        """An element's address, and the alignment that is certain: the element's own."""
+        type_ = _memref_type(buffer)
+        element = type_of(type_.element_type)
+        offset = indices[0] if indices else literal(INDEX, 0)
+        for size, index in zip(type_.get_shape()[1:], indices[1:]):
+            offset = self.out.binary("add nsw", self.out.binary("mul nsw", offset, size), index)
+        instruction = f"getelementptr {element}, {self.values[buffer]}, {offset}"
+        return self.out.value(POINTER, instruction), _bytes(element)
+
+    def allocate(self, type_: MemRefType) -> Value:
+        address = self.out.value(
+            POINTER, f"getelementptr i8, ptr %scratch, i64 {self.scratch_bytes}"
+        )
+        size = math.prod(type_.get_shape()) * _bytes(type_of(type_.element_type))
+        self.scratch_bytes += -(-size // CACHE_LINE) * CACHE_LINE
+        return address
+
+    def broadcast(self, scalar: Value, type_: Type) -> Value:
+        if scalar.type.lanes is None:
+            single = Type(type_.element, 1)
+            scalar = self.out.value(single, f"insertelement {single} poison, {scalar}, i32 0")
+        return self.out.shuffle(scalar, scalar, [0] * (type_.lanes or 1))
+
+    def for_loop(self, op: scf.ForOp, operands: list[Value]) -> list[Value]:
+        body = op.body.block
+
+        def iterate(arguments: list[Value]) -> list[Value]:
+            self.values.update(zip(body.args, arguments))
+            return self.block(body)
+
+        return self.loop(operands[0], operands[1], operands[2], operands[3:], iterate)
+
+    def parallel_loop(self, op: scf.ParallelOp, depth: int) -> list[Value]:
+        """Within one task, parallel loops run in order."""
+        body = op.body.block
+        if depth == len(body.args):
+            return self.block(body)
+
+        def iterate(arguments: list[Value]) -> list[Value]:
+            self.values[body.args[depth]] = arguments[0]
+            return self.parallel_loop(op, depth + 1)
+
+        low, high, step = (
+            self.values[each[depth]] for each in (op.lowerBound, op.upperBound, op.step)
+        )
+        return self.loop(low, high, step, [], iterate)
+
+    def loop(
+        self,
+        low: Value,
+        high: Value,
+        step: Value,
+        initial: list[Value],
+        iterate: Callable[[list[Value]], list[Value]],
+    ) -> list[Value]:
+        """Tests at the bottom, since no later pass is there to rotate the loop."""
+        out = self.out
+        before, body, after = out.block, out.fresh("loop"), out.fresh("after")
+        out.do(f"br {out.compare('slt', low, high)}, label %{body}, label %{after}")
+        out.begin(body)
+        header = len(out.lines)
+        carried = [Value(value.type, out.fresh("%v")) for value in (low, *initial)]
+        yielded = iterate(carried)
+        following = out.binary("add nsw", carried[0], step)
+        out.do(f"br {out.compare('slt', following, high)}, label %{body}, label %{after}")
+        latch = out.block
+        out.lines[header:header] = [
+            f"  {value.name} = {_phi(first, before, later, latch)}"
+            for value, first, later in zip(carried, (low, *initial), (following, *yielded))
+        ]
+        out.begin(after)
+        return [out.value(a.type, _phi(a, before, b, latch)) for a, b in zip(initial, yielded)]
+
+    def branch(self, op: scf.IfOp, condition: Value) -> list[Value]:
+        out = self.out
+        then, otherwise, after = out.fresh("then"), out.fresh("else"), out.fresh("after")
+        out.do(f"br {condition}, label %{then}, label %{otherwise}")
+        results: list[list[Value]] = []
+        ends: list[str] = []
+        for label, region in ((then, op.true_region), (otherwise, op.false_region)):
+            out.begin(label)
+            results.append(self.block(region.block) if region.blocks else [])
+            ends.append(out.block)
+            out.do(f"br label %{after}")
+        out.begin(after)
+        return [out.value(a.type, _phi(a, ends[0], b, ends[1])) for a, b in zip(*results)]
+
+
+def _phi(first: Value, first_block: str, second: Value, second_block: str) -> str:
+    return f"phi {first.type} [{first.name}, %{first_block}], [{second.name}, %{second_block}]"
+
+
+def _memref_type(buffer: SSAValue) -> MemRefType:
+    return cast(MemRefType, buffer.type)
+
+
+def _bytes(element: Type) -> int:
+    return -(-element.bits // 8)

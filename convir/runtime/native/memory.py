@@ -1,0 +1,48 @@
+"""Aligned memory, and the arena in which a call's buffers take turns."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from convir._errors import UnsupportedError
+from convir.dialect.constants import Array
+from convir.passes.schedule.affine import round_up
+from convir.passes.schedule.plan import Buffer, Step
+from convir.passes.schedule.target import CACHE_LINE
+
+
+def aligned_bytes(size: int) -> Array:
+    try:
+        memory = np.empty(size + CACHE_LINE, np.uint8)
+    except (MemoryError, ValueError):
+        message = f"the run needs a buffer of {size:,} bytes, which passes the limit of memory"
+        raise UnsupportedError(message) from None
+    start = -memory.ctypes.data % CACHE_LINE
+    return memory[start : start + size]
+
+
+def lay_out(steps: Sequence[Step], placed: Collection[Buffer]) -> tuple[dict[Buffer, int], int]:
+    """An offset for each buffer that is not `placed` elsewhere, and the arena's size.
+
+    Each takes the lowest gap that is free while it lives, so memory is reused while still cached.
+    """
+    last_use = {buffer: at for at, step in enumerate(steps) for buffer in step.buffers}
+    offsets: dict[Buffer, int] = {}
+    live: list[Buffer] = []
+    size = 0
+    for at, step in enumerate(steps):
+        for buffer in step.buffers:
+            if buffer in placed or buffer in offsets:
+                continue
+            live = sorted((each for each in live if last_use[each] >= at), key=offsets.__getitem__)
+            start = 0
+            for other in live:
+                if start + buffer.bytes <= offsets[other]:
+                    break
+                start = max(start, round_up(offsets[other] + other.bytes, CACHE_LINE))
+            offsets[buffer] = start
+            live.append(buffer)
+            size = max(size, start + buffer.bytes)
+    return offsets, size

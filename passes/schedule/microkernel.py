@@ -1,0 +1,132 @@
+"""The inner loop of the dense kernels, and what it costs.
+
+A tile is some pixels by some vectors of output channels, all summed in registers. One step loads
+the weight vectors, broadcasts each pixel's input, and multiplies every pair.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from xdsl.ir import SSAValue
+
+from convir.passes.schedule.affine import Index, ceil_div
+from convir.passes.schedule.code import Code, Values
+from convir.passes.schedule.problem import Panels
+from convir.passes.schedule.products import Products
+from convir.passes.schedule.target import LAST_CACHE_BYTES, Target
+
+# What today's cores have in common, in instructions a cycle and in cycles.
+_MULTIPLIES = 2
+_LOADS = 2
+_LATENCY = 4.5
+_L3_BYTES_A_CYCLE = 16
+_MEMORY_BYTES_A_CYCLE = 5
+
+# LLVM spills taller tiles even where their registers would suffice.
+_MOST_PIXELS = 8
+
+
+class Stream(NamedTuple):
+    """A place in a buffer, and how far it moves in a step."""
+
+    buffer: SSAValue
+    start: Index
+    step: int
+
+
+def multiply(
+    code: Code,
+    products: Products,
+    lanes: int,
+    sums: list[Values],
+    *,
+    inputs: Stream,
+    pixels: Mapping[int, int],
+    weights: Stream,
+    steps: int,
+    upcoming: Stream | None = None,
+) -> list[Values]:
+    """Adds to `sums[pixel][vector]`. `pixels` has the input offset of each that takes part.
+
+    `upcoming` is memory to prefetch meanwhile.
+    """
+    vectors, size = len(sums[0]), lanes * products.pack
+
+    def advance(first: Index, count: int, carried: Values) -> Values:
+        if upcoming is not None:
+            code.prefetch(upcoming.buffer, upcoming.start + first * upcoming.step)
+        for step in (first + ahead for ahead in range(count)):
+            place = weights.start + step * weights.step
+            row = [code.load(weights.buffer, place + at * size, size) for at in range(vectors)]
+            old, carried = iter(carried), []
+            for pixel in pixels.values():
+                place = inputs.start + step * inputs.step + pixel
+                value = products.broadcast(code, inputs.buffer, place, lanes)
+                carried += [products.accumulate(code, next(old), value, each) for each in row]
+        return carried
+
+    # Short sums are those of first layers, whose pixels overlap: unrolled, LLVM would keep the
+    # shared inputs in registers and spill the sums.
+    unroll = 2 if steps >= 32 else 1
+    carried = [value for pixel in pixels for value in sums[pixel]]
+    carried = code.fold(
+        0, steps // unroll, carried, lambda at, values: advance(at * unroll, unroll, values), "k"
+    )
+    if rest := steps % unroll:
+        carried = advance(steps - rest, rest, carried)
+    updated = dict(zip(pixels, as_rows(carried, vectors)))
+    return [updated.get(pixel, row) for pixel, row in enumerate(sums)]
+
+
+def prefetch_parts(tiles: int, step_size: int) -> int:
+    """Tiles that share weights each prefetch a part of the next ones, to spread the traffic."""
+    return max(parts for parts in range(1, min(tiles, step_size) + 1) if step_size % parts == 0)
+
+
+def as_rows(values: Values, vectors: int) -> list[Values]:
+    return [values[at : at + vectors] for at in range(0, len(values), vectors)]
+
+
+def flatten(rows: list[Values]) -> Values:
+    return [value for row in rows for value in row]
+
+
+def tile_shapes(
+    products: Products, channels: int, pixels: int, target: Target
+) -> Iterator[tuple[int, Panels]]:
+    """The tiles that fit into the registers: their pixels, and the panels that they imply."""
+    lanes = products.lanes(target, channels)
+    free = target.registers - 1 - products.spare_registers
+    for vectors in range(1, min(ceil_div(channels, lanes), 4 if pixels > 2 else 8) + 1):
+        for height in range(1, min(pixels, _MOST_PIXELS) + 1):
+            if (height + 1) * vectors <= free:
+                yield height, Panels(channels, lanes, vectors)
+
+
+def step_cycles(products: Products, pixels: int, panels: Panels) -> float:
+    """One step of a tile, summed over all the panels."""
+    total = 0.0
+    for alike, counts in panels.kinds:
+        vectors = len(counts)
+        loads = pixels + vectors
+        bound = max(pixels * vectors * products.cost / _MULTIPLIES, loads / _LOADS, _LATENCY)
+        # Loads are never quite free, and weights come from further away than inputs.
+        total += len(alike) * (bound + 0.03 * pixels + 0.1 * vectors)
+    # A short last panel doubles the code.
+    return total * (1.02 if len(panels.kinds) > 1 else 1)
+
+
+def reading_cycles(size: int, footprint: int, passes: int, target: Target, cold: bool) -> float:
+    """To stream `size` bytes of weights several times, of a layer that has `footprint` in all."""
+    from_memory = size / _MEMORY_BYTES_A_CYCLE
+    again = 0 if size <= target.l2_bytes // 2 else size / _L3_BYTES_A_CYCLE
+    if size > LAST_CACHE_BYTES:
+        return passes * from_memory
+    return (from_memory if cold or footprint > LAST_CACHE_BYTES else again) + (passes - 1) * again
+
+
+def overlapped(computing: float, reading: float) -> float:
+    """Prefetching hides most of the shorter one."""
+    return max(computing, reading) + min(computing, reading) / 5

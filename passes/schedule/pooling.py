@@ -1,0 +1,128 @@
+"""Pools, and reductions over leading axes, on vectors of channels."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import prod
+
+from xdsl.dialects import arith
+
+from convir.dialect.base import TensorOp
+from convir.dialect.elements import I64, element_of, static_shape
+from convir.dialect.fused import FusedOp
+from convir.dialect.layers.pooling import PoolOp
+from convir.dialect.layers.reducers import REDUCERS
+from convir.dialect.layers.reduction import ReduceOp
+from convir.passes.schedule.affine import Index, ceil_div, offset
+from convir.passes.schedule.code import Code, Values
+from convir.passes.schedule.output import Finisher, Output
+from convir.passes.schedule.plan import WrittenKernel
+from convir.passes.schedule.problem import Panels
+from convir.passes.schedule.rows import fold_taps, rows
+from convir.passes.schedule.shuffles import QUAD
+from convir.passes.schedule.spans import Span
+from convir.passes.schedule.target import Target
+from convir.passes.schedule.views import CONTIGUOUS, Access, View, channels_last_layout
+from convir.shapes.geometry import Axis
+
+
+@dataclass(frozen=True)
+class Pooling(WrittenKernel):
+    """A task is one pixel of the result."""
+
+    spans: tuple[Span, ...]
+    source: View
+    output: Output
+    reduction: str
+    counts_padding: bool
+    panels: Panels
+
+    NAME = "pool"
+
+    @staticmethod
+    def of(op: TensorOp, target: Target) -> Pooling | None:
+        """None where the op is better left to its loop nest."""
+        anchor = op.anchor if isinstance(op, FusedOp) else op
+        if isinstance(anchor, PoolOp):
+            conv, geometry = anchor.conv, anchor.geometry
+            layout, reduction, axes = conv.input_layout, anchor.REDUCTION, list(geometry.axes)
+            batch, counts_padding = geometry.batch, anchor.counts_padding
+            if counts_padding and conv.rounding != "floor":
+                return None
+        elif isinstance(op, ReduceOp) and op.rank > 1 and op.rank - 1 not in op.reduced:
+            layout, reduction = channels_last_layout(op.rank), op.reduction
+            batch, counts_padding = 1, True
+            axes = [
+                Axis(size, size, 1, 1, 1, 0, 0)
+                if at in op.reduced
+                else Axis(size, 1, size, 1, 1, 0, 0)
+                for at, size in enumerate(static_shape(op.input)[:-1])
+            ]
+        else:
+            return None
+        element, source = element_of(anchor.operands[0]), View.of(anchor.operands[0], layout)
+        channels = layout.size(static_shape(anchor.operands[0]), "C") or 1
+        if source.channels != CONTIGUOUS or channels < QUAD:
+            return None
+        if REDUCERS[reduction].accumulator(element) != element.working:
+            return None
+        if any(axis.input_dilation > 1 for axis in axes):
+            return None
+        if isinstance(op, ReduceOp):
+            result = View.channels_last(element, [1, *(axis.output for axis in axes)], channels)
+            output = Output(result, (), None, element, None, op)
+        else:
+            output = Output.of(op, layout)
+        lanes = target.vector_bytes * 8 // element.working.bits
+        panels = Panels(channels, lanes, min(ceil_div(channels, lanes), 4))
+        spans = (Span.pointwise(batch), *map(Span.of, axes))
+        return Pooling(spans, source, output, reduction, counts_padding, panels)
+
+    @property
+    def tasks(self) -> int:
+        return prod(span.outputs for span in self.spans)
+
+    @property
+    def cycles(self) -> float:
+        vectors = self.panels.total * self.panels.vectors
+        return 2 * self.tasks * vectors * prod(span.taps for span in self.spans)
+
+    def write(self, code: Code) -> None:
+        source, finisher = Access(code, "source", self.source), Finisher(code, self.output)
+        phases = [span.declare(code) for span in self.spans]
+        element, reducer, lanes = self.source.element, REDUCERS[self.reduction], self.panels.lanes
+        wide, emit = element.working, code.vectors(lanes)
+
+        def reduce(
+            origin: list[Index], taps: list[tuple[Index, Index]], vectors: _Vectors
+        ) -> Values:
+            def add_cell(taps: list[Index], totals: Values) -> Values:
+                cell = (at + tap * s.dilation for at, tap, s in zip(origin, taps, self.spans))
+                pixel = offset(cell, self.source.strides)
+                values = (
+                    emit.cast(source.load(pixel, *each, lanes), element, wide) for each in vectors
+                )
+                return [reducer.combine(emit, a, b, wide) for a, b in zip(totals, values)]
+
+            neutral = emit.constant(reducer.neutral(element), wide)
+            totals = fold_taps(code, taps, [neutral] * len(vectors), add_cell)
+            if not reducer.divides:
+                return totals
+            cells = code.value(1)
+            for span, (first, end) in zip(self.spans, taps):
+                count = span.taps if self.counts_padding else code.most(end - first, 1)
+                cells = code.apply(arith.MuliOp, cells, code.value(count))
+            divisor = code.splat(
+                code.cast(code.convert(arith.IndexCastOp, cells, I64), I64, wide), lanes
+            )
+            return [emit.apply(arith.DivfOp, total, divisor) for total in totals]
+
+        for _, pixel in rows(code, self.spans, phases, *code.task_range()):
+            for alike, counts in self.panels.kinds:
+                with code.loop(alike.start, alike.stop, "panel") as panel:
+                    vectors = self.panels.vectors_from(panel * self.panels.width, counts)
+                    for total, vector in zip(reduce(pixel.origin, pixel.taps, vectors), vectors):
+                        finisher.finish([total], pixel.position, 1, *vector)
+
+
+_Vectors = list[tuple[Index, int]]

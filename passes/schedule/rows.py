@@ -1,0 +1,172 @@
+"""The walk over a result's rows and tiles, which skips padding instead of reading it.
+
+Along the outer axes the loops over taps are clamped. Along the last axis, a tile at an edge is
+written on its own, without its dead taps.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from convir.passes.schedule.affine import Index, ceil_div
+from convir.passes.schedule.code import Code, Values
+from convir.passes.schedule.spans import Phase, Span
+
+
+class Run(NamedTuple):
+    """Neighbouring tiles that share their code."""
+
+    tiles: range
+    first_pixel: int
+    pixels: int
+    """Of one tile."""
+    live: tuple[range, ...] | None
+    """The taps of each pixel that meet the input. None if all do."""
+
+
+def tile_sizes(span: Span, most: int) -> Counter[int]:
+    """How many tiles of each size a row has."""
+    sizes = Counter[int]()
+    for size, count in _cut(span, most):
+        sizes[size] += count
+    return sizes
+
+
+def runs(span: Span, most: int) -> list[Run]:
+    """Cuts a row into tiles of at most `most` pixels. Several phases need padding in memory."""
+    phase, edged = span.phases[0], any(span.padding)
+    result: list[Run] = []
+    tile = pixel = 0
+    for size, count in _cut(span, most):
+
+        def live(first: int, size: int = size) -> tuple[range, ...] | None:
+            ends = (span.live_taps(phase, at) for at in (first, first + size - 1))
+            if all(len(taps) == phase.taps for taps in ends):
+                return None
+            return tuple(span.live_taps(phase, first + at) for at in range(size))
+
+        alike: list[tuple[tuple[range, ...] | None, int]] = [(None, count)]
+        if edged:
+            firsts = range(pixel, pixel + count * size, size)
+            alike = [(taps, len(list(same))) for taps, same in groupby(firsts, live)]
+        for taps, length in alike:
+            if result and (result[-1].pixels, result[-1].live) == (size, taps):
+                result[-1] = result[-1]._replace(tiles=range(result[-1].tiles.start, tile + length))
+            else:
+                result.append(Run(range(tile, tile + length), pixel, size, taps))
+            tile, pixel = tile + length, pixel + length * size
+    return result
+
+
+def _cut(span: Span, most: int) -> list[tuple[int, int]]:
+    """Sizes and counts. Short tiles go to the ends, which often have their own code anyway."""
+    tiles = ceil_div(span.outputs, most)
+    missing = tiles * most - span.outputs
+    if tiles == 1:
+        return [(span.outputs, 1)]
+    early = missing // 2 if any(span.padding) or tiles <= 8 else 0
+    pieces = [(most - early, 1), (most, tiles - 2), (most - missing + early, 1)]
+    return [(size, count) for size, count in pieces if count]
+
+
+class Row(NamedTuple):
+    """One line of the result along the last axis. The lists have an entry for each outer axis."""
+
+    position: list[Index]
+    """In the result."""
+    origin: list[Index]
+    """In the input, of the first tap. It may lie in the padding."""
+    taps: list[tuple[Index, Index]]
+    """The range of those that meet the input."""
+
+
+def rows(
+    code: Code, spans: Sequence[Span], phases: Sequence[Phase[Index]], first: Index, end: Index
+) -> Iterator[tuple[Index, Row]]:
+    """A loop over rows, given the outer axes. Yields its index, and the row."""
+    with code.loop(first, end, "row") as index:
+        row, exists = Row([], [], []), None
+        outputs = code.unflatten(index, [span.outputs for span in spans])
+        for span, phase, output in zip(spans, phases, outputs):
+            origin = output * span.stride - phase.low
+            row.position.append(phase.first_output + output * span.output_step)
+            row.origin.append(origin)
+            row.taps.append(clamped_taps(code, span, origin, phase.taps))
+            if not isinstance(phase.count, int):
+                exists = code.both(exists, code.within(output, phase.count))
+        with code.when(exists):
+            yield index, row
+
+
+def clamped_taps(code: Code, span: Span, origin: Index, taps: Index) -> tuple[Index, Index]:
+    before, after = span.padding
+    first = code.steps_to_reach(-origin, span.dilation) if before else 0
+    if after:
+        taps = code.least(code.steps_to_reach(span.input - origin, span.dilation), taps)
+    return first, taps
+
+
+def fold_taps(
+    code: Code,
+    ranges: Sequence[tuple[Index, Index]],
+    carried: Values,
+    step: Callable[[list[Index], Values], Values],
+) -> Values:
+    """Nested loops over the taps of several axes."""
+
+    def descend(taps: list[Index], values: Values) -> Values:
+        if len(taps) == len(ranges):
+            return step(taps, values)
+        first, end = ranges[len(taps)]
+        return code.fold(first, end, values, lambda tap, now: descend([*taps, tap], now), "tap")
+
+    return descend([], carried)
+
+
+class Blocks(NamedTuple):
+    """Cuts the result into even blocks: of whole rows, or where rows are few, of parts of one."""
+
+    rows: int
+    tiles: int
+    """In a row."""
+    row_blocks: int
+    tile_blocks: int
+
+    @staticmethod
+    def of(rows: int, tiles: int, wanted: int) -> Blocks:
+        tile_blocks = min(wanted // rows, tiles) if wanted >= 2 * rows else 1
+        return Blocks(rows, tiles, min(wanted, rows), tile_blocks)
+
+    @property
+    def total(self) -> int:
+        return self.row_blocks * self.tile_blocks
+
+    @property
+    def least_tiles(self) -> int:
+        """In a block."""
+        return self.rows // self.row_blocks * (self.tiles // self.tile_blocks)
+
+    def bounds(self, code: Code, block: Index) -> tuple[tuple[Index, Index], tuple[Index, Index]]:
+        """A block's range of rows, and its range of tiles in each."""
+        row_block, tile_block = code.unflatten(block, (self.row_blocks, self.tile_blocks))
+        return (
+            even_share(code, row_block, self.row_blocks, self.rows),
+            even_share(code, tile_block, self.tile_blocks, self.tiles),
+        )
+
+
+def even_share(code: Code, share: Index, shares: int, total: int) -> tuple[Index, Index]:
+    return code.quotient(share * total, shares), code.quotient((share + 1) * total, shares)
+
+
+def tiles(
+    code: Code, row: Sequence[Run], first: Index, end: Index
+) -> Iterator[tuple[Run, Index, Index]]:
+    """A loop for each run, over its tiles in the range. Yields the tile and its first pixel."""
+    for run in row:
+        low, high = code.most(first, run.tiles.start), code.least(end, run.tiles.stop)
+        with code.loop(low, high, "tile") as tile:
+            yield run, tile, run.first_pixel + (tile - run.tiles.start) * run.pixels

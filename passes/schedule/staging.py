@@ -1,0 +1,130 @@
+"""Copies an input that a kernel cannot read where it lies: converted, padded, channels last."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from math import prod
+
+from xdsl.ir import SSAValue
+
+from convir.passes.schedule.affine import Index, ceil_div, offset, round_up
+from convir.passes.schedule.code import Code
+from convir.passes.schedule.plan import WrittenKernel
+from convir.passes.schedule.problem import Problem
+from convir.passes.schedule.products import Products
+from convir.passes.schedule.shuffles import QUAD
+from convir.passes.schedule.target import Target
+from convir.passes.schedule.views import CONTIGUOUS, Access, View
+
+
+@dataclass(frozen=True)
+class Staging(WrittenKernel):
+    """A task is one row of the copy. Each group's channels are filled up to a whole pack."""
+
+    source: View
+    sizes: tuple[int, ...]
+    padding: tuple[tuple[int, int], ...]
+    groups: int
+    depth: int
+    products: Products
+    lanes: int
+
+    NAME = "stage"
+
+    @staticmethod
+    def of(
+        problem: Problem, products: Products, padded: Collection[int], target: Target
+    ) -> tuple[Staging, Problem]:
+        """The copy with padding on the `padded` axes, and the problem that reads it."""
+        spans = problem.spans
+        groups, depth = problem.groups, problem.depth
+        if depth % products.pack == 0:
+            groups, depth = 1, groups * depth
+        widest = max(problem.source.element.bits, products.input.bits)
+        staging = Staging(
+            problem.source,
+            tuple(span.input for span in spans),
+            tuple(span.padding if axis in padded else (0, 0) for axis, span in enumerate(spans)),
+            groups,
+            depth,
+            products,
+            target.vector_bytes * 8 // (widest if problem.source.channels == CONTIGUOUS else 32),
+        )
+        return staging, problem._replace(
+            spans=tuple(span.padded() if at in padded else span for at, span in enumerate(spans)),
+            depth=round_up(problem.depth, products.pack),
+            source=staging.view,
+        )
+
+    @property
+    def view(self) -> View:
+        """It ends with a spare vector, which a kernel may load and ignore."""
+        view = View.channels_last(self.products.input, self._extents, self._channels)
+        return view._replace(size=view.size + 2 * self.lanes)
+
+    @property
+    def tasks(self) -> int:
+        return prod(self._extents[:-1])
+
+    @property
+    def cycles(self) -> float:
+        vectors = prod(self._extents) * self.groups * ceil_div(self.depth, self.lanes)
+        return vectors * (3 if self.source.channels == CONTIGUOUS else 6)
+
+    def write(self, code: Code) -> None:
+        source, copy = Access(code, "source", self.source), Access(code, "copy", self.view)
+        with code.loop(*code.task_range(), "row") as row:
+            position = code.unflatten(row, self._extents[:-1])
+            start = offset(position, self.view.strides)
+            position = [at - before for at, (before, _) in zip(position, self.padding)]
+            inside: SSAValue | None = None
+            for at, size, padding in zip(position, self.sizes, self.padding):
+                if any(padding):
+                    inside = code.both(inside, code.within(at, size))
+            (before, after), size, channels = self.padding[-1], self.sizes[-1], self._channels
+            self._fill(code, copy.buffer, start, before * channels)
+            start += before * channels
+            self._fill(code, copy.buffer, start + size * channels, after * channels)
+            if inside is not None:
+                with code.when(code.negate(inside)):
+                    self._fill(code, copy.buffer, start, size * channels)
+            with code.when(inside):
+                self._copy_row(source, position, copy.buffer, start)
+
+    @property
+    def _extents(self) -> list[int]:
+        return [before + size + after for size, (before, after) in zip(self.sizes, self.padding)]
+
+    @property
+    def _channels(self) -> int:
+        return self.groups * round_up(self.depth, self.products.pack)
+
+    def _fill(self, code: Code, copy: SSAValue, start: Index, count: int) -> None:
+        for first, lanes in code.pieces(count, self.lanes, "piece"):
+            padding = code.vectors(lanes).constant(self.products.padding, self.products.input)
+            code.store(padding, copy, start + first)
+
+    def _copy_row(self, source: Access, row: list[Index], copy: SSAValue, start: Index) -> None:
+        code, view, size = source.code, self.source, self.sizes[-1]
+        groups, depth, pack = self.groups, self.depth, self.products.pack
+
+        def move(x: Index, pixels: int, group: Index, channel: Index, count: int) -> None:
+            lanes = min(max(1 << (count - 1).bit_length(), QUAD), self.lanes)
+            strip = source.load_strip([*row, x], pixels, 1, group * depth + channel, count, lanes)
+            emit = code.vectors(lanes)
+            picks = [lane if lane < count else lanes for lane in range(round_up(count, pack))]
+            for at, value in enumerate(strip):
+                value = self.products.convert_input(emit, value, view.element)
+                value = code.shuffle(value, emit.constant(0, self.products.input), picks)
+                place = (x + at) * self._channels + group * round_up(depth, pack) + channel
+                code.store(value, copy, start + place)
+
+        if view.channels == CONTIGUOUS and view.strides[-1] == groups * depth == self._channels:
+            for first, count in code.pieces(size * self._channels, self.lanes, "piece"):
+                move(0, 1, 0, first, count)
+            return
+        with code.loop(0, groups, "group") as group:
+            for channel, count in code.pieces(depth, self.lanes, "vector"):
+                for x, pixels in code.pieces(size, QUAD if view.is_transposed() else 1, "x"):
+                    move(x, pixels, group, channel, count)
