@@ -47,7 +47,7 @@ def find_frontend(name: str, described: Mapping[str, Frontend] | None = None) ->
 @lru_cache(maxsize=4096)
 def _built_in(name: str) -> Frontend | None:
     dialect, _, mnemonic = name.partition(".")
-    kind = _kind_by_name(mnemonic or dialect)
+    kind = kind_by_name(mnemonic or dialect)
     if kind is None:
         return None
     if dialect in _MODULES:
@@ -63,7 +63,7 @@ def _built_in(name: str) -> Frontend | None:
     return Frontend(kind, read)
 
 
-def _kind_by_name(mnemonic: str) -> Kind | None:
+def kind_by_name(mnemonic: str) -> Kind | None:
     words = [word.lower() for word in _WORDS.findall(mnemonic)]
     if _BYSTANDERS.intersection(words):
         return None
