@@ -138,4 +138,5 @@ def refined(declared: Shape, inferred: Shape) -> Shape:
 
 def describe(name: str, finding: Finding) -> str:
     """A finding as the text of an exception."""
-    return "\n  ".join((f"'{name}' {finding.message} [{finding.code}]", *finding.details))
+    causes = (f"likely cause [{cause.id}]: {cause.message}" for cause in finding.causes)
+    return "\n  ".join((f"'{name}' {finding.message} [{finding.code}]", *finding.details, *causes))

@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import prod
 
 from xdsl import ir
+from xdsl.dialect_interfaces.op_asm import OpAsmDialectInterface
 from xdsl.dialects import builtin
 from xdsl.utils.hints import isa
 
+from convir._errors import ReadError
 from convir.dialect.attributes import PaddingAttr
 from convir.dialect.elements import element_name, shape_of
 from convir.dialect.locations import origin_of, own_location, place_of
+from convir.readers.mlir.constants import constant_of
+from convir.readers.mlir.module import TextModule, parse_attribute, parse_type
+from convir.readers.mlir.numbers import element_size, unpack
 from convir.readers.protocol import Attribute, Opaque, Position, Type
 
 _NUMBERS = (builtin.IntegerType, builtin.IndexType, builtin.AnyFloat)
@@ -23,11 +29,30 @@ _ONNX_PREFIX = "torch.onnx."
 class LiveModule:
     root: ir.Operation
     file: str = "<module>"
-    quote: Callable[[int, int], Position] | None = None
-    """Gives the position, with its excerpt, of a line and column of the module's text."""
+    source: TextModule | None = None
+    """The text that it was parsed from, which has the excerpts and locations."""
 
     def walk(self) -> Iterable[LiveOp]:
         return (LiveOp(op, self) for op in self.root.walk())
+
+    def quote(self, line: int, column: int) -> Position:
+        index = self._indices.get((line, column))
+        if self.source is None or index is None:
+            return Position(line, column)
+        return self.source.op(index).position
+
+    @cached_property
+    def numbers(self) -> Mapping[ir.SSAValue, int]:
+        """For the results that have no name."""
+        results = (result for op in self.root.walk() for result in op.results)
+        return {value: at for at, value in enumerate(r for r in results if r.name_hint is None)}
+
+    @cached_property
+    def _indices(self) -> dict[tuple[int, int], int]:
+        if self.source is None:
+            return {}
+        places = map(self.source.text.line_and_column, self.source.outline.name_starts)
+        return {place: index for index, place in enumerate(places)}
 
 
 @dataclass(frozen=True)
@@ -63,12 +88,10 @@ class LiveOp:
 
     @property
     def attributes(self) -> Mapping[str, Attribute]:
-        hidden = ("op_name__", "name") if self.name != self.op.name else ()
         every = {**self.op.attributes, **self.op.properties}
-        if "op_name__" in every and every["op_name__"] != builtin.StringAttr("torch.operator"):
-            hidden = hidden[:1]
+        every.pop("op_name__", None)
         return _Attributes(
-            {name.removeprefix(_ONNX_PREFIX): every[name] for name in every if name not in hidden}
+            {name.removeprefix(_ONNX_PREFIX): value for name, value in every.items()}
         )
 
     @property
@@ -91,9 +114,8 @@ class LiveOp:
         place, origin = place_of(self.op), origin_of(own_location(self.op))
         if place is None:
             return Position(origin=origin)
-        if self.module is not None and self.module.quote is not None:
-            return self.module.quote(*place[1:])._replace(origin=origin)
-        return Position(*place[1:], origin=origin)
+        position = Position(*place[1:]) if self.module is None else self.module.quote(*place[1:])
+        return position._replace(origin=position.origin or origin)
 
 
 @dataclass(frozen=True)
@@ -104,9 +126,11 @@ class LiveValue:
     @property
     def name(self) -> str:
         value = self.value
-        if value.name_hint is None and isinstance(value, ir.BlockArgument):
+        if value.name_hint is not None:
+            return f"%{value.name_hint}"
+        if isinstance(value, ir.BlockArgument):
             return f"%arg{value.index}"
-        return f"%{value.name_hint or 'value'}"
+        return f"%{self.module.numbers.get(value, '') if self.module else ''}"
 
     @property
     def type(self) -> Type:
@@ -125,14 +149,15 @@ class LiveValue:
     @property
     def constant(self) -> Attribute | None:
         producer = self.producer
-        if producer is None or producer.op.operands:
+        if producer is None:
             return None
-        name = producer.name.lower()
-        if "const" not in name and not name.endswith(".literal"):
-            return None
-        attributes = producer.attributes
-        keys = ("value", "values", "value_ints", "value_int", "value_floats", "value_float")
-        return next((attributes[key] for key in keys if key in attributes), None)
+
+        def find_global(symbol: str) -> LiveOp | None:
+            name = builtin.StringAttr(symbol)
+            ops = self.module.walk() if self.module else ()
+            return next((op for op in ops if op.op.get_attr_or_prop("sym_name") == name), None)
+
+        return constant_of(producer, find_global)
 
 
 class _Attributes(Mapping[str, Attribute]):
@@ -179,19 +204,28 @@ class _LiveDense:
         return self._attribute.data.data
 
 
-class _ElidedDense:
-    """xDSL keeps a resource's data apart from the module."""
+class _ResourceDense:
+    """xDSL keeps a resource as hexadecimal text, apart from the module."""
 
     is_splat = False
 
-    def __init__(self, type_: Type) -> None:
-        self.type = type_
+    def __init__(self, attribute: builtin.DenseResourceAttr) -> None:
+        self.type = plain_type(attribute.type)
+        self._key = attribute.resource_handle.data
 
-    def numbers(self) -> None:
-        return None
+    def numbers(self) -> Sequence[int | float] | None:
+        raw = self.raw()
+        return None if raw is None else unpack(raw, self.type.element or "")
 
-    def raw(self) -> None:
-        return None
+    def raw(self) -> bytes | None:
+        resources = builtin.Builtin.get_interface(OpAsmDialectInterface)
+        text = resources.lookup(self._key) if resources else None
+        if not text or element_size(self.type.element) is None:
+            return None
+        try:
+            return bytes.fromhex(text.removeprefix("0x"))[4:]  # It starts with its alignment.
+        except ValueError:
+            raise ReadError(f"the resource {self._key[:60]!a} is not hexadecimal") from None
 
 
 def plain_type(type_: ir.Attribute) -> Type:
@@ -202,8 +236,6 @@ def plain_type(type_: ir.Attribute) -> Type:
         kind = "tensor" if type_.name == "tensor" else "memref"
         sizes = "".join(f"{'?' if size is None else size}x" for size in shape)
         return Type(kind, shape, element, None, f"{kind}<{sizes}{element}>")
-    from convir.readers.mlir.module import parse_type
-
     return parse_type(str(type_))
 
 
@@ -223,13 +255,11 @@ def plain_attribute(attribute: ir.Attribute) -> Attribute:
     if isa(attribute, builtin.DenseIntOrFPElementsAttr):
         return _LiveDense(attribute)
     if isinstance(attribute, builtin.DenseResourceAttr):
-        return _ElidedDense(plain_type(attribute.type))
+        return _ResourceDense(attribute)
     if isinstance(attribute, builtin.UnitAttr):
         return True
     if isa(attribute, builtin.ArrayAttr):
         return [plain_attribute(item) for item in attribute]
     if isinstance(attribute, builtin.DictionaryAttr):
         return {name: plain_attribute(item) for name, item in attribute.data.items()}
-    from convir.readers.mlir.module import parse_attribute
-
     return parse_attribute(str(attribute))

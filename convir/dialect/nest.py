@@ -172,7 +172,7 @@ class Nest(Emitter):
         size = shape_of(tensor)[axis]
         if size is not None:
             return size
-        dimension = memref.DimOp.from_source_and_index(self.buffers[tensor], self.value(axis))
+        dimension = memref.DimOp(self.buffers[tensor], self.value(axis))
         return Dynamic(self, self._prologue.insert(dimension).result)
 
     def sizes(self, tensor: SSAValue) -> list[Index]:

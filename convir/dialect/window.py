@@ -27,11 +27,11 @@ class WindowOp(TensorOp, ABC):
 
     IS_ANCHOR: ClassVar[bool] = True
 
-    def verdict(self) -> Verdict:
+    def verdict(self, causes: bool = False) -> Verdict:
         frontend = find_frontend(self.name)
         if frontend is None:
             raise UnsupportedError(f"'{self.name}' has no frontend")
-        return examine(LiveOp(self), frontend)
+        return examine(LiveOp(self), frontend, causes)
 
     @property
     def conv(self) -> Conv:
@@ -47,7 +47,7 @@ class WindowOp(TensorOp, ABC):
         return resolve(self.conv)
 
     def check(self) -> list[Finding]:
-        return list(self.verdict().findings)
+        return list(self.verdict(causes=True).findings)
 
     def infer_shape(self, findings: list[Finding]) -> Shape | None:
         conv = self.verdict().reading.conv

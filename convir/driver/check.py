@@ -15,12 +15,15 @@ from convir.readers.errors import MalformedError
 from convir.readers.files import FilePath, load_text
 from convir.readers.mlir.module import TextModule
 from convir.readers.pass_log import find_dumps
+from convir.readers.protocol import Module
 from convir.readers.source import is_onnx_path, source_text
 from convir.readers.text import Text
 
 if TYPE_CHECKING:
     from onnx import ModelProto
     from xdsl.ir import Operation
+
+    from convir.readers.onnx.graph import Model
 
 Source: TypeAlias = "FilePath | Operation | ModelProto"
 Ops: TypeAlias = "FilePath | Iterable[FilePath] | Mapping[str, Frontend] | None"
@@ -131,7 +134,14 @@ def _check_source(source: Source, rules: Rules) -> Report:
 def _check_onnx(source: FilePath | ModelProto, rules: Rules) -> Report:
     from convir.readers.onnx_file import read_onnx
 
-    model = read_onnx(source)
+    return check_read(read_onnx(source), rules)
+
+
+def check_read(module: Module, rules: Rules) -> Report:
+    """For a module that `read_source` gave, which is either text or an ONNX model."""
+    if isinstance(module, TextModule):
+        return _check_text_module(module, rules)
+    model = cast("Model", module)
     report = check_module(model, rules)
     report.diagnostics += (
         Diagnostic.of(finding, node.name, model.file, node.position)

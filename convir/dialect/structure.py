@@ -1,0 +1,53 @@
+"""xDSL's own verifier, as findings: all of them, and without a dump of the module."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from xdsl.dialects import func
+from xdsl.ir import Operation
+from xdsl.utils.exceptions import DiagnosticException
+
+from convir.dialect.fused import FusedOp
+from convir.dialect.text.context import room_to_recurse
+from convir.shapes.findings import Finding
+
+_LONGEST_REASON = 240
+
+
+def is_own(name: str) -> bool:
+    """Whether an op of this name belongs in a file of convir ops."""
+    dialect = name.partition(".")[0]
+    return dialect in ("convir", "func") or name in ("builtin.module", "arith.constant")
+
+
+def structural_faults(root: Operation) -> list[tuple[Operation, Finding]]:
+    """Nothing else may be asked of an op that has one. Other dialects' ops are left alone."""
+    with room_to_recurse():
+        ops = [op for op in root.walk() if is_own(op.name)]
+        faults = [(op, fault) for op in ops if (fault := _fault_of(op))]
+        return faults + [fault for op in ops for fault in _uses_before_definition(op)]
+
+
+def _fault_of(op: Operation) -> Finding | None:
+    try:
+        op.verify_()  # `verify` would print the whole module into an error from here.
+        op.verify(verify_nested_ops=False)
+    except (DiagnosticException, ValueError, IndexError) as error:
+        reason = " ".join(str(error.args[0] if error.args else error)[:_LONGEST_REASON].split())
+        return Finding("invalid-ir", f"is not well formed: {reason[:1].lower()}{reason[1:]}")
+    return None
+
+
+def _uses_before_definition(owner: Operation) -> Iterator[tuple[Operation, Finding]]:
+    """xDSL does not check dominance."""
+    if not isinstance(owner, func.FuncOp | FusedOp):
+        return
+    for block in owner.body.blocks:
+        later = set(block.ops)
+        for op in block.ops:
+            for operand in op.operands:
+                if operand.owner in later:
+                    name = f"%{operand.name_hint[:60]}" if operand.name_hint else "a value"
+                    yield op, Finding("invalid-ir", f"uses {name} before it is defined")
+            later.remove(op)

@@ -1,0 +1,1 @@
+"""The parser and printer of xDSL, made safe for any input."""

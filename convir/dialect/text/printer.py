@@ -1,0 +1,55 @@
+"""Prints IR whose constants read back with the same bits, and never unpacks a large one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from io import StringIO
+from math import prod
+
+from xdsl.dialects.builtin import AnyFloat, ComplexType, DenseIntOrFPElementsAttr, i1
+from xdsl.ir import Attribute, Operation
+from xdsl.printer import Printer
+from xdsl.utils.hints import isa
+
+from convir.dialect.text.context import room_to_recurse
+
+_LONGEST_LIST = 100
+
+
+def print_ir(op: Operation, generic: bool = False) -> str:
+    stream = StringIO()
+    with room_to_recurse():
+        _SafePrinter(stream, print_generic_format=generic).print_op(op)
+    return stream.getvalue() + "\n"
+
+
+class _SafePrinter(Printer):
+    def print_attribute(self, attribute: Attribute) -> None:
+        if not isa(attribute, DenseIntOrFPElementsAttr):
+            return super().print_attribute(attribute)
+        element, data = attribute.get_element_type(), attribute.data.data
+        if isinstance(element, ComplexType) or not data:
+            return super().print_attribute(attribute)
+
+        def print_values(values: Sequence[float], shape: Sequence[int]) -> None:
+            if shape:
+                step = prod(shape[1:])
+                rows = (values[start : start + step] for start in range(0, len(values), step))
+                with self.in_square_brackets():
+                    self.print_list(rows, lambda row: print_values(row, shape[1:]))
+            elif isinstance(element, AnyFloat):
+                self.print_float(values[0], element)
+            else:
+                self.print_int(int(values[0]), element)
+
+        size = element.compile_time_size
+        self.print_string("dense<")
+        # Bytes are compared, not values: [0.0, -0.0] is no splat.
+        if data.startswith(memoryview(data)[size:]):
+            print_values(element.unpack(data[:size], 1), ())
+        elif len(attribute) <= _LONGEST_LIST or element == i1:
+            print_values(element.unpack(data, len(attribute)), attribute.get_shape())
+        else:
+            self.print_string(f'"0x{data.hex().upper()}"')
+        self.print_string("> : ")
+        self.print_attribute(attribute.type)
