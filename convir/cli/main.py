@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 # Each is a module of this package with `add_arguments(parser)` and `main(arguments) -> int`.
 _COMMANDS = {
     "check": "check the convolutions and pools in files, folders and pass logs",
+    "run": "run the entry function of a file, and save or summarise its results",
 }
 
 _EXIT_STATUS = """exit status: 0 no fault; 1 a fault in the input, or values that differ;

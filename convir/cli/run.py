@@ -1,0 +1,111 @@
+"""`convir run`."""
+
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from convir.cli.progress import Progress
+from convir.cli.shell import OK, add_ops_option, described_ops, wants_colour
+from convir.diagnostics.escaping import printable
+from convir.diagnostics.text import render_messages
+from convir.readers.source import read_file
+from convir.shapes.findings import show_shape
+
+if TYPE_CHECKING:
+    from convir.dialect.constants import Array
+    from convir.driver.compile import Options
+    from convir.driver.program import Program
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="MLIR text, an .onnx file, or -")
+    parser.add_argument(
+        "--inputs", metavar="IN.npz", help="input0, input1, ... (default: seeded random values)"
+    )
+    parser.add_argument(
+        "--output",
+        "-o",
+        metavar="OUT.npz",
+        help="gets output0, output1, ... and any seeded inputs (default: print a summary)",
+    )
+    add_engine_options(parser)
+    add_ops_option(parser)
+
+
+def add_engine_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--engine", choices=("native", "interpreter"), default="native")
+    parser.add_argument(
+        "--threads", type=_positive, metavar="N", help="for the native engine (default: every CPU)"
+    )
+
+
+def main(arguments: Namespace) -> int:
+    with Progress("reading") as progress:
+        program = load_program(arguments)
+
+        from convir.driver.npz import numbered, write_arrays
+        from convir.driver.run import read_inputs, run, seeded_inputs
+
+        seeded = arguments.inputs is None
+        inputs = seeded_inputs(program) if seeded else read_inputs(program, arguments.inputs)
+        outputs, notes = run(program, inputs, engine_options(arguments, progress))
+    print_notes(program, notes)
+    arrays = (numbered("input", inputs) if seeded else {}) | numbered("output", outputs)
+    if arguments.output is not None:
+        write_arrays(arguments.output, arrays)
+        return OK
+    for name, array in arrays.items():
+        values = "seeded" if name.startswith("input") else _summary(array)
+        print(f"{name}: {show_shape(array.shape)} {array.dtype}, {values}")
+    return OK
+
+
+def load_program(arguments: Namespace) -> Program:
+    described = described_ops(arguments.ops)
+    module = read_file(arguments.file)
+
+    from convir.driver.program import Program
+
+    return Program(module, described)
+
+
+def engine_options(arguments: Namespace, progress: Progress) -> Options:
+    """For golden values, so without Winograd."""
+    from convir.driver.compile import Options, thread_count
+
+    def show(done: int, total: int) -> None:
+        progress.status = f"compiling kernel {done + 1}/{total}" if done < total else "running"
+
+    progress.status = "compiling" if arguments.engine == "native" else "interpreting"
+    return Options(arguments.engine, thread_count(arguments.threads), False, show)
+
+
+def print_notes(program: Program, notes: Iterable[str]) -> None:
+    """The check's warnings, and what had to be assumed."""
+    lines = render_messages(program.report, wants_colour(sys.stderr))
+    for line in (*lines, *(f"convir: note: {printable(note)}" for note in notes)):
+        print(line, file=sys.stderr)
+
+
+def _summary(array: Array) -> str:
+    import numpy as np
+
+    if not array.size:
+        return "empty"
+    if array.dtype.kind in "iu":
+        return f"from {array.min()} to {array.max()}, mean {array.mean():.6g}"
+    finite = array[np.isfinite(array)].astype(np.float64)
+    parts = [f"{array.size - finite.size} not finite"] if finite.size < array.size else []
+    if finite.size:
+        mean = (finite / finite.size).sum()
+        parts.insert(0, f"from {finite.min():.6g} to {finite.max():.6g}, mean {mean:.6g}")
+    return ", ".join(parts)
+
+
+def _positive(text: str) -> int:
+    if not (text.isascii() and text.isdigit()) or int(text) < 1:
+        raise ArgumentTypeError(f"must be a positive integer, not {text!r}")
+    return int(text)
