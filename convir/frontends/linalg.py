@@ -91,25 +91,24 @@ def _spelling(name: str) -> _Spelling:
 
 
 def read_alone(op: Op) -> Reading:
-    """The op on its operands as they are, without a look at the `tensor.pad` before it."""
+    """The op as it runs: on its operands as they are, with the size that `outs` has."""
     if wrong := wrong_operand_count(op, 5 if op.name.endswith("_q") else 3):
         return wrong
     input_, filter_, *_, destination = op.operand_types
     if wrong := wrong_result_count(op, 0 if destination.kind == "memref" else 1):
         return wrong
     spelling = _spelling(op.name)
-    result = op.result_types[0] if op.result_types else destination
-    findings = _check_types(op, destination, result) + _check_attributes(op, spelling.fields)
+    findings = _check_zero_points(op) + _check_attributes(op, spelling.fields)
     operands: dict[Role, int] = {"input": 0, "destination": len(op.operand_types) - 1}
     conv = Conv(
         input=input_.shape,
         filter=None,
-        result=result.shape,
+        result=destination.shape,
         input_layout=spelling.input,
         filter_layout=spelling.filter,
         result_layout=spelling.result,
         windows=(Window(),) * len(spelling.input.spatial),
-        overhang="empty" if 0 in (result.shape or ()) else "refused",
+        overhang="empty" if 0 in (destination.shape or ()) else "refused",
         short_result=True,
     )
     conv = read_fields(op, conv, spelling.fields, findings)
@@ -122,9 +121,24 @@ def read_alone(op: Op) -> Reading:
 
 
 def _read(op: Op) -> Reading:
+    reading = read_alone(op)
+    if reading.conv is not None and op.result_types:
+        destination, result = op.operand_types[-1], op.result_types[0]
+        if (destination.shape, destination.element) != (result.shape, result.element):
+            message = (
+                f"has {show_shape(destination.shape)} of {destination.element} in 'outs', "
+                f"but declares {show_shape(result.shape)} of {result.element}"
+            )
+            reading = reading._replace(
+                conv=reading.conv._replace(result=result.shape),
+                findings=(*reading.findings, Finding("destination", message)),
+            )
+    return _through_pad(op, reading)
+
+
+def _through_pad(op: Op, reading: Reading) -> Reading:
     """Takes a `tensor.pad` of the spatial axes for the op's own padding: the result is the same,
     and the arithmetic and the causes can then name its amounts."""
-    reading = read_alone(op)
     conv = reading.conv
     if conv is None or conv.input is None or len(conv.input) != conv.input_layout.rank:
         return reading
@@ -195,14 +209,8 @@ def _with_filter(conv: Conv, layout: Layout, filter_: Type) -> Conv:
     return conv
 
 
-def _check_types(op: Op, destination: Type, result: Type) -> list[Finding]:
+def _check_zero_points(op: Op) -> list[Finding]:
     findings: list[Finding] = []
-    if (destination.shape, destination.element) != (result.shape, result.element):
-        message = (
-            f"has {show_shape(destination.shape)} of {destination.element} in 'outs', "
-            f"but declares {show_shape(result.shape)} of {result.element}"
-        )
-        findings.append(Finding("destination", message))
     for role, type_ in zip(("input", "filter"), op.operand_types[2:-1]):
         if type_.shape:
             message = (

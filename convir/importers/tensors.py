@@ -36,6 +36,16 @@ def converted(value: SSAValue, element: Element) -> SSAValue:
     return value if element_of(value) == element else build.cast(value, element).result
 
 
+def truncated(value: SSAValue, element: Element) -> SSAValue:
+    """As a cast in C: to an integer, a float rounds toward zero and an integer wraps."""
+    own = element_of(value)
+    if own == element or element.is_float:
+        return converted(value, element)
+    if own.is_float:
+        return converted(net.truncate(value).result, element)
+    return net.wrap(value, element).result
+
+
 def per_channel(value: SSAValue, layout: Layout) -> SSAValue:
     """One value, or one for each channel, shaped to broadcast over a tensor of this layout."""
     count = prod(known(shape_of(value)))

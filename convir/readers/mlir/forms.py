@@ -4,6 +4,7 @@ generic syntax has. To teach the reader an op, add a row to `_FORMS`.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import TypeAlias
 
@@ -49,10 +50,11 @@ def read_custom(name: str, parts: Parts) -> None:
     form = _FORMS.get(name)
     if form is None:
         dialect, _, mnemonic = name.partition(".")
+        group = f"{dialect}.{mnemonic.partition('.')[0]}"
         if mnemonic in ("return", "yield", "fetch"):
             form = _terminator
         else:
-            form = _FAMILIES.get(name.rpartition(".")[0]) or _FAMILIES.get(dialect, _functional)
+            form = _FAMILIES.get(group) or _FAMILIES.get(dialect, _functional)
     form(parts)
 
 
@@ -335,12 +337,42 @@ def _dot_general(parts: Parts) -> None:
     _functional(parts)
 
 
+def _hlo_reduce(parts: Parts) -> None:
+    """`(%x init: %y) applies stablehlo.add` has no body, so `applies` names the body's one op."""
+    words = [parts.cursor.text.string(*literal) for literal in parts.literals]
+    if "applies" in words[:-1]:
+        parts.attributes["applies"] = implied(words[words.index("applies") + 1])
+    if group := parts.clause("reducer"):
+        parts.arguments = argument_list(parts.cursor.inside(group))
+        del parts.operands[len(parts.types) :]
+    _functional(parts)
+
+
+def _hlo_compare(parts: Parts) -> None:
+    """`LT, %a, %b, FLOAT`."""
+    for name, literal in zip(("comparison_direction", "compare_type"), parts.literals):
+        parts.attributes[name] = Entry(literal, literal)
+    _functional(parts)
+
+
+def _hlo_slice(parts: Parts) -> None:
+    """`[start:limit:stride, ...]`, where a stride of 1 is left out."""
+    if group := parts.clause(""):
+        inside = parts.cursor.text.string(group[0] + 1, group[1] - 1)
+        cuts = [[*re.findall(r"[0-9]{1,19}", cut), "1"] for cut in inside.split(",") if cut.strip()]
+        for name, column in zip(("start_indices", "limit_indices", "strides"), zip(*cuts)):
+            parts.attributes[name] = implied([int(number) for number in column])
+    _functional(parts)
+
+
 def _hlo_forms(dialect: str) -> dict[str, Form]:
     forms: dict[str, Form] = {
         "broadcast_in_dim": _renaming(_functional, dims="broadcast_dimensions"),
+        "compare": _hlo_compare,
         "concatenate": _renaming(_functional, dim="dimension"),
         "constant": _constant,
         "convolution": _convolution(dialect),
+        "custom_call": _naming("call_target_name", _functional),
         "dot_general": _dot_general,
         "dynamic_conv": _convolution(dialect),
         "pad": _renaming(
@@ -349,7 +381,9 @@ def _hlo_forms(dialect: str) -> dict[str, Form]:
             high="edge_padding_high",
             interior="interior_padding",
         ),
+        "reduce": _hlo_reduce,
         "reverse": _renaming(_same_type, dims="dimensions"),
+        "slice": _hlo_slice,
         "transpose": _renaming(_functional, dims="permutation"),
         "while": _functional,
     }

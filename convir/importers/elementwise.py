@@ -1,0 +1,92 @@
+"""Importers and steps for the elementwise ops that TOSA, StableHLO and linalg have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+from xdsl.ir import Operation, SSAValue
+
+from convir._errors import UnsupportedError
+from convir.dialect import build
+from convir.dialect import network as net
+from convir.dialect.build import Operand
+from convir.dialect.constants import constant_array
+from convir.dialect.elements import I64, UI8, element_of
+from convir.importers.activations import reciprocal
+from convir.importers.context import Context, Importer
+from convir.importers.tensors import reshaped, truncated
+from convir.readers.protocol import Op
+
+
+def applying(builder: Callable[..., Operand]) -> Importer:
+    """The importer of an op that does just this to its operands."""
+
+    def import_op(context: Context, op: Op) -> Operand:
+        return builder(*map(context.value, op.operands))
+
+    return import_op
+
+
+def comparing(predicate: str) -> Importer:
+    return applying(partial(net.compare, predicate))
+
+
+def reciprocal_root(value: Operand) -> Operation:
+    return reciprocal(net.sqrt(value))
+
+
+def nonzero(value: SSAValue) -> SSAValue:
+    """The value as a truth value, which convir holds as a ui8 of 0 or 1."""
+    return net.compare("ne", value, net.scalar(0, value)).result
+
+
+def zero_extended(value: SSAValue) -> SSAValue:
+    """The number that an integer's bits are when read as unsigned. Floats and i64 stay."""
+    element = element_of(value)
+    if element.is_float or element == I64:
+        return value
+    if element.bits == 8:
+        return truncated(value, UI8)
+    wide = truncated(value, I64)
+    return net.bit_and(wide, net.scalar((1 << element.bits) - 1, wide)).result
+
+
+def is_filled_with(value: SSAValue, number: float) -> bool:
+    array = constant_array(value)
+    return array is not None and bool(np.all(array == number))
+
+
+def padded(
+    context: Context,
+    value: SSAValue,
+    filler: SSAValue,
+    low: Sequence[int],
+    high: Sequence[int],
+    interior: Sequence[int] | None = None,
+) -> SSAValue:
+    """Pads with the one value of `filler`, which need not be constant."""
+    if not any((*low, *high, *(interior or ()))):
+        return value
+    if (array := constant_array(filler)) is not None:
+        number = float(array.item()) if element_of(filler).is_float else int(array.item())
+        return net.pad(value, low, high, value=number, interior=interior).result
+    ones = context.constant(np.broadcast_to(np.uint8(1), context.shape(value)), UI8)
+    real, inner = (net.pad(part, low, high, interior=interior) for part in (ones, value))
+    return net.select(real, inner, reshaped(filler, ())).result
+
+
+def minus(value: SSAValue, offset: SSAValue | int) -> SSAValue:
+    """Takes one number off, such as a zero point. It is converted to the value's element."""
+    if isinstance(offset, int):
+        if offset == 0:
+            return value
+        offset = build.constant(np.array(offset, np.int64)).result
+    return net.sub(value, truncated(reshaped(offset, ()), element_of(value))).result
+
+
+def refuse_truth_values(op: Op) -> None:
+    """Sums of `i1` are not those of the ui8 that holds them."""
+    if any(type_.element == "i1" for type_ in (*op.operand_types, *op.result_types)):
+        raise UnsupportedError("convir cannot sum elements of i1")

@@ -1,0 +1,152 @@
+"""StableHLO's ops against JAX, and where that is not installed, against stored results."""
+
+from pathlib import Path
+from random import Random
+
+import numpy as np
+import pytest
+from support import upstream_ops as ops
+from support.upstream_tools import (
+    ENGINES,
+    assert_engines_give,
+    function,
+    random_arguments,
+    signature,
+)
+
+import convir
+
+MODELS = Path(__file__).parents[2] / "cases" / "models"
+
+
+@pytest.fixture
+def jax():
+    return pytest.importorskip("jax")
+
+
+def pairs(numbers):
+    return list(zip(numbers[::2], numbers[1::2]))
+
+
+def test_convolutions(jax):
+    random = Random(0)
+    choices = [("f32", "f32"), ("i8", "i32"), ("i8", "i8"), ("f16", "f32")]
+    for at in range(20):
+        op = ops.stablehlo_convolution(random, random.choice(choices))
+        x, w = arrays = random_arguments(signature(str(op)), at)
+        groups = op.others["dimension_numbers"].replace(", ", "").split("[")[1:]
+        layouts = [
+            tuple(group.index(label) for label in named + "012"[: x.ndim - 2])
+            for group, named in zip(groups, ("bf", "oi", "bf"))
+        ]
+        numbers = op.numbers
+        flipped = [axis for axis, on in zip(layouts[1][2:], numbers["window_reversal"]) if on]
+        expected = jax.lax.conv_general_dilated(
+            x.astype(np.float32),
+            np.flip(w, flipped).astype(np.float32),
+            numbers["window_strides"],
+            pairs(numbers["padding"]),
+            numbers["lhs_dilation"],
+            numbers["rhs_dilation"],
+            jax.lax.ConvDimensionNumbers(*layouts),
+            *numbers["feature_group_count"],
+            *numbers["batch_group_count"],
+        )
+        expected = np.asarray(expected, np.int32)
+        expected = expected.astype(np.int8) if op.result.element == "i8" else expected
+        assert_engines_give(expected, str(op), arrays, 0, ENGINES[:1] if at % 4 else ENGINES)
+
+
+BODIES = [
+    ("maximum", np.maximum, "f32", -1),
+    ("minimum", np.minimum, "i8", 127),
+    ("add", np.add, "f32", 0),
+    ("add", np.add, "i8", 0),
+    ("add", np.add, "i32", 5),
+    ("multiply", np.multiply, "i32", 1),
+]
+
+
+@pytest.mark.parametrize(("body", "combine", "element", "initial"), BODIES)
+def test_reduce_window_as_the_specification_has_it(body, combine, element, initial):
+    random = Random(f"{body}{element}")
+    for at in range(5):
+        op = ops.stablehlo_reduce_window(random, body, element, initial)
+        (x,) = random_arguments(signature(str(op)), at)
+        numbers, expected = op.numbers, np.full(op.result.shape, initial, x.dtype)
+        for tap in np.ndindex(*numbers["window_dimensions"]):
+            index = (
+                np.indices(expected.shape).T * numbers["window_strides"] - numbers["padding"][::2]
+            )
+            cell, gap = np.divmod(
+                index + np.multiply(tap, numbers["window_dilations"]), numbers["base_dilations"]
+            )
+            real = ((gap == 0) & (cell >= 0) & (cell < x.shape)).all(-1).T
+            values = x[tuple(np.clip(cell, 0, np.subtract(x.shape, 1)).T)]
+            expected = combine(expected, np.where(real, values, x.dtype.type(initial)))
+        assert_engines_give(expected, str(op), [x], 0, ENGINES[:1] if at else ENGINES)
+
+
+def test_what_jax_emits(jax):
+    lax, jnp = jax.lax, jax.numpy
+
+    def network(x, w):
+        x = lax.pad(x, 1.0, [(0, 0, 0), (1, -1, 1), (0, 2, 0), (0, 0, 0)])[:, 1::2, ::-1]
+        x = lax.reduce_window(x, -np.inf, lax.max, (1, 2, 2, 1), (1, 1, 2, 1), "SAME")
+        x = jnp.where(x > 0, jnp.tanh(x), jax.nn.sigmoid(x) * lax.rsqrt(jnp.abs(x) + 1))
+        x = jnp.concatenate([x, lax.clamp(0.2, x, 0.9).astype(np.int32).astype(np.float32)], 1)
+        return jax.nn.softmax(jnp.einsum("nhwc,knc->wnk", x, w), 0) + x.min()
+
+    def largest_with_place(x, places):
+        def choose(a, b):
+            return lax.max(a[0], b[0]), lax.select(a[0] >= b[0], a[1], b[1])
+
+        return lax.reduce_window((x, places), (-np.inf, 0), choose, (2, 3), (2, 1), "SAME")[1]
+
+    distinct = np.random.default_rng(0).permutation(20).astype(np.float32).reshape(4, 5)
+    for program, arrays in (
+        (network, random_arguments(["tensor<2x4x5x3xf32>", "tensor<4x2x3xf32>"], 0)),
+        (largest_with_place, [distinct, np.arange(20, dtype=np.int32).reshape(4, 5)]),
+    ):
+        text = jax.jit(program).lower(*arrays).as_text()
+        assert_engines_give(jax.jit(program)(*arrays), text, arrays, 1e-5, ENGINES[:1])
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in MODELS.glob("*stablehlo*.npz")))
+def test_networks_match_their_source_framework(name):
+    data = np.load(MODELS / f"{name}.npz")
+    results = convir.compile(MODELS / f"{name}.mlir", "interpreter")(data["input0"])
+    for at, actual in enumerate(results if isinstance(results, tuple) else [results]):
+        expected = data[f"output{at}"]
+        np.testing.assert_allclose(actual, expected, rtol=0, atol=1e-4 * np.abs(expected).max())
+
+
+NUMBERS = (
+    "dimension_numbers = #stablehlo.conv<[b, f, 0]x[o, i, 0]->[b, f, 0]>, "
+    "batch_group_count = 1 : i64, feature_group_count = 1 : i64"
+)
+
+
+def test_dynamic_conv_needs_constant_padding():
+    step = f"stablehlo.dynamic_conv(%x0; %x1; PADDING) {{{NUMBERS}}} -> 1x1x?xf32"
+    text = function("1x1x5xf32 1x1x2xf32", step.replace("PADDING", "[[2, -1]] : 1x2xi32"))
+    x, w = arrays = random_arguments(signature(text), 0)
+    expected = np.correlate(np.pad(x[0, 0, :-1], (2, 0)), w[0, 0])
+    assert_engines_give(expected[None, None], text, arrays)
+    with pytest.raises(convir.UnsupportedError, match="not constant"):
+        convir.compile(function("1x1x5xf32 1x1x2xf32 1x2xi32", step.replace("PADDING", "%x2")))
+
+
+@pytest.mark.parametrize(
+    ("shapes", "padding", "result"),
+    [
+        ("1x1x2xf32 1x1x3xf32", 0, (1, 1, 0)),
+        ("1x1x0xf32 1x1x2xf32", 2, (1, 1, 3)),
+        ("1x0x2xf32 1x0x1xf32", 0, (1, 1, 2)),
+    ],
+)
+def test_empty_tensors(shapes, padding, result):
+    attributes = f"{NUMBERS}, padding = dense<{padding}> : tensor<1x2xi64>"
+    step = f"stablehlo.convolution(%x0; %x1) {{{attributes}}} -> 1x1x{result[2]}xf32"
+    text = function(shapes, step)
+    assert_engines_give(np.zeros(result), text, random_arguments(signature(text), 0))
