@@ -1,0 +1,111 @@
+"""What the importers share: the entry function, dead ops, constants, calls and errors."""
+
+import numpy as np
+import pytest
+
+import convir
+from convir.importers.context import UnboundSizes
+from convir.importers.module import import_module
+from convir.readers.source import read_source
+
+T = "tensor<2xf32>"
+X = np.float32([-1, 2])
+
+
+def function(*lines, header=f"@main(%x: {T})"):
+    return "\n".join((f"func.func {header} -> {T} {{", *lines, f"return %y : {T}", "}\n"))
+
+
+def unary(result, name, operand):
+    return f'{result} = "{name}"({operand}) : ({T}) -> {T}'
+
+
+def add(operand):
+    return f'%y = "tf.AddV2"(%x, {operand}) : ({T}, {T}) -> {T}'
+
+
+def run(text):
+    return convir.compile(text, engine="interpreter")(X)
+
+
+def test_dead_ops_need_no_importer():
+    text = function(unary("%a", "acme.log", "%x"), unary("%b", "tf.Tanh", "%x"), add("%x"))
+    imported = import_module(read_source(text))
+    assert [op.name for op in imported.module.walk()][2:] == ["convir.add", "func.return"]
+    assert imported.inputs == ("%x",)
+    assert [(step.source.name, list(step.results)) for step in imported.steps] == [
+        ("tf.AddV2", ["%y"])
+    ]
+
+
+def test_names_the_first_needed_op_that_cannot_run():
+    lines = unary("%a", "acme.first", "%x"), unary("%b", "acme.second", "%a"), add("%b")
+    with pytest.raises(convir.UnsupportedError, match=r":2:6: cannot run 'acme.first'"):
+        run(function(*lines))
+
+
+def test_an_op_that_may_write_a_buffer_is_never_dead():
+    write = '"acme.write"(%m) : (memref<2xf32>) -> ()'
+    text = function(write, add("%x"), header=f"@main(%x: {T}, %m: memref<2xf32>)")
+    with pytest.raises(convir.UnsupportedError, match=r"acme\.write"):
+        import_module(read_source(text))
+
+
+def test_a_wrong_type_outside_convolutions():
+    reshape = f'%a = "tf.Relu"(%x) : ({T}) -> tensor<3xf32>'
+    text = function(reshape, f'%y = "tf.Identity"(%a) : (tensor<3xf32>) -> {T}')
+    with pytest.raises(convir.ShapeError, match=r"2:6: 'tf.Relu' declares 3 but computes 2"):
+        run(text)
+
+
+def test_a_malformed_op_is_refused():
+    with pytest.raises(convir.UnsupportedError, match=r"2:6: cannot run 'tf.BiasAdd'"):
+        run(function(unary("%y", "tf.BiasAdd", "%x")))
+
+
+@pytest.mark.parametrize(
+    "literal",
+    ["dense<[1.5, 1.5]>", "dense<1.5>", 'dense<"0x0000C03F0000C03F">', "dense_resource<w>"],
+)
+def test_constants(literal):
+    blob = '{-# dialect_resources: { builtin: { w: "0x040000000000C03F0000C03F" } } #-}'
+    text = function(f"%c = arith.constant {literal} : {T}", add("%c")) + blob
+    np.testing.assert_array_equal(run(text), X + 1.5)
+
+
+def test_elided_constants_are_seeded_with_a_note():
+    text = function(f"%c = arith.constant dense_resource<__elided__> : {T}", add("%c"))
+    assert import_module(read_source(text)).notes == (
+        "using seeded values for 1 elided constant (%c)",
+    )
+    np.testing.assert_array_equal(run(text), run(text))
+    assert np.all(run(text) > X)
+
+
+def test_calls_are_inlined():
+    calls = [f"{r} = call @twice({v}) : ({T}) -> {T}" for r, v in [("%a", "%x"), ("%y", "%a")]]
+    text = function(*calls) + function(add("%x"), header=f"private @twice(%x: {T})")
+    np.testing.assert_array_equal(run(text), X * 4)
+    steps = import_module(read_source(text)).steps
+    assert [list(step.results) for step in steps] == [["%a/%y"], ["%y/%y"]]
+
+
+def test_recursion_is_refused():
+    with pytest.raises(convir.UnsupportedError, match="recursive"):
+        run(function(f"%y = call @main(%x) : ({T}) -> {T}"))
+
+
+def test_entry_function():
+    first, second = (function(add("%x"), header=f"@{name}(%x: {T})") for name in "fg")
+    np.testing.assert_array_equal(run(first + second.replace("@g", "private @g")), X * 2)
+    with pytest.raises(convir.UnsupportedError, match="no @main, and 2 public functions"):
+        run(first + second)
+
+
+def test_sizes_bind_from_the_inputs():
+    module = read_source(function(add("%x")).replace(T, "tensor<*xf32>"))
+    with pytest.raises(UnboundSizes):
+        import_module(module)
+    assert "-> tensor<5x2xf32>" in str(import_module(module, shapes=[(5, 2)]).module)
+    with pytest.raises(convir.ShapeError, match="input 0 is 3, but must be 2"):
+        import_module(read_source(function(add("%x"))), shapes=[(3,)])
