@@ -94,9 +94,9 @@ def _fields(op: Op, build: Build, rank: int) -> tuple[Field | ModeField, ...]:
         if pool and rank > 1:
             pads += (for_all_axes("padding"),)
     # ONNX Runtime reads the empty string that some converters write as the default.
-    modes = AUTO_PAD
+    modes = dict(AUTO_PAD)
     if op.attributes.get("auto_pad") == "":
-        modes = AUTO_PAD | {"": AUTO_PAD["NOTSET"]}
+        modes[""] = "EXPLICIT"
     fields = (
         Field("kernel_shape", (per_axis("kernel", rank),), required=pool),
         Field("strides", (per_axis("stride", rank),)),

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from convir._errors import ReadError
+from convir.readers.files import load_bytes
 from convir.readers.onnx.graph import Model
 from convir.readers.onnx.wire import without_weights
 
@@ -26,10 +27,7 @@ def read_onnx(
     if isinstance(source, str | os.PathLike):
         path = Path(source)
         name, folder = name or os.fspath(source), folder or path.parent
-        try:
-            source = path.read_bytes()
-        except OSError as error:
-            raise ReadError(f"{name}: cannot read the file: {error.strerror}") from error
+        source = memoryview(load_bytes(path))
     name = name or "<onnx>"
     try:
         import onnx

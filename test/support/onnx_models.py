@@ -193,3 +193,14 @@ def random_window_op(random, op_type):
             )
         ]
     return [data, [groups * taken, given, *kernel], [groups * given]], attributes
+
+
+def assert_close(found, expected, tolerance=1e-5):
+    """Integers exactly, and floats within a share of the largest value."""
+    found = found if isinstance(found, tuple) else (found,)
+    assert len(found) == len(expected)
+    for own, right in zip(found, expected):
+        right = right.view(np.uint8) if right.dtype == bool else right
+        assert (own.shape, own.dtype) == (right.shape, right.dtype)
+        limit = tolerance * np.abs(right).max(initial=0) if right.dtype.kind == "f" else 0
+        np.testing.assert_allclose(own, right, rtol=0, atol=limit)

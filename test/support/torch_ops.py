@@ -58,7 +58,8 @@ def call_torch(torch, name, operands, arrays=None):
         for operand in operands
     ]
     packet, _, overload = name.partition(".")
-    results = getattr(getattr(torch.ops.aten, packet), overload or "default")(*values)
+    op = getattr(getattr(torch.ops.aten, packet), overload or "default")
+    results = op(**{named.name: value for named, value in zip(op._schema.arguments, values)})
     return results if isinstance(results, tuple) else (results,)
 
 

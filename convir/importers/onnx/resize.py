@@ -78,7 +78,7 @@ def _cubic(
         if scales is not None:
             scale, count = Fraction(scales[axis]), int(size * np.float32(scales[axis]))
         else:
-            count = (sizes and sizes[axis]) or size
+            count = (sizes[axis] if sizes else None) or size
             scale = Fraction(count, size)
         if scale == 1:
             continue

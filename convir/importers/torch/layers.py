@@ -74,6 +74,9 @@ class _Call:
         return self.context.element(declared) if declared.element else element_of(self.tensor())
 
 
+_Rule = Callable[[_Call], Outcome]
+
+
 def _unary(function: Callable[[Operand], Operand], call: _Call) -> Operand:
     return function(call.promoted())
 
@@ -124,6 +127,10 @@ def _addmm(call: _Call) -> Operand:
 def _mean(call: _Call) -> Operation:
     axes = (call.has(1) and call.integers(1)) or range(call.rank)
     return net.reduce("mean", call.promoted(), positions(axes, call.rank), bool(call.number(2)))
+
+
+def _reshape(call: _Call) -> SSAValue:
+    return reshaped(call.tensor(), tuple(fitted(call.shape, call.integers(1))))
 
 
 def _unsqueeze(call: _Call) -> SSAValue:
@@ -191,7 +198,7 @@ _BINARY: Mapping[str, Callable[[Operand, Operand], Operand]] = {
     "minimum": net.minimum,
     "leaky_relu": net.leaky_relu,
 }
-_RULES: Mapping[str, Callable[[_Call], Outcome]] = {
+_RULES: Mapping[str, _Rule] = {
     **{name: partial(_unary, function) for name, function in _UNARY.items()},
     **{name: partial(_binary, function) for name, function in _BINARY.items()},
     "clamp": _clamp,
@@ -207,8 +214,8 @@ _RULES: Mapping[str, Callable[[_Call], Outcome]] = {
     "softmax.int": lambda call: net.softmax(call.promoted(), call.axis(1)),
     "_softmax": lambda call: net.softmax(call.promoted(), call.axis(1)),
     "size.int": lambda call: np.array(call.shape[call.axis(1)]),
-    "view": lambda call: reshaped(call.tensor(), tuple(fitted(call.shape, call.integers(1)))),
-    "reshape": lambda call: reshaped(call.tensor(), tuple(fitted(call.shape, call.integers(1)))),
+    "view": _reshape,
+    "reshape": _reshape,
     "unsqueeze": _unsqueeze,
     "squeeze.dim": _squeeze,
     "flatten.using_ints": _flatten,
@@ -221,7 +228,7 @@ _RULES: Mapping[str, Callable[[_Call], Outcome]] = {
 }
 
 
-def _import(rule: Callable[[_Call], Outcome], context: Context, op: Op) -> Outcome:
+def _import(rule: _Rule, context: Context, op: Op) -> Outcome:
     return rule(_Call(context, op))
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
-from math import prod
+from math import ceil, prod
 
 import numpy as np
 
@@ -51,7 +51,7 @@ def _cast(parameters: Parameters, data: Array) -> Array:
     to = parameters.attributes.get("to")
     # onnx-mlir names the type, where ONNX has its number.
     name = to.element if isinstance(to, Type) else ELEMENTS[parameters.integer("to")]
-    return data.astype(_CASTS[name or ""])
+    return np.asarray(data, _CASTS[name or ""])
 
 
 def _mod(parameters: Parameters, first: Array, second: Array) -> Array:
@@ -63,9 +63,10 @@ def _expand(data: Array, shape: Sequence[int]) -> Array:
 
 
 def _range(start: Array, limit: Array, step: Array) -> Array:
-    if abs(limit.item() - start.item()) > MOST_ELEMENTS * abs(step.item()):
+    count = ceil((limit.item() - start.item()) / step.item())
+    if count > MOST_ELEMENTS:
         raise ValueError("the range is too long")
-    return np.arange(start.item(), limit.item(), step.item()).astype(start.dtype)
+    return start.ravel() + step.ravel() * np.arange(max(count, 0), dtype=start.dtype)
 
 
 def _product(parameters: Parameters, data: Array) -> Array:

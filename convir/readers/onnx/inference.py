@@ -22,8 +22,26 @@ from convir.shapes.findings import Finding, show_shape
 def infer_types(model: Model) -> None:
     """Fills every node's types, and `model.faults`."""
     for function in model.functions:
-        version = function.attributes.get(ops.OPSET)
-        _Inference(model, version if isinstance(version, int) else None).visit(function.body)
+        faults = _Inference(function).faults
+        if faults and function.attributes[ops.PRODUCER] == "pytorch":
+            if _is_declared_by_opset(function):
+                _forget_declared_shapes(function)
+            faults = _Inference(function).faults
+        model.faults += [(node, fault) for node, fault in faults if node.name not in ops.BUILDS]
+
+
+def _is_declared_by_opset(function: Node) -> bool:
+    """PyTorch's old exporter declares its outputs by the opset's `ceil_mode`, not by its own."""
+    function.attributes[ops.PRODUCER] = ""
+    faults = _Inference(function).faults
+    function.attributes[ops.PRODUCER] = "pytorch"
+    return not faults
+
+
+def _forget_declared_shapes(function: Node) -> None:
+    for node in function.body:
+        for edge in node.results:
+            edge.declared = tensor_type(None, edge.declared.element)
 
 
 class _View:
@@ -50,19 +68,24 @@ class _View:
 
 
 class _Inference:
-    def __init__(self, model: Model, version: int | None) -> None:
-        self._model, self._version = model, version
+    """One pass over a function."""
+
+    def __init__(self, function: Node) -> None:
+        version = function.attributes.get(ops.OPSET)
+        self._version = version if isinstance(version, int) else None
+        self.faults: list[tuple[Node, Finding]] = []
         self._declared = _View()
         self._computed: _View | None = None
         """Only once the two differ."""
+        self._visit(function.body)
 
-    def visit(self, nodes: Sequence[Node]) -> None:
+    def _visit(self, nodes: Sequence[Node]) -> None:
         for node in nodes:
-            self.visit(node.body)
+            self._visit(node.body)
             self._step(node)
 
     def _step(self, node: Node) -> None:
-        declared = list(node.result_types)
+        declared = node.result_types = [edge.declared for edge in node.results]
         computed = self._computed and self._computed.infer(node, self._version)
         chosen = believed = self._declared.infer(node, self._version)
         fault = _fault(node, believed)
@@ -70,8 +93,7 @@ class _Inference:
             node.operand_types = self._computed.types_of(node.operands)
             chosen, fault = computed, None
         if fault is not None:
-            if node.name not in ops.BUILDS:
-                self._model.faults.append((node, fault))
+            self.faults.append((node, fault))
             if self._computed is None:
                 self._computed = _View()
                 self._computed.types.update(self._declared.types)

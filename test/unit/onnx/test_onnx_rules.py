@@ -90,6 +90,15 @@ def test_ceil_mode_follows_the_files_opset_and_says_so(spelling, opset, producer
         assert "opset" in op.notes[0]
 
 
+def test_pytorchs_rule_holds_where_its_exporter_declared_the_outputs_by_the_opset():
+    for size, right in ((3, True), (2, True), (4, False)):
+        graph = Graph(17)
+        result = graph.Relu(graph.MaxPool(graph.input(1, 1, 5), **LAST_WINDOW))
+        graph.declare(result, (1, 1, size))
+        report = convir.check(graph.model(result, producer_name="pytorch"))
+        assert (report.ok, report.ops[0].inferred) == (right, (1, 1, 2))
+
+
 def test_transposed_same_follows_the_specification_and_says_so():
     model, _ = single("ConvTranspose", [(1, 1, 3), (1, 1, 1)], strides=[2], auto_pad="SAME_UPPER")
     op = only_op(model)

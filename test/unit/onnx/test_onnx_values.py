@@ -1,0 +1,206 @@
+"""The values of single ONNX ops, against ONNX Runtime."""
+
+import random
+
+import numpy as np
+import pytest
+from onnx import TensorProto, numpy_helper
+from onnx.reference import ReferenceEvaluator
+from support.onnx_models import Graph, as_mlir, assert_close, random_window_op, run_onnxruntime
+
+import convir
+
+OWN = {"domain": "com.microsoft"}
+F32 = np.float32
+
+
+def compare(graph, results, spelling="file", engine="interpreter", tolerance=1e-5):
+    model = graph.model(*([results] if isinstance(results, str) else results))
+    kernel = convir.compile(model if spelling == "file" else as_mlir(model, spelling), engine)
+    assert_close(kernel(*graph.feeds.values()), run_onnxruntime(model, graph.feeds), tolerance)
+
+
+@pytest.mark.parametrize("op_type", ["Conv", "ConvTranspose", "MaxPool", "AveragePool", "LpPool"])
+def test_generated_ops(op_type):
+    generator = random.Random(op_type)
+    for trial in range(24):
+        (data, *weights), attributes = random_window_op(generator, op_type)
+        graph = Graph(seed=trial)
+        if op_type == "MaxPool":
+            attributes |= {"results": 2, "storage_order": trial % 2}
+        if op_type == "LpPool":
+            attributes["p"] = 1 + trial % 3
+        operands = [graph.input(*data), *(graph.values(*shape) for shape in weights)]
+        results = getattr(graph, op_type)(*operands, **attributes)
+        spelling = ("file", "onnx-mlir", "torch-mlir")[trial % 3]
+        compare(graph, results, spelling, "interpreter" if trial % 8 else "native")
+
+
+@pytest.mark.parametrize("op_type", ["ConvInteger", "QLinearConv"])
+def test_generated_integer_convolutions(op_type):
+    generator = random.Random(op_type)
+    for trial in range(12):
+        (data, filter_, bias), attributes = random_window_op(generator, "Conv")
+        graph = Graph(seed=trial)
+        # On some CPUs ONNX Runtime saturates pairs of products of uint8 and int8.
+        dtype = np.int8 if op_type == "QLinearConv" and trial % 2 else np.uint8
+        given = graph.input if trial % 3 == 0 else graph.values
+        x, w = graph.input(*data, dtype=dtype), graph.values(*filter_, dtype=dtype) // 2
+        x_zero, w_zero, y_zero = given(dtype=dtype), dtype(3), given(dtype=dtype)
+        if op_type == "ConvInteger":
+            result = graph.ConvInteger(x, w, x_zero, w_zero, **attributes)
+        else:
+            scales = graph.random.uniform(0.5, 1, bias).astype(F32)
+            offsets = graph.values(*bias, dtype=np.int16).astype(np.int32)
+            operands = [x, F32(0.03), x_zero, w, scales, w_zero, F32(7.3), y_zero, offsets]
+            result = graph.QLinearConv(*operands, **attributes)
+        compare(graph, result, engine="interpreter" if trial % 5 else "native")
+
+
+@pytest.mark.parametrize("mode", ["SAME_UPPER", "SAME_LOWER"])
+@pytest.mark.parametrize(("kernel", "stride", "extra"), [(1, 2, 0), (1, 4, 0), (3, 2, 1)])
+def test_transposed_same_where_onnx_runtime_leaves_the_specification(mode, kernel, stride, extra):
+    graph = Graph()
+    operands = graph.input(1, 2, 3, 4), graph.values(2, 3, kernel, kernel)
+    window = {"strides": [stride] * 2, "output_padding": [extra] * 2, "auto_pad": mode}
+    model = graph.model(graph.ConvTranspose(*operands, **window))
+    expected = ReferenceEvaluator(model).run(None, graph.feeds)
+    assert_close(convir.compile(model, "interpreter")(*graph.feeds.values()), expected)
+
+
+def quantized(graph, data, scale=0.05):
+    parameters = (F32(scale), np.uint8(120))
+    return graph.QuantizeLinear(data, *parameters), *parameters
+
+
+def statistics(graph):
+    return *(graph.values(4) for _ in range(3)), np.abs(graph.values(4))
+
+
+RESULT = (F32(0.0371), np.uint8(100))
+UNARY = (
+    "Abs Ceil Celu Elu Erf Exp Floor Gelu GlobalAveragePool GlobalMaxPool HardSigmoid HardSwish "
+    "Identity LeakyRelu LogSoftmax Mish Neg Reciprocal ReduceL2 ReduceMax Relu Round Selu "
+    "Sigmoid Softmax Softplus Softsign Tanh ThresholdedRelu Transpose Dropout ArgMax Flatten"
+)
+
+# Each takes a graph and its 2x4x6x6 input. A name may end in the opset.
+CASES = {
+    "unary": lambda g, x: [getattr(g, name)(x) for name in UNARY.split()],
+    "binary": lambda g, x: [
+        getattr(g, name)(x, g.values(4, 1, 6))
+        for name in ("Add", "Sub", "Mul", "Div", "Max", "Min", "Sum", "Mean", "PRelu", "Less")
+    ],
+    "powers": lambda g, x: [g.Pow(x, F32(2)), g.Pow(g.Abs(x), F32(0.3)), g.Sqrt(g.Abs(x))],
+    "where": lambda g, x: g.Where(g.Not(g.Greater(x, F32(0))), x, F32(3)),
+    "clip": lambda g, x: [g.Clip(x, F32(0), F32(1)), g.Clip(x, None, g.input())],
+    "clip 6": lambda g, x: g.Clip(x, min=0.0, max=0.5),
+    "casts": lambda g, x: [
+        g.Cast(g.Mul(x, F32(9)), to=to) for to in (TensorProto.INT32, TensorProto.BOOL)
+    ],
+    "batch norm": lambda g, x: g.BatchNormalization(x, *statistics(g), epsilon=0.01),
+    "norms": lambda g, x: [
+        g.InstanceNormalization(x, g.values(4), g.values(4)),
+        g.GroupNormalization(x, g.values(4), g.values(4), num_groups=2),
+        g.LayerNormalization(x, g.values(6), g.values(6)),
+        g.LRN(x, size=3, alpha=0.5),
+    ],
+    "softmax 11": lambda g, x: [g.Softmax(x), g.LogSoftmax(x, axis=2)],
+    "means": lambda g, x: [g.ReduceMean(x, [-1, -2]), g.ReduceSum(x, [1], keepdims=0)],
+    "means 13": lambda g, x: g.ReduceMean(x, axes=[2, 3], keepdims=0),
+    "products": lambda g, x: [
+        g.Gemm(g.Flatten(x), g.values(5, 144), g.values(5), transB=1, alpha=0.5, beta=2.0),
+        g.Gemm(g.Flatten(x), g.values(2, 3), transA=1),
+        g.MatMul(x, g.values(6, 3)),
+        g.MatMul(g.values(6), x),
+    ],
+    "reshapes": lambda g, x: [
+        g.Squeeze(g.Unsqueeze(g.Reshape(x, [0, -1, 3]), [0, -1]), [0]),
+        g.Reshape(x, g.Concat(g.Unsqueeze(g.Gather(g.Shape(x), 1), [0]), [-1], axis=0)),
+    ],
+    "reshapes 11": lambda g, x: g.Squeeze(g.Unsqueeze(x, axes=[1, 2]), axes=[2]),
+    "cuts": lambda g, x: [
+        g.Slice(x, [1, -1], [2**62, -(2**62)], [1, 3], [2, -2]),
+        g.Gather(x, [[3, -1], [0, 0]], axis=1),
+        g.Concat(*g.Split(x, [1, 3], axis=1, results=2)[::-1], x, axis=1),
+        *g.Split(x, axis=2, num_outputs=3, results=3),
+    ],
+    "cuts 9": lambda g, x: [g.Slice(x, starts=[1], ends=[3], axes=[2]), *g.Split(x, results=2)],
+    "copies": lambda g, x: [
+        g.Tile(x, [1, 2, 1, 3]),
+        g.Expand(x, [3, 1, 1, 1, 1]),
+        g.Add(x, g.ConstantOfShape([6], value=numpy_helper.from_array(np.ones(1, F32)))),
+    ],
+    "blocks": lambda g, x: [
+        g.DepthToSpace(x, blocksize=2),
+        g.DepthToSpace(x, blocksize=2, mode="CRD"),
+        g.SpaceToDepth(x, blocksize=3),
+    ],
+    "pads": lambda g, x: [
+        *(g.Pad(x, [0, 0, 2, 1, 0, 0, -1, 3], mode=mode) for mode in ("reflect", "edge", "wrap")),
+        g.Pad(x, [1, 2], F32(7), [-2]),
+        g.Pad(x, [1, 2], g.input(), [1]),
+    ],
+    "pads 9": lambda g, x: g.Pad(x, pads=[0, 0, 1, 2, 0, 1, 0, 0], value=2.0),
+    "resizes": lambda g, x: [
+        g.Resize(x, None, *target, mode=mode, coordinate_transformation_mode=rule)
+        for mode in ("nearest", "linear", "cubic")
+        for rule, target in (
+            ("half_pixel", [np.array([1, 1, 2, 0.7], F32)]),
+            ("asymmetric", [np.array([1, 1, 1.5, 2], F32)]),
+            ("align_corners", [None, [2, 4, 12, 4]]),
+        )
+    ],
+    "resizes 10": lambda g, x: g.Resize(x, np.array([1, 1, 0.7, 2.5], F32)),
+    "upsample 9": lambda g, x: g.Upsample(x, np.array([1, 1, 2, 3], F32), mode="linear"),
+    "upsample 7": lambda g, x: g.Upsample(x, scales=[1.0, 1.0, 2.0, 2.0]),
+    "quantisation": lambda g, x: [
+        g.DequantizeLinear(*quantized(g, x)),
+        g.QuantizeLinear(x, np.abs(g.values(4)), g.values(4, dtype=np.int8)),
+        *g.DynamicQuantizeLinear(x, results=3),
+    ],
+    "integer products": lambda g, x: [
+        g.MatMulInteger(quantized(g, x)[0], g.values(6, 3, dtype=np.uint8), np.uint8(9)),
+        g.QLinearMatMul(*quantized(g, x), *quantized(g, g.values(6, 3)), *RESULT),
+    ],
+    "fused": lambda g, x: [
+        g.FusedConv(x, g.values(4, 4, 1, 1), g.values(4), x, activation="Relu", **OWN),
+        g.FusedConv(
+            x, g.values(2, 4, 3, 3), activation="Clip", activation_params=[0.0, 2.0], **OWN
+        ),
+    ],
+    "qlinear": lambda g, x: [
+        g.QLinearAdd(*quantized(g, x), *quantized(g, x, 0.03), *RESULT, **OWN),
+        g.QLinearMul(*quantized(g, x), *quantized(g, x, 0.03), *RESULT, **OWN),
+        g.QLinearSigmoid(*quantized(g, x), *RESULT, **OWN),
+        g.QLinearLeakyRelu(*quantized(g, x), *RESULT, alpha=0.2, **OWN),
+        g.QLinearConcat(*RESULT, *quantized(g, x), *quantized(g, x, 0.03), axis=1, **OWN),
+        g.QLinearAveragePool(*quantized(g, x), *RESULT, kernel_shape=[3, 3], **OWN),
+        g.QLinearGlobalAveragePool(*quantized(g, x), *RESULT, channels_last=1, **OWN),
+        g.NhwcMaxPool(quantized(g, x)[0], kernel_shape=[2, 3], **OWN),
+    ],
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_ops_around_convolutions(name):
+    opset = name.rpartition(" ")[2]
+    graph = Graph(int(opset) if opset.isdigit() else 21)
+    results = CASES[name](graph, graph.input(2, 4, 6, 6))
+    compare(graph, results)
+
+
+@pytest.mark.parametrize(
+    ("add", "reason"),
+    [
+        (lambda g, x: g.Sin(x), "no importer"),
+        (lambda g, x: g.Reshape(x, g.input(1, dtype=np.int64)), "operand 1 is not constant"),
+        (lambda g, x: g.Dropout(x, F32(0.5), True), "training mode"),
+        (lambda g, x: g.Resize(x, None, None, [1, 1], antialias=1, mode="linear"), "antialias"),
+    ],
+)
+def test_an_op_that_cannot_run_is_named(add, reason):
+    graph = Graph()
+    model = graph.model(graph.Relu(add(graph, graph.input(2, 4))))
+    with pytest.raises(convir.UnsupportedError, match=f"node 'node0'.*{reason}"):
+        convir.compile(model, "interpreter")
