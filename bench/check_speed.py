@@ -4,6 +4,7 @@ mlir-opt parses and verifies, and is told not to print the weights.
 """
 
 import argparse
+import compileall
 import os
 import shutil
 import statistics
@@ -13,6 +14,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
+
+import convir
 
 CONVIR = [str(Path(sys.executable).with_name("convir")), "check"]
 ELIDE = ["--mlir-elide-elementsattrs-if-larger=8", "--mlir-elide-resource-strings-if-larger=8"]
@@ -36,7 +39,8 @@ class Network:
         if self.resources:
             yield "{-#\n  dialect_resources: {\n    builtin: {\n"
             for index, count in enumerate(self.resources):
-                yield f'{"," * bool(index)}\n      w{index}: "0x04000000{os.urandom(4 * count).hex()}"'
+                data = os.urandom(4 * count).hex()
+                yield f'{"," * bool(index)}\n      w{index}: "0x04000000{data}"'
             yield "\n    }\n  }\n#-}\n"
 
     def function(self, name: str, width: int) -> Iterator[str]:
@@ -167,6 +171,8 @@ def main() -> None:
         with open(path, "w") as file:
             file.writelines(INPUTS[name]())
         return
+    # As pip does when it installs. An editable install may have no byte code yet.
+    compileall.compile_dir(Path(convir.__file__).parent, quiet=1)
     mlir_opt = shutil.which("mlir-opt-22") or shutil.which("mlir-opt") or sys.exit("no mlir-opt")
     print(
         f"{'input':20} {'MB':>6} {'convir ms':>10} {'mlir-opt ms':>12} {'ratio':>6} {'peak MB':>8}"

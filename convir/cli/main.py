@@ -17,7 +17,11 @@ if TYPE_CHECKING:
 # Each is a module of this package with `add_arguments(parser)` and `main(arguments) -> int`.
 _COMMANDS = {
     "check": "check the convolutions and pools in files, folders and pass logs",
+    "explain": "print the rule, its reason and an example for a diagnostic code or a cause",
+    "fix": "edit a wrong op's result type, or its attributes, and change nothing else",
+    "extract": "write one op as a file of its own, with inputs and right outputs",
     "run": "run the entry function of a file, and save or summarise its results",
+    "compare": "judge a device's values, and name the cause of a difference",
 }
 
 _EXIT_STATUS = """exit status: 0 no fault; 1 a fault in the input, or values that differ;

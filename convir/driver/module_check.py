@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from convir.diagnostics.report import MALFORMED, UNREADABLE, Diagnostic, OpReport, Report, Status
+from convir.frontends.disguised import CARRIERS, find_disguised
 from convir.frontends.examine import Verdict, examine
 from convir.frontends.reading import Frontend, Reading
 from convir.frontends.registry import find_frontend
@@ -33,18 +34,29 @@ def check_module(module: Module, rules: Rules) -> Report:
 def windowed(module: Module, rules: Rules) -> Iterator[tuple[Op, Frontend]]:
     """Every convolution and pool, in source order. Use each op before asking for the next."""
     if not isinstance(module, TextModule):
-        found = ((op, find_frontend(op.name, rules.described)) for op in module.walk())
-        yield from ((op, frontend) for op, frontend in found if frontend)
+        for op in module.walk():
+            if frontend := find_frontend(op.name, rules.described) or _disguised(op):
+                yield op, frontend
         return
     names = module.outline.names
     frontends = {name: find_frontend(name, rules.described) for name in set(names)}
     count = 0
     for index, name in enumerate(names):
-        if frontend := frontends[name]:
+        frontend = frontends[name]
+        if frontend is None and name in CARRIERS and module.mentions(index, CARRIERS[name]):
+            frontend = _disguised(module.op(index))
+        if frontend:
             yield module.op(index), frontend
             count += 1
             if count % _OPS_KEPT == 0:
                 module.forget_ops(index)
+
+
+def _disguised(op: Op) -> Frontend | None:
+    try:
+        return find_disguised(op)
+    except MalformedError:
+        return None
 
 
 def report_op(op: Op, frontend: Frontend, file: str, rules: Rules) -> OpReport:

@@ -35,6 +35,8 @@ _BYSTANDERS = frozenset(
     {"prepare", "prepack", "unpack", "reorder", "config", "descriptor"}
     | {"alloc", "buffer", "constant", "memory", "thread"}
 )
+# Their ops describe rewrites, and are named after the ops that they rewrite.
+_REWRITE_DIALECTS = ("pdl", "transform")
 
 
 def find_frontend(name: str, described: Mapping[str, Frontend] | None = None) -> Frontend | None:
@@ -48,7 +50,7 @@ def find_frontend(name: str, described: Mapping[str, Frontend] | None = None) ->
 def _built_in(name: str) -> Frontend | None:
     dialect, _, mnemonic = name.partition(".")
     kind = kind_by_name(mnemonic or dialect)
-    if kind is None:
+    if kind is None or dialect in _REWRITE_DIALECTS:
         return None
     if dialect in _MODULES:
         module = "own_pools" if (dialect, kind) == ("convir", "pool") else _MODULES[dialect]
@@ -56,9 +58,12 @@ def _built_in(name: str) -> Frontend | None:
         if name in known:
             return known[name]
     noun = "convolution" if kind == "conv" else "pool"
+    return unchecked(kind, f"it looks like a {noun}, but convir does not know this op")
 
+
+def unchecked(kind: Kind, reason: str) -> Frontend:
     def read(op: Op) -> Reading:
-        return Reading(None, unchecked=f"it looks like a {noun}, but convir does not know this op")
+        return Reading(None, unchecked=reason)
 
     return Frontend(kind, read)
 

@@ -14,7 +14,7 @@ from convir.readers.mlir.types import is_type_name, read_type
 from convir.readers.protocol import Attribute, Opaque, Span
 
 # Aliases of aliases can double an attribute's size with every line.
-_MOST_EXPANSIONS = 100_000
+_MOST_EXPANSIONS = 10_000
 _LONGEST_SHARED = 80
 
 
@@ -35,6 +35,7 @@ def read_attribute(span: Span, definitions: Definitions) -> Attribute:
 
 def dictionary_entries(inside: Cursor) -> Iterator[tuple[str, Span, Span | None]]:
     """The name, the whole entry and the value of each. A unit attribute has no value."""
+    names: set[str] = set()
     for _ in inside.separated():
         start, first = inside.at, inside.peek()
         if first == b'"':
@@ -43,6 +44,9 @@ def dictionary_entries(inside: Cursor) -> Iterator[tuple[str, Span, Span | None]
             name = inside.token().decode()
         else:
             raise inside.expected("an attribute's name")
+        if name in names:
+            raise inside.text.malformed(start, f"the attribute '{name[:60]}' is given twice")
+        names.add(name)
         value = inside.items_until_comma() if inside.accept(b"=") else None
         yield name, (start, inside.last), value
 
@@ -54,6 +58,7 @@ class _AttributeReader:
         self.definitions = definitions
         self.text = definitions.text
         self.expansions = 0
+        self.ends: dict[int, int] = {}
         self.unfilled: list[tuple[list[Attribute] | dict[str, Attribute], Cursor, int]] = []
 
     def read(self, span: Span) -> Attribute:
@@ -69,9 +74,9 @@ class _AttributeReader:
         return root
 
     def _value(self, span: Span, depth: int) -> Attribute:
-        cursor = Cursor(self.text, *span)
+        cursor = Cursor(self.text, *span, self.ends)
         while alias := self._alias(cursor):
-            cursor, depth = Cursor(self.text, *alias), depth + 1
+            cursor, depth = Cursor(self.text, *alias, self.ends), depth + 1
             if depth > DEEPEST_NESTING:
                 break
         if depth > DEEPEST_NESTING:

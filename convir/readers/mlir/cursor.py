@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from convir.readers.errors import MalformedError
 from convir.readers.mlir.lexing import (
@@ -28,22 +28,21 @@ _TOKEN = re.compile(
 ).match
 _SIMPLE_TYPE = re.compile(rb"(!?[A-Za-z][\w.]*+<[\w ,?*\[\]]*+>)" + GAP).match
 _GAP_STARTS = frozenset(b" \t\r\n\f\v/")
-_NO_REGIONS: Mapping[int, int] = {}
 
 
 class Cursor:
     """Always rests on a token, or at `end`: blanks and comments are passed at once."""
 
-    __slots__ = ("at", "data", "end", "last", "regions", "text")
+    __slots__ = ("at", "data", "end", "ends", "last", "text")
 
     def __init__(
-        self, text: Text, start: int, end: int, regions: Mapping[int, int] = _NO_REGIONS
+        self, text: Text, start: int, end: int, ends: dict[int, int] | None = None
     ) -> None:
         self.text = text
         self.data = text.data
         self.end = end
-        self.regions = regions
-        """From the opening to the end of each region that is to be passed unread."""
+        self.ends = {} if ends is None else ends
+        """Where the groups that are already known end, so that no nest is passed twice."""
         self.at = self.last = start
         """Where the token before this one ends."""
         self.move(start)
@@ -55,7 +54,7 @@ class Cursor:
             self.at = blanks.end() if blanks else offset
 
     def inside(self, group: Span) -> Cursor:
-        return Cursor(self.text, group[0] + 1, group[1] - 1, self.regions)
+        return Cursor(self.text, group[0] + 1, group[1] - 1, self.ends)
 
     @property
     def done(self) -> bool:
@@ -138,11 +137,11 @@ class Cursor:
         while at < end:
             byte = data[at]
             if byte in b"([{<":
-                after = self.regions.get(at) or flat_group_end(data, at, end)
+                after = self.ends.get(at) or flat_group_end(data, at, end)
                 if after < 0:
                     after = number_list_end(data, at, end)
                 if after < 0:
-                    openers.append(byte)
+                    openers.append(at)
                     if len(openers) > DEEPEST_NESTING:
                         raise self.text.past_limit(at, TOO_DEEP)
                 at = max(after, at + 1)
@@ -151,9 +150,11 @@ class Cursor:
             elif data[at : at + 2] == b"//":
                 at = line_end(data, at, end)
             elif byte in b")]}>\n/":
-                if openers and (byte in b")]}" or (byte, openers[-1]) == (ord(">"), ord("<"))):
-                    openers.pop()
                 at += 1
+                if openers and (
+                    byte in b")]}" or (byte == ord(">") and data[openers[-1]] == ord("<"))
+                ):
+                    self.ends[openers.pop()] = at
             if not openers:
                 self.move(at)
                 return start, at

@@ -35,6 +35,7 @@ Form: TypeAlias = Callable[[Parts], None]
 DYNAMIC = -(2**63)
 """Stands in a static list, such as `static_low`, for an entry that is an operand."""
 
+_BOOLEAN = Type("scalar", (), "i1", text="i1")
 _INDEX = Type("scalar", (), "index", text="index")
 
 
@@ -74,6 +75,15 @@ def _signature(parts: Parts) -> None:
     parts.require_types()
 
 
+def _tosa(parts: Parts) -> None:
+    """LLVM 24 writes an enumeration as `rounding_mode<DOUBLE_ROUND>`."""
+    for start, end in parts.literals:
+        text = parts.cursor.text.string(start, min(end, start + 80))
+        if case := re.fullmatch(r"(\w+)<\s*(\w+)\s*>", text):
+            parts.attributes.setdefault(case[1], implied(case[2]))
+    _signature(parts)
+
+
 def _same_type(parts: Parts) -> None:
     """One type may stand for the operands and the result; `select` gives the condition's first."""
     if parts.target_types is not None or not parts.types:
@@ -82,6 +92,13 @@ def _same_type(parts: Parts) -> None:
     *leading, last = parts.types
     parts.operand_types += [*leading, *[last] * len(parts.operands)][: len(parts.operands)]
     parts.result_types += [last] * parts.result_count
+
+
+def _select(parts: Parts) -> None:
+    """The type of a scalar condition is left out."""
+    _same_type(parts)
+    if len(parts.types) == 1 and parts.operand_types:
+        parts.operand_types[0] = _BOOLEAN
 
 
 def _result_only(parts: Parts) -> None:
@@ -177,7 +194,7 @@ def _constant(parts: Parts) -> None:
     if parts.types or parts.target_types:
         _result_only(parts)
     elif parts.literals and parts.cursor.text.string(*parts.literals[0]) in ("true", "false"):
-        parts.result_types.append(Type("scalar", (), "i1", text="i1"))
+        parts.result_types.append(_BOOLEAN)
 
 
 def _torch_constant(type: Type) -> Form:
@@ -394,6 +411,7 @@ _FORMS: dict[str, Form] = {
     "arith.cmpf": _functional,
     "arith.cmpi": _functional,
     "arith.constant": _constant,
+    "arith.select": _select,
     "builtin.module": _naming("sym_name", _functional),
     "func.call": _naming("callee", _functional),
     "func.constant": _constant,
@@ -444,5 +462,5 @@ _FAMILIES: dict[str, Form] = {
     "stablehlo": _same_type,
     "tfl": _same_type,
     "torch.aten": _signature,
-    "tosa": _signature,
+    "tosa": _tosa,
 }

@@ -22,7 +22,12 @@ def _flat_group(levels: int) -> bytes:
     """Balanced brackets on one line, which hold no region, comment or escape."""
     inner = rb"|" + _flat_group(levels - 1) if levels > 1 else b""
     opener = rb"(?:[(\[<](?!=)|\{(?=[\w.$-]++ ?[=,]))"
-    return opener + rb'(?>(?:[^"()\[\]{}<>\n/-]++|->?|"[^"\\\n]*+"' + inner + rb")*)[)\]}>](?!=)"
+    return (
+        opener
+        + rb'(?>(?:[^"()\[\]{}<>\n/-]++|->?|"[^"\\\n]*+"'
+        + inner
+        + rb")*)[)\]}>](?!=)(?<!=>)"
+    )
 
 
 FLAT_GROUP = _flat_group(FLAT_LEVELS)

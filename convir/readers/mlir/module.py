@@ -61,6 +61,12 @@ class TextModule:
         self.definitions.types.clear()
         self.text.release_pages()
 
+    def mentions(self, index: int, word: bytes) -> bool:
+        """Whether an op's text holds the word, which is far cheaper to tell than its attributes."""
+        return (
+            self.text.data.find(word, self.outline.starts[index], self.outline.limits[index]) >= 0
+        )
+
     def indices_under(self, region: int) -> range:
         """The ops in a region at any depth."""
         outline = self.outline
@@ -127,20 +133,24 @@ class TextModule:
             return
         op = self.op(last)
         try:
-            parts = op.parts
+            if self.regions_of(last) or _is_whole_without_a_region(op):
+                return
+            reason = "it has no body or type"
         except MalformedError as error:
             reason = error.reason
-        else:
-            if self.regions_of(last) or parts.dictionary or parts.result_types or parts.types:
-                return
-            if is_function(op.name):
-                if "sym_visibility" in parts.attributes:
-                    return
-            elif self.text.data[parts.cursor.last - 1] == ord(")"):
-                return
-            reason = "it has no body and no type"
         reason = f"the last op, '{op.name[:60]}', is cut off or malformed: {reason}"
         raise self.text.malformed(op.name_start, reason, TruncatedError)
+
+
+def _is_whole_without_a_region(op: TextOp) -> bool:
+    parts = op.parts
+    is_generic = op.module.text.data[op.name_start] == ord('"')
+    if not is_generic and (op.name == "builtin.module" or is_function(op.name)):
+        has_parameters = any(start < end for (start, end), _ in parts.arguments)
+        is_declaration = "sym_visibility" in parts.attributes and not has_parameters
+        return is_declaration or parts.location is not None
+    is_closed = op.module.text.data[op.span[1] - 1] in b")}"
+    return bool(op.result_types and parts.result_types) or bool(parts.types) or is_closed
 
 
 def parse_attribute(text: str) -> Attribute:

@@ -45,16 +45,24 @@ def read_number(text: Text, at: int, literal: bytes, element: str | None) -> int
     if b"0x" in literal:
         bits = read_integer(text, at, literal)
         if element is None or element not in _FLOATS:
-            return bits
+            return _signed(bits, element)
         width = element_size(element) or 0
         return unpack((bits % (1 << 8 * width)).to_bytes(width, "little"), element)[0]
     if not is_float and b"." not in literal:
         value = read_integer(text, at, literal, element)
-        return bool(value) if element == "i1" else value
+        return bool(value) if element == "i1" else _signed(value, element)
     try:
         return float(literal)
     except ValueError:
         raise text.malformed(at, "expected a number") from None
+
+
+def _signed(value: int, element: str | None) -> int:
+    """To MLIR, `255 : i8` is -1."""
+    if element not in ("i8", "i16", "i32", "i64"):
+        return value
+    bits = int(element[1:])
+    return value - (1 << bits) if value >> (bits - 1) == 1 else value
 
 
 def element_size(element: str | None) -> int | None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from convir.readers.errors import MalformedError
@@ -20,7 +19,12 @@ from convir.readers.mlir.types import UNKNOWN, read_type
 from convir.readers.protocol import Attribute, Position, Span, Type
 
 if TYPE_CHECKING:
+    # pyright does not let a cached property stand for a protocol's property.
+    from builtins import property as cached_property
+
     from convir.readers.mlir.module import TextModule
+else:
+    from functools import cached_property
 
 _RESULT = re.compile(rb"(%[\w$.-]++)(?::(\d++))?|=")
 _MOST_RESULTS = 100_000

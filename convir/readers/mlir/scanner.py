@@ -42,14 +42,16 @@ _HEAD = re.compile(
     rb"|(?:module|func|call)\s*+(?:[@{]|attributes|private|public)))"
     rb"(?:tf_executor\.island\s++wraps\s++)?"
     rb'((?:torch\.operator\s*+)?"([^"\n]{1,200}+)"(?=' + GAP + rb"\()|[A-Za-z_][\w$.]*+)"
+    rb'(?: "[^"\\\n]{0,200}+")?'
 ).match
 
 # Passes over an op's text, and stops wherever something else might start.
 _TAIL = re.compile(
-    rb"(?>(?:[\s,:=*+?|]++|->?|" + FLAT_GROUP + rb"|applies\s++[\w.]++"
+    rb"(?>(?:[\s,:=*+?|]++|->?|<=|" + FLAT_GROUP + rb"|applies\s++[\w.]++"
     rb"|(?!return|yield|module|func|call)[A-Za-z_]\w*+(?![.$])"
     rb"|(?>%[\w$.#-]++(?::\d++)?(?:\s*+,\s*+%[\w$.#-]++(?::\d++)?)*)(?!\s*+=)"
-    rb'|[#!][\w$.-]*+(?!\s*+=)|[@\d][\w$.]*+|"[^"\\\n]*+"(?!\s*+[(/])|//[^\n]*+)*)'
+    rb'|[#!][\w$.-]*+(?!\s*+=)|@"[^"\\\n]*+"|[@\d][\w$.]*+'
+    rb'|"[^"\\\n]*+"(?!\s*+[(/])|//[^\n]*+)*)'
 ).match
 
 _WORD = re.compile(
@@ -57,9 +59,9 @@ _WORD = re.compile(
 ).match
 _REGION = re.compile(
     rb"\{" + GAP + rb"(?:\^|%[^=\n{}]*+\s*+=|\"[^\"\n]*+\"\s*+\(|(?:\w++\.)?(?:return|yield)\s*+\}"
-    rb"|(?:" + _DOTTED + rb"|return|yield|module|func|call)\b(?!\s*+[=,}]))"
+    rb"|(?:" + _DOTTED + rb"|return|yield|module|func|call)(?![\w$.]|\s*+[=,}])|\w++ [%^@])"
 ).match
-_ALIAS = re.compile(rb"[#!][\w$.-]++\s*+=").match
+_ALIAS = re.compile(rb"[#!][\w$-]++\s*+=").match
 _LABEL = re.compile(rb"\^[\w$.-]++\s*+").match
 # No bracket holds a line that starts like this, so one before it was left open.
 _SURE_START = (
@@ -75,6 +77,7 @@ _DEFAULT_DIALECTS = {
     "return": "func.return",
 }
 _OPENERS = {ord(")"): ord("("), ord("]"): ord("["), ord("}"): ord("{"), ord(">"): ord("<")}
+_LONGEST_CUT = 256
 _NO_OP = -1
 _ALIAS_VALUE = -2
 
@@ -172,7 +175,7 @@ class _Scanner:
             stop = at + window if at + window < self.end else self.end
             match = _TAIL(self.data, at, stop)
             reached = match.end() if match else at
-            if reached < stop or stop == self.end:
+            if reached + _LONGEST_CUT < stop or stop == self.end:
                 return reached
             window *= 4  # The window may have cut a name in two.
 
@@ -237,7 +240,9 @@ class _Scanner:
             except MalformedError:
                 raise self._truncated(opening) from None
         colon = self._after_gap(closing)
-        if self.data[colon : colon + 1] != b":":
+        first = self._after_gap(colon + 1)
+        starts_block = self.data[first : first + 1] in b"}^" or _HEAD(self.data, first, self.end)
+        if self.data[colon : colon + 1] != b":" or not (starts_block or self.op == _NO_OP):
             return None  # A branch names its successor.
         self._end_op(at)
         self.outline.labels.setdefault(self.region, []).append((opening, closing))
@@ -256,7 +261,11 @@ class _Scanner:
 
     def _open(self, at: int) -> int:
         data, end = self.data, self.end
-        if data[at] == ord("{") and self.op >= 0 and _REGION(data, at, end):
+        if (
+            data[at] == ord("{")
+            and self.op >= 0
+            and (_REGION(data, at, end) or self._is_empty_body(at))
+        ):
             self._open_region(at)
             return at + 1
         after = flat_group_end(data, at, end)
@@ -268,6 +277,13 @@ class _Scanner:
         if len(self.brackets) > DEEPEST_NESTING - FLAT_LEVELS:
             raise self.text.past_limit(at, TOO_DEEP)
         return at + 1
+
+    def _is_empty_body(self, at: int) -> bool:
+        """Any other op's `{}` passes for a dictionary, which does no harm."""
+        if self.brackets or self.outline.names[self.op] not in ("builtin.module", "func.func"):
+            return False
+        after = self._after_gap(at + 1)
+        return self.data[after : after + 1] == b"}"
 
     def _open_region(self, at: int) -> None:
         outline = self.outline

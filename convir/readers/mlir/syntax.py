@@ -53,6 +53,8 @@ class Parts:
 
     def __init__(self, cursor: Cursor, result_count: int) -> None:
         self.cursor = cursor
+        self.regions = dict(cursor.ends)
+        """From the opening brace of each to its end."""
         self.start = cursor.last
         self.result_count = result_count
 
@@ -161,7 +163,7 @@ def read_clauses(parts: Parts) -> None:
 def _read_braces(parts: Parts) -> None:
     cursor = parts.cursor
     group = cursor.group()
-    if group[0] in cursor.regions:
+    if group[0] in parts.regions:
         return
     inside = cursor.inside(group)
     if inside.peek() == b"%":

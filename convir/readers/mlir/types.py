@@ -40,8 +40,13 @@ class _TypeReader:
         self.met_alias = False
 
     def read(self, cursor: Cursor) -> Type:
+        start = cursor.at
         name, body, spelling = self._take(cursor)
-        if body is not None and name in _SHAPED:
+        if name != b"(" and not is_type_name(name):
+            raise self.text.malformed(start, f"'{spelling[:40]}' is not a type")
+        if name in _SHAPED:
+            if body is None:
+                raise self.text.malformed(start, f"expected '<' after '{spelling}'")
             return self._shaped(name, body, spelling)
         if name in (b"!torch.vtensor", b"!torch.tensor"):
             return self._torch(body, spelling)

@@ -1,0 +1,115 @@
+"""What lit cannot set up: terminals, signals, closed pipes and memory caps."""
+
+import argparse
+import json
+import os
+import pty
+import resource
+import signal
+import subprocess
+import sys
+
+import pytest
+from support.mlir_text import CASES, conv, function
+
+from convir.cli import check
+from convir.cli.main import main
+
+COMMAND = [sys.executable, "-m", "convir", "check"]
+FAULTY = str(CASES / "founding/mobilenet_stem.bad.mlir")
+
+
+@pytest.mark.parametrize(
+    "argv", [["a"], ["a", "--strict", "b"], ["--format", "json", "a", "--format", "github"]]
+)
+def test_the_short_cut_agrees_with_argparse(argv):
+    parser = argparse.ArgumentParser()
+    check.add_arguments(parser)
+    assert vars(check.plain_options(argv)) == vars(parser.parse_intermixed_args(argv))
+
+
+@pytest.mark.parametrize(("no_color", "coloured"), [("", True), ("1", False)])
+def test_colour_on_a_terminal(no_color, coloured):
+    ours, theirs = pty.openpty()
+    environment = {**os.environ, "NO_COLOR": no_color, "TERM": "xterm"}
+    subprocess.run([*COMMAND, FAULTY], stdout=theirs, env=environment)
+    assert (b"\x1b[1;31merror:" in os.read(ours, 4096)) == coloured
+    os.close(ours)
+    os.close(theirs)
+
+
+def test_slow_work_shows_progress_and_ctrl_c_ends_it_quietly(tmp_path):
+    os.mkfifo(tmp_path / "slow.mlir")
+    ours, theirs = pty.openpty()
+    process = subprocess.Popen(
+        [*COMMAND, "slow.mlir"],
+        stderr=theirs,
+        cwd=tmp_path,
+        env={**os.environ, "TERM": "xterm"},
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    os.close(theirs)
+    assert b"checking 1/1: slow.mlir" in os.read(ours, 4096)
+    process.send_signal(signal.SIGINT)
+    assert process.wait() == 130
+    assert os.read(ours, 4096).endswith(b"\r\x1b[K")
+    os.close(ours)
+
+
+def test_a_closed_pipe_ends_quietly():
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([*COMMAND, FAULTY], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_workers_keep_the_order_of_the_files(tmp_path):
+    for number in range(4):
+        padding = "// padding\n" * 60_000
+        (tmp_path / f"{number}.mlir").write_text(function(conv(size=4 + number)) + padding)
+    (tmp_path / "2a.mlir").write_text("module {")
+    done = subprocess.run([*COMMAND, "--format", "json", tmp_path], capture_output=True)
+    report = json.loads(done.stdout)
+    assert [op["declared"][2] for op in report["ops"]] == [4, 5, 6, 7]
+    assert (done.returncode, [found["code"] for found in report["diagnostics"]]) == (
+        2,
+        ["unreadable"],
+    )
+
+
+def test_a_folder_gives_its_models_and_pass_logs_only(tmp_path, capsys):
+    (tmp_path / ".hidden").mkdir()
+    (tmp_path / ".hidden/a.mlir").write_text("not MLIR")
+    (tmp_path / "build.log").write_text("not a pass log")
+    assert main(["check", str(tmp_path)]) == 2
+    assert "holds no .mlir or .onnx file" in capsys.readouterr().err
+    (tmp_path / "passes.log").write_text("// -----// IR Dump After A //----- //\n" + conv(size=5))
+    assert main(["check", str(tmp_path)]) == 1
+
+
+HOSTILE = {
+    "splat": (
+        "%w = arith.constant dense<1> : tensor<9999999999x9999999999xi64>\n"
+        + conv().replace('auto_pad = "NOTSET"', "pads = dense<1> : tensor<9999999999xi64>"),
+        1,
+    ),
+    "brackets": ("a.b " + "[" * 3_000_000, 2),
+    "regions": ("module {" * 300_000, 2),
+    "operands": ("module { a.b " + "%a, " * 300_000 + "%a : i8 }", 0),
+    "quotes": ('a.b "' + '\\"' * 300_000, 2),
+    "comments": ("module {\n" + "//\n" * 500_000 + "}", 0),
+}
+
+
+@pytest.mark.parametrize("name", HOSTILE)
+def test_hostile_input_under_a_memory_cap(name):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (400 << 20, 400 << 20))
+        resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+
+    text, status = HOSTILE[name]
+    done = subprocess.run([*COMMAND, "-"], input=text.encode(), capture_output=True, preexec_fn=cap)
+    assert done.returncode == status
+    assert len(done.stdout + done.stderr) < 600
+    assert b"Traceback" not in done.stderr and b"out of memory" not in done.stderr
