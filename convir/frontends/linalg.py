@@ -97,8 +97,10 @@ def read_alone(op: Op) -> Reading:
     input_, filter_, *_, destination = op.operand_types
     if wrong := wrong_result_count(op, 0 if destination.kind == "memref" else 1):
         return wrong
+    if 0 in (filter_.shape or ()):
+        return Reading(None, unchecked="its filter or window is empty, so it computes nothing")
     spelling = _spelling(op.name)
-    findings = _check_zero_points(op) + _check_attributes(op, spelling.fields)
+    findings = _check_ranks(op) + _check_attributes(op, spelling.fields)
     operands: dict[Role, int] = {"input": 0, "destination": len(op.operand_types) - 1}
     conv = Conv(
         input=input_.shape,
@@ -209,8 +211,12 @@ def _with_filter(conv: Conv, layout: Layout, filter_: Type) -> Conv:
     return conv
 
 
-def _check_zero_points(op: Op) -> list[Finding]:
+def _check_ranks(op: Op) -> list[Finding]:
     findings: list[Finding] = []
+    if any(
+        type_.kind in ("tensor", "memref") and type_.shape is None for type_ in op.operand_types
+    ):
+        findings.append(Finding("rank", "has an unranked operand, which linalg does not take"))
     for role, type_ in zip(("input", "filter"), op.operand_types[2:-1]):
         if type_.shape:
             message = (

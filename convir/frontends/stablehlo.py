@@ -111,10 +111,7 @@ def _read_reduce_window(op: Op) -> Reading:
     findings: list[Finding] = []
     input_ = _common_shape("inputs", [type_.shape for type_ in op.operand_types[:count]], findings)
     result = _common_shape("results", [type_.shape for type_ in op.result_types], findings)
-    for initial in op.operand_types[count:]:
-        if initial.shape:
-            message = f"has an initial value of {show_shape(initial.shape)}, but needs rank 0"
-            findings.append(Finding("rank", message))
+    _check_body(op, count, findings)
     kernel = integers(op.attributes.get("window_dimensions")) or ()
     rank = len(kernel if input_ is None else input_)
     if rank > _MOST_AXES:
@@ -213,6 +210,27 @@ def _check_elements(op: Op, filter_layout: Layout, result_layout: Layout) -> lis
             message = f"quantises its {role} along axis {axis}, but {reason}"
             findings.append(Finding("quantization", message))
     return findings
+
+
+def _check_body(op: Op, count: int, findings: list[Finding]) -> None:
+    """The body's arguments have the initial values' shapes and the results' elements."""
+    for initial, result, argument in zip(op.operand_types[count:], op.result_types, op.arguments):
+        own = argument.type
+        if own is None:
+            continue
+        if (
+            initial.shape is not None
+            and own.shape is not None
+            and not agree(initial.shape, own.shape)
+        ):
+            message = (
+                f"has an initial value of {show_shape(initial.shape)}, "
+                f"but its body takes {show_shape(own.shape)}"
+            )
+            findings.append(Finding("rank", message))
+        if own.element and result.element and own.element != result.element:
+            message = f"declares {result.element} elements, but its body computes {own.element}"
+            findings.append(Finding("element-type", message))
 
 
 def _common_shape(role: str, shapes: list[Shape | None], findings: list[Finding]) -> Shape | None:

@@ -31,10 +31,12 @@ def check_convolution(op: Op) -> list[Finding]:
     input_, filter_, bias = (type_.element or "" for type_ in op.operand_types[:3])
     result = op.result_types[0].element or ""
     if _kinds_differ(input_, filter_):
-        message = f"has {input_} input and an {filter_} filter, but needs both or neither float"
+        message = (
+            f"has {input_} input and {filter_} filter elements, but needs both or neither float"
+        )
         findings.append(Finding("element-type", message))
     if _FLOAT.fullmatch(bias) and _FLOAT.fullmatch(result) and bias != result:
-        message = f"has an {bias} bias, but needs its result's {result}"
+        message = f"has a bias of {bias}, but needs its result's {result}"
         findings.append(Finding("element-type", message))
     current = len(op.operand_types) == 5
     allowed = _CONVOLUTION_ACCUMULATORS.get(input_, _ALL_ACCUMULATORS)
@@ -67,6 +69,15 @@ def check_maximum(op: Op) -> list[Finding]:
     if input_ and result and input_ != result:
         return [Finding("element-type", f"declares {result} elements, but pools {input_} ones")]
     return []
+
+
+def _elements_differ(first: Type, second: Type) -> bool:
+    """Only builtin types compare. Whether quantised storage has a sign varies by MLIR version."""
+    names = [type_.element or "" for type_ in (first, second)]
+    if first.quantization or second.quantization:
+        names = [name.removeprefix("u") for name in names]
+    builtin = all(_INTEGER.fullmatch(name) or _FLOAT.fullmatch(name) for name in names)
+    return builtin and names[0] != names[1]
 
 
 def _kinds_differ(first: str, second: str) -> bool:
@@ -113,8 +124,8 @@ def _check_zero_point(op: Op, at: int, role: str, tensor: Type, findings: list[F
     if own.shape not in (None, (1,)):
         message = f"has a zero point of shape {show_shape(own.shape)} for its {role}, but needs 1"
         findings.append(Finding("quantization", message))
-    elif own.element and tensor.element and own.element != tensor.element:
-        message = f"has an {own.element} zero point for its {tensor.element} {role}"
+    elif _elements_differ(own, tensor):
+        message = f"has a zero point of {own.element} for its {tensor.element} {role}"
         findings.append(Finding("element-type", message))
     elif own.element not in ("i8", "ui8"):
         data = dense(op.operands[at].constant)

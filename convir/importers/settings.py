@@ -23,11 +23,13 @@ def required_integer(op: Op, name: str) -> int:
     return numbers[0]
 
 
-def keyword(op: Op, name: str, *choices: str) -> str:
+def keyword(op: Op, name: str, *choices: str, required: bool = False) -> str:
     """An enumeration's case, as a string, bare or in its dialect's attribute.
 
     The first choice is the default.
     """
+    if required and name not in op.attributes:
+        raise UnsupportedError(f"it needs the attribute '{name}'")
     attribute = op.attributes.get(name, choices[0])
     text = attribute.body if isinstance(attribute, Opaque) else str(attribute)
     words = re.findall(r"\w+", text)

@@ -50,6 +50,11 @@ def refusals(tool, texts):
     return errors
 
 
+def reprinted(tool, texts):
+    """The texts in the tool's custom syntax."""
+    return _output([tool, "--split-input-file"], "\n// -----\n".join(texts)).split("// -----")
+
+
 def signature(text):
     """The types of the arguments of a text's `@main`."""
     return re.findall(r"tensor<[^>]*>", _SIGNATURE.search(text)[1])

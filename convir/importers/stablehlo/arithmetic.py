@@ -47,9 +47,8 @@ def _clamp(low: SSAValue, value: SSAValue, high: SSAValue) -> Operation:
 
 def _compare(context: Context, op: Op) -> Operation:
     keyword(op, "compare_type", "NOTYPE", "FLOAT", "SIGNED", "UNSIGNED")
-    if "comparison_direction" not in op.attributes:
-        raise UnsupportedError("it needs the attribute 'comparison_direction'")
-    direction = keyword(op, "comparison_direction", "EQ", "NE", "LT", "LE", "GT", "GE")
+    directions = ("EQ", "NE", "LT", "LE", "GT", "GE")
+    direction = keyword(op, "comparison_direction", *directions, required=True)
     return net.compare(direction.lower(), *map(context.value, op.operands))
 
 

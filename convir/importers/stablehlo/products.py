@@ -64,6 +64,8 @@ def _inputs_and_initials(context: Context, op: Op) -> tuple[list[SSAValue], list
     types = [*op.result_types] * 2
     if any(own.quantization != type_.quantization for own, type_ in zip(op.operand_types, types)):
         raise UnsupportedError("its operands and results are not quantised alike")
+    if any(type_.shape for type_ in op.operand_types[len(op.results) :]):
+        raise UnsupportedError("its initial value is no scalar")
     if _usual_body(op) not in ("max", "min"):
         arithmetic.require_plain(op)
     values = [

@@ -95,7 +95,7 @@ def _gather(context: Context, op: Op) -> Operation:
 def _resize(context: Context, op: Op) -> Operation:
     scale = numbers(context, op, 1, "scale")
     offsets, borders = numbers(context, op, 2, "offset"), numbers(context, op, 3, "border")
-    linear = keyword(op, "mode", "NEAREST_NEIGHBOR", "BILINEAR") == "BILINEAR"
+    linear = keyword(op, "mode", "NEAREST_NEIGHBOR", "BILINEAR", required=True) == "BILINEAR"
     return net.resize_stepped(
         context.value(op.operands[0]),
         "linear" if linear else "nearest",

@@ -21,9 +21,7 @@ def _rescale(context: Context, op: Op) -> SSAValue:
     input_, input_point = _rescale_input(context, op)
     multiplier = _values(context, op, 1, "multiplier", I32)
     shift = _values(context, op, 2, "shift", I8)
-    rounding = keyword(op, "rounding_mode", "SINGLE_ROUND", "INEXACT_ROUND", "DOUBLE_ROUND")
-    twice = rounding == "DOUBLE_ROUND" or bool(op.attributes.get("double_round"))
-    twice = twice and bool(op.attributes.get("scale32", True))
+    twice = _rounds_twice(op) and bool(op.attributes.get("scale32", True))
     stored = context.element(op.result_types[0])
     unsigned = stored.is_unsigned or bool(op.attributes.get("output_unsigned"))
     point = _as_stored(zero_point(context, op, 4, "output_zp"), stored, unsigned)
@@ -36,6 +34,14 @@ def _rescale(context: Context, op: Op) -> SSAValue:
     scaled = net.rescale(input_, multiplier, shift, I64, input_point, 0, twice)
     offset = net.scalar(point, scaled) if isinstance(point, int) else truncated(point, I64)
     return truncated(build.clamp(build.add(scaled, offset), least, most).result, stored)
+
+
+def _rounds_twice(op: Op) -> bool:
+    """A single rounding is one of the results that INEXACT_ROUND allows."""
+    if "double_round" in op.attributes:
+        return bool(op.attributes["double_round"])
+    modes = ("SINGLE_ROUND", "INEXACT_ROUND", "DOUBLE_ROUND")
+    return keyword(op, "rounding_mode", *modes, required=True) == "DOUBLE_ROUND"
 
 
 def _rescale_input(context: Context, op: Op) -> tuple[SSAValue, int]:

@@ -76,6 +76,11 @@ def reduce_window(shapes, window="1, 2, 2, 1"):
     )
 
 
+def with_body(text, type_):
+    block = f"^bb0(%p: tensor<{type_}>, %q: tensor<{type_}>):\n mhlo.return %p : tensor<{type_}>"
+    return text.replace("(%a0, %a1)", f"(%a0, %a1) ({{\n{block}\n}})")
+
+
 def adaptive_pool(size):
     shapes = f"1x4x4x2xf32; !tosa.shape<2>; !tosa.shape<2>; !tosa.shape<4>; 1x{size}x2x2xf32"
     before = "\n".join(
@@ -91,6 +96,7 @@ def constant(name, key, value, type_):
 
 
 OLD_CONSTANT = constant("%c", "value", 0, "tensor<1xi8>")
+ANY = "1x1x1x1x!quant.any<i8<-8:7>>"
 NO_CROP = "out_pad = array<i64: 0, 0, 0, 0>"
 PER_AXIS = "!quant.uniform<i8:f32:{}, {{0.5, 0.25{}}}>"
 
@@ -98,7 +104,12 @@ CASES = [
     ("ok", tosa_conv("i16 i8 i48 i48", "i48")),
     ("ok", tosa_conv("i8 i4 i32 i32", "i32")),
     ("ok", tosa_conv("f8E4M3FN f8E4M3FN f16 f16", "f16")),
-    ("ok", tosa_conv(f"{QUANTIZED.replace(' ', '')} i8 i32 i32", "i32")),
+    (
+        "ok",
+        generic(
+            "tosa.conv2d", f"{ANY}; {ANY}; 1xi32; 1xi8; 1xi8; {ANY}", f"{CONV}, acc_type = i32"
+        ),
+    ),
     ("error accumulator-type", tosa_conv("f32 f32 f32 f32", "f16")),
     ("warning accumulator-type", tosa_conv("i8 i8 i32 i8", "i32")),
     ("error element-type", tosa_conv("f32 i8 f32 f32", "f32")),
@@ -153,6 +164,8 @@ CASES = [
     ("ok", linalg("conv_2d", "5x6 2x2 4x5", kind="memref")),
     ("error result-too-small", linalg("conv_2d", "5x6 2x2 4x4", kind="memref")),
     ("ok", linalg("conv_1d_nwc_wcf", "1x2x2 3x2x3 1x0x3")),
+    ("unchecked", linalg("depthwise_conv_1d_nwc_wc", "1x4x0 1x0 1x4x0")),
+    ("error rank", linalg("conv_1d", "* 1 4")),
     ("error channels", linalg("conv_1d_nwc_wcf", "?x4x2 1x3x3 ?x4x3")),
     ("error result-shape", linalg("depthwise_conv_1d_nwc_wc", "1x4x2 1x? 1x4x3")),
     ("error destination", linalg("conv_1d", "4 1 3", result="tensor<4xf32>")),
@@ -192,7 +205,9 @@ CASES = [
     ("error attribute-length", dynamic_conv("2x2xi32", 9)),
     ("ok", reduce_window("1x4x4x2xf32; f32; 1x3x3x2xf32")),
     ("ok", reduce_window("1x4x4x2xf32; f32; 1x0x4x2xf32", "1, 9, 1, 1")),
-    ("error rank", reduce_window("1x4x4x2xf32; 1xf32; 1x3x3x2xf32")),
+    ("error rank", with_body(reduce_window("1x4x4x2xf32; 1xf32; 1x3x3x2xf32"), "f32")),
+    ("ok", with_body(reduce_window("1x4x4x2xf32; 4xf32; 1x3x3x2xf32"), "4xf32")),
+    ("error element-type", with_body(reduce_window("1x4x4x2xf32; f32; 1x3x3x2xf16"), "f32")),
     ("error operand-count", reduce_window("1x4x4x2xf32; 1x3x3x2xf32")),
 ]
 

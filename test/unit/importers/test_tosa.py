@@ -8,15 +8,21 @@ import pytest
 from support import upstream_ops as ops
 from support.upstream_tools import (
     ENGINES,
+    IREE_OPT,
+    MLIR_OPT,
     assert_engines_give,
     assert_same_as_mlir,
     function,
+    needs_iree,
     needs_mlir,
     random_arguments,
+    reprinted,
     signature,
 )
 
 import convir
+from convir.importers.module import import_module
+from convir.readers.source import read_source
 
 MODELS = Path(__file__).parents[2] / "cases" / "models"
 NO_SHIFT = "0 : 1xi8"
@@ -178,6 +184,20 @@ def test_ops_with_exact_results():
 @needs_mlir
 def test_ops_that_round():
     assert_same_as_mlir(ROUNDED, 1e-5, native_every=4)
+
+
+@pytest.mark.parametrize(
+    "tool",
+    [
+        pytest.param(MLIR_OPT, marks=needs_mlir, id="llvm22"),
+        pytest.param(IREE_OPT, marks=needs_iree, id="llvm24"),
+    ],
+)
+def test_custom_syntax_imports_as_generic_syntax_does(tool):
+    texts = [*EXACT, *ROUNDED, function("4xf32", f"tosa.maximum(%x0; %x0) {{{IGNORE}}} -> 4xf32")]
+    for text, custom in zip(texts, reprinted(tool, texts), strict=True):
+        generic, other = (import_module(read_source(each)).module for each in (text, custom))
+        assert str(generic) == str(other), custom
 
 
 @pytest.mark.parametrize("engine", ENGINES)
