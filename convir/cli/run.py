@@ -31,6 +31,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="OUT.npz",
         help="gets output0, output1, ... and any seeded inputs (default: print a summary)",
     )
+    parser.add_argument(
+        "--all",
+        action="store_true",
+        help="also give every intermediate value, under its SSA or ONNX name",
+    )
     add_engine_options(parser)
     add_ops_option(parser)
 
@@ -51,15 +56,23 @@ def main(arguments: Namespace) -> int:
 
         seeded = arguments.inputs is None
         inputs = seeded_inputs(program) if seeded else read_inputs(program, arguments.inputs)
-        outputs, notes = run(program, inputs, engine_options(arguments, progress))
+        options = engine_options(arguments, progress)
+        if arguments.all:
+            from convir.driver.stepwise import Graph, every_value
+
+            graph = Graph(program, inputs)
+            results, notes = every_value(graph, options), graph.notes
+        else:
+            outputs, notes = run(program, inputs, options)
+            results = numbered("output", outputs)
     print_notes(program, notes)
-    arrays = (numbered("input", inputs) if seeded else {}) | numbered("output", outputs)
+    arrays = (numbered("input", inputs) if seeded else {}) | results
     if arguments.output is not None:
         write_arrays(arguments.output, arrays)
         return OK
     for name, array in arrays.items():
-        values = "seeded" if name.startswith("input") else _summary(array)
-        print(f"{name}: {show_shape(array.shape)} {array.dtype}, {values}")
+        values = _summary(array) if name in results else "seeded"
+        print(printable(f"{name}: {show_shape(array.shape)} {array.dtype}, {values}"))
     return OK
 
 

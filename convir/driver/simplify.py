@@ -13,8 +13,8 @@ from xdsl.ir import Block, Region
 from xdsl.passes import ModulePass
 
 from convir.dialect.base import TensorOp
-from convir.dialect.constants import Array, dtype_of
-from convir.dialect.elements import element_of, static_shape
+from convir.dialect.constants import Array, dtype_of, element_for
+from convir.dialect.elements import Element, element_of, static_shape, tensor_type
 from convir.passes.graph.channels_last import make_channels_last
 from convir.passes.graph.fold_batch_norm import fold_batch_norms
 from convir.passes.graph.fold_constants import fold_constants
@@ -44,16 +44,18 @@ def simplify(module: ModuleOp, native: bool) -> None:
         fold_constants(module)
 
 
-def alone(op: TensorOp) -> ModuleOp:
-    """A module whose `@main` is a copy of the op, with an argument for each operand."""
-    block = Block(arg_types=op.operand_types)
-    copy = op.clone()
-    copy.operands = block.args
+def alone(op: TensorOp, operands: Sequence[Array], element: Element) -> ModuleOp:
+    """A module whose `@main` is a copy of the op, on such arrays and with such a result."""
+    types = [tensor_type(array.shape, element_for(array.dtype)) for array in operands]
+    result, block = tensor_type(static_shape(op.result), element), Block(arg_types=types)
+    copy = op.create(operands=block.args, result_types=[result], properties=dict(op.properties))
+    copy.location = op.location
     block.add_ops([copy, func.ReturnOp(copy.result)])
-    return ModuleOp([func.FuncOp("main", (op.operand_types, op.result_types), Region(block))])
+    return ModuleOp([func.FuncOp("main", (types, [result]), Region(block))])
 
 
 def interpret(op: TensorOp, operands: Sequence[Array]) -> Array:
-    result = np.empty(static_shape(op.result), dtype_of(element_of(op.result)))
-    InterpretedProgram(alone(op))(operands, [result])
+    element = element_of(op.result)
+    result = np.empty(static_shape(op.result), dtype_of(element))
+    InterpretedProgram(alone(op, operands, element))(operands, [result])
     return result

@@ -39,8 +39,11 @@ Order: TypeAlias = tuple[int, ...]
 
 _ListsAxes = PadOp | SliceOp | ResizeOp
 _Movable = ElementwiseOp | PoolOp | ConcatOp | SoftmaxOp | ReduceOp | _ListsAxes
-_PER_AXIS = {"low", "high", "interior", "starts", "ends", "steps"}
-_PER_AXIS |= {"sizes", "numerators", "denominators", "offsets", "borders"}
+_PER_AXIS = {
+    *("low", "high", "interior"),
+    *("starts", "ends", "steps"),
+    *("sizes", "numerators", "denominators", "offsets", "borders"),
+}
 
 
 @dataclass(frozen=True)

@@ -41,8 +41,7 @@ def fold_pads(root: Operation) -> None:
         if isinstance(op, ConvolutionOp):
             replace(op, partial(rebuilt, op, conv, pad.input, op.filter, op.bias))
         elif isinstance(op, PoolOp):
-            kind = op.name.removeprefix("convir.").removesuffix("_pool")
-            replace(op, partial(network.pool, kind, pad.input, conv, count_padding=True))
+            replace(op, partial(network.pool, op.kind, pad.input, conv, count_padding=True))
 
 
 def _own_fill(op: WindowOp) -> float | None:

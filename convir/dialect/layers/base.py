@@ -68,7 +68,9 @@ class Settings:
         least: int | None = None,
     ) -> tuple[int, ...]:
         """`default` stands for each of the `count` values."""
-        numbers = integers(self._get(name, None if default is None else [default] * (count or 0)))
+        if default is not None and name not in self:
+            return (default,) * (count or 0)
+        numbers = integers(self._get(name, None))
         if numbers is None:
             raise Misuse("attribute-value", f"needs integers in '{name}'")
         if count not in (None, len(numbers)):

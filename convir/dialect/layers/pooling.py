@@ -34,6 +34,11 @@ class PoolOp(WindowOp, ABC):
     REDUCTION: ClassVar[str]
 
     @property
+    def kind(self) -> str:
+        """As `network.pool` takes it."""
+        return self.name.removeprefix("convir.").removesuffix("_pool")
+
+    @property
     def counts_padding(self) -> bool:
         return Settings(self).flag("count_padding")
 
@@ -42,7 +47,19 @@ class PoolOp(WindowOp, ABC):
         if axis not in conv.input_layout.spatial:
             return size
         axis = conv.input_layout.spatial.index(axis)
-        return output_size(nest, conv, axis, size, conv.kernel_sizes[axis] or 1)
+        kernel, window = conv.kernel_sizes[axis] or 1, conv.windows[axis]
+        if conv.rounding == "floor" or conv.padding in ("SAME", "SAME_LOWER"):
+            return output_size(nest, conv, axis, size, kernel)
+        # Rounding up is rounding down on an axis that is longer by all but one cell of a stride.
+        stride = window.stride or 1
+        longer = (window._replace(high=(window.high or 0) + stride - 1),) * len(conv.windows)
+        floored = conv._replace(rounding="floor", padding="EXPLICIT", windows=longer)
+        count = output_size(nest, floored, axis, size, kernel)
+        if conv.rounding == "ceil":
+            return count
+        end = (size - 1) * (window.input_dilation or 1) + 1 + (window.low or 0)
+        last = nest.larger(count - 1, 0)
+        return nest.choose_index(nest.within(last * stride, end), count, last)
 
     def value_at(self, nest: Nest, indices: Sequence[Index]) -> SSAValue:
         conv, element, reducer = self.conv, element_of(self.input), REDUCERS[self.REDUCTION]

@@ -16,8 +16,13 @@ from convir.dialect.nest import Index, Nest
 
 class Reducer(NamedTuple):
     combine: Callable[[Emitter, SSAValue, SSAValue, Element], SSAValue]
-    neutral: Callable[[Element], float]
+    identity: float
     divides: bool = False
+
+    def neutral(self, element: Element) -> float:
+        """The value that leaves the result as it is."""
+        identity = self.identity
+        return identity if element.is_float else min(max(identity, element.least), element.most)
 
     def accumulator(self, element: Element) -> Element:
         """Sums and products of integers wrap, but the sum behind a mean does not."""
@@ -42,9 +47,9 @@ def _half_away_from_zero(nest: Nest, total: SSAValue, divisor: SSAValue) -> SSAV
 
 
 REDUCERS: Mapping[str, Reducer] = {
-    "sum": Reducer(Emitter.add, lambda _: 0),
-    "mean": Reducer(Emitter.add, lambda _: 0, divides=True),
-    "product": Reducer(Emitter.multiply, lambda _: 1),
-    "max": Reducer(Emitter.maximum, lambda element: -inf if element.is_float else element.least),
-    "min": Reducer(Emitter.minimum, lambda element: inf if element.is_float else element.most),
+    "sum": Reducer(Emitter.add, 0),
+    "mean": Reducer(Emitter.add, 0, divides=True),
+    "product": Reducer(Emitter.multiply, 1),
+    "max": Reducer(Emitter.maximum, -inf),
+    "min": Reducer(Emitter.minimum, inf),
 }

@@ -1,0 +1,90 @@
+"""`convir compare`."""
+
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from math import inf
+from typing import TYPE_CHECKING
+
+from convir.cli.progress import Progress
+from convir.cli.run import load_program, print_notes
+from convir.cli.shell import FAULT, OK, add_ops_option, wants_colour
+from convir.diagnostics.escaping import printable
+from convir.readers.files import write_atomically
+
+if TYPE_CHECKING:
+    from convir.driver.compare.comparison import Comparison
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="MLIR text, an .onnx file, or -")
+    parser.add_argument(
+        "--inputs", metavar="IN.npz", help="input0, input1, ... (default: the file of --actual)"
+    )
+    parser.add_argument(
+        "--actual",
+        required=True,
+        metavar="OUT.npz",
+        help="the device's output0, output1, ... and any values named as by 'run --all'",
+    )
+    parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
+    parser.add_argument("--plot", metavar="FILE", help="draw where values differ, as .png or .svg")
+    limits = parser.add_argument_group(
+        "tolerance",
+        "Either flag puts atol + rtol * |right value| in place of the tolerance that follows "
+        "from the element types and the lengths of the sums.",
+    )
+    limits.add_argument("--atol", type=_not_negative, metavar="X")
+    limits.add_argument("--rtol", type=_not_negative, metavar="X")
+    add_ops_option(parser)
+
+
+def main(arguments: Namespace) -> int:
+    from convir.driver.compare.comparison import Limits, compare
+    from convir.driver.compare.plot import plot_format
+    from convir.driver.compare.render import render_json, render_text
+    from convir.driver.npz import read_arrays
+    from convir.driver.run import read_inputs
+    from convir.driver.stepwise import Graph
+
+    if arguments.plot is not None:
+        plot_format(arguments.plot)
+    limits = None
+    if (arguments.atol, arguments.rtol) != (None, None):
+        limits = Limits(arguments.atol or 0.0, arguments.rtol or 0.0)
+    with Progress("reading") as progress:
+        program = load_program(arguments)
+        graph = Graph(program, read_inputs(program, arguments.inputs or arguments.actual))
+        arrays = read_arrays(arguments.actual)
+        comparison = compare(graph, arrays, limits, lambda text: setattr(progress, "status", text))
+    print_notes(program, ())
+    if arguments.format == "json":
+        print(render_json(comparison))
+    else:
+        print(render_text(comparison, wants_colour(sys.stdout)))
+    if arguments.plot is not None:
+        _plot(comparison, arguments.plot)
+    return FAULT if comparison.divergence else OK
+
+
+def _plot(comparison: Comparison, path: str) -> None:
+    """The first value that differs, or else the last."""
+    from convir.driver.compare.plot import draw, plot_format
+    from convir.driver.compare.render import headline
+
+    value = comparison.divergence.value if comparison.divergence else comparison.values[-1]
+    if value.difference is None:
+        print("convir: note: the shapes differ, so there is no map to draw", file=sys.stderr)
+        return
+    title = printable(headline(value))
+    write_atomically(path, draw(value.difference.wrong, value.layout, title, plot_format(path)))
+
+
+def _not_negative(text: str) -> float:
+    try:
+        if 0 <= (number := float(text)) < inf:
+            return number
+    except ValueError:
+        pass
+    raise ArgumentTypeError(f"must be a number that is not negative, not {text!r}")

@@ -1,0 +1,104 @@
+"""The ops between one value of the device and those that are known before it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from xdsl.ir import SSAValue
+
+from convir._errors import ShapeError
+from convir.dialect.base import TensorOp
+from convir.dialect.constants import Array
+from convir.dialect.elements import static_shape
+from convir.dialect.layers.reduction import MatmulOp, ReduceOp
+from convir.dialect.layers.shaping import ReshapeOp, TransposeOp
+from convir.dialect.window import WindowOp
+from convir.driver.compare.tolerance import Estimate, Estimator
+from convir.driver.compare.variants import Compute
+from convir.shapes.layout import Layout
+
+
+class Region:
+    """Holds the golden estimate of each of its values."""
+
+    def __init__(
+        self,
+        target: SSAValue,
+        order: Mapping[TensorOp, int],
+        known: Mapping[SSAValue, Array],
+        estimate: Estimator,
+    ) -> None:
+        self.target = target
+        self.estimate = estimate
+        self.values: dict[SSAValue, Estimate] = {}
+        found: set[TensorOp] = set()
+        pending = [target]
+        while pending:
+            value = pending.pop()
+            if value in known:
+                self.values[value] = Estimate(known[value])
+            elif isinstance(op := value.owner, TensorOp) and op not in found:
+                found.add(op)
+                pending += op.operands
+        self.ops = sorted(found, key=order.__getitem__)
+        for op in self.ops:
+            self.values[op.result] = estimate(op, [self.values[value] for value in op.operands])
+
+    @property
+    def golden(self) -> Estimate:
+        return self.values[self.target]
+
+    def affected(self, changed: set[SSAValue]) -> list[TensorOp]:
+        """The ops that give or depend on these values."""
+        reached = set(changed)
+        for op in self.ops:
+            if not reached.isdisjoint(op.operands):
+                reached.add(op.result)
+        return [op for op in self.ops if op.result in reached]
+
+    def with_changes(
+        self,
+        computes: Mapping[TensorOp, Compute],
+        sources: Mapping[SSAValue, Estimate],
+        estimate: Estimator,
+    ) -> Estimate:
+        """The target, if these ops and these known values were otherwise."""
+        values = {**self.values, **sources}
+        for op in self.affected({*sources, *(op.result for op in computes)}):
+            operands = [values[value] for value in op.operands]
+            result = computes[op](estimate, operands) if op in computes else estimate(op, operands)
+            if op.result is not self.target and result.values.shape != static_shape(op.result):
+                raise ShapeError("the variant gives another shape")
+            values[op.result] = result
+        return values[self.target]
+
+    def data_input(self) -> tuple[SSAValue, Layout] | None:
+        """The known value that the first convolution or pool reads, perhaps through other ops."""
+        first = next((op for op in self.ops if isinstance(op, WindowOp)), None)
+        if first is None:
+            return None
+        value = first.operands[0]
+        while isinstance(op := value.owner, TensorOp) and op in self.ops:
+            value = op.operands[0]
+        return value, first.conv.input_layout
+
+
+def layout_of(value: SSAValue) -> tuple[Layout, tuple[int, ...]] | None:
+    """The layout of the convolution or pool that a value comes from, and the shape under it."""
+    shape = static_shape(value)
+    pending, seen = [value], {value}
+    for current in pending:  # The list grows as it is walked.
+        op = current.owner
+        if isinstance(op, WindowOp):
+            return op.conv.result_layout, shape
+        if isinstance(op, ReshapeOp) and current is value:
+            # A flattened result is shown as the image that it holds.
+            return layout_of(op.input)
+        if isinstance(op, TensorOp) and not isinstance(op, _MixesAxes):
+            same_rank = {own for own in op.operands if len(static_shape(own)) == len(shape)}
+            pending += [own for own in op.operands if own in same_rank - seen]
+            seen |= same_rank
+    return None
+
+
+_MixesAxes = ReshapeOp | TransposeOp | MatmulOp | ReduceOp

@@ -1,0 +1,184 @@
+"""Finds the mistakes that give a device's values, by making each of them and comparing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+from xdsl.ir import Operation, SSAValue
+
+from convir._errors import ShapeError, UnsupportedError
+from convir.dialect.base import TensorOp
+from convir.dialect.constants import Array
+from convir.dialect.elements import static_shape
+from convir.driver.compare import variants
+from convir.driver.compare.difference import measure
+from convir.driver.compare.group_variants import group_variants
+from convir.driver.compare.layouts import (
+    Order,
+    data_orders,
+    distinct,
+    misread,
+    miswritten,
+    reordered,
+)
+from convir.driver.compare.region import Region, layout_of
+from convir.driver.compare.rounding_variants import rounding_variants
+from convir.driver.compare.tolerance import Estimate
+from convir.driver.compare.variants import Compute, Variant
+from convir.driver.stepwise import work
+from convir.readers.protocol import Op
+from convir.shapes.findings import Cause
+from convir.shapes.layout import Layout
+
+# The search stops after about this many multiply-adds, with other work counted as such.
+_BUDGET = 10**12
+_COST_OF_AN_OP = 10**8
+_COST_OF_A_VALUE = 1000
+
+
+class Explanation(NamedTuple):
+    cause: Cause
+    op: TensorOp | None
+    """None if the mistake is in several ops, or in none in particular."""
+
+
+class _Trial(NamedTuple):
+    cause: Cause
+    computes: Mapping[TensorOp, Compute] = {}
+    source: tuple[SSAValue, Callable[[Array], Array]] | None = None
+    finish: Callable[[Array], Array] | None = None
+
+
+class Search:
+    """Each kind of cause is named once, by the first of its variants that fits."""
+
+    def __init__(
+        self, region: Region, actual: Array, allowed: Callable[[Estimate], Array | float]
+    ) -> None:
+        self._region, self._actual, self._allowed = region, actual, allowed
+        self._widest = float(np.max(allowed(region.golden), initial=0))
+        self._gross_errors = self._count_errors(region.golden, self._widest)
+        self.tried = 0
+        self.untried = 0
+
+    def run(
+        self, sources: Mapping[Operation, Op], progress: Callable[[str], None]
+    ) -> list[Explanation]:
+        found: dict[str, Explanation] = {}
+        budget = _BUDGET
+        trials = [*_layout_trials(self._region), *_op_trials(self._region.ops, sources)]
+        # Trials that share the work of one output, or of all ops, come first.
+        trials.sort(key=lambda trial: len(trial.computes) == 1)
+        for number, trial in enumerate(trials):
+            if trial.cause.id in found:
+                continue
+            cost = self._cost(trial)
+            if self.tried and cost > budget:
+                self.untried += 1
+                continue
+            budget -= cost
+            self.tried += 1
+            progress(f"trying variant {number + 1} of {len(trials)}")
+            if self._fits(trial):
+                op = next(iter(trial.computes)) if len(trial.computes) == 1 else None
+                found[trial.cause.id] = Explanation(trial.cause, op)
+        # What a mistake in one op explains needs no other layout too.
+        return sorted(found.values(), key=lambda explanation: explanation.cause.id == "data-layout")
+
+    def _cost(self, trial: _Trial) -> int:
+        changed: set[SSAValue] = {op.result for op in trial.computes}
+        changed.update(trial.source[:1] if trial.source else ())
+        return sum(
+            _COST_OF_AN_OP + work(op) + _COST_OF_A_VALUE * prod(static_shape(op.result))
+            for op in self._region.affected(changed)
+        )
+
+    def _fits(self, trial: _Trial) -> bool:
+        """Tolerances are worked out only for a variant that at least halves the gross errors."""
+        try:
+            rough = self._count_errors(self._outcome(trial, bounds=False), self._widest)
+            if rough is None or (self._gross_errors is not None and 2 * rough > self._gross_errors):
+                return False
+            outcome = self._outcome(trial, bounds=True)
+        except (ShapeError, UnsupportedError):
+            return False  # No op can be wrong in this way.
+        return self._count_errors(outcome, self._allowed(outcome)) == 0
+
+    def _outcome(self, trial: _Trial, bounds: bool) -> Estimate:
+        region, sources = self._region, dict[SSAValue, Estimate]()
+        if trial.source:
+            value, move = trial.source
+            sources[value] = region.values[value].rearranged(move)
+        estimate = region.estimate._replace(bounds=bounds and region.estimate.bounds)
+        outcome = region.with_changes(trial.computes, sources, estimate)
+        return outcome.rearranged(trial.finish) if trial.finish else outcome
+
+    def _count_errors(self, outcome: Estimate, tolerance: Array | float) -> int | None:
+        """None if the shapes differ."""
+        if outcome.values.shape != self._actual.shape:
+            return None
+        return measure(outcome.values, self._actual, tolerance).differing
+
+
+def _op_trials(ops: Sequence[TensorOp], sources: Mapping[Operation, Op]) -> Iterator[_Trial]:
+    habits: dict[Cause, dict[TensorOp, Compute]] = {}
+    kinds: tuple[Callable[[TensorOp], Iterator[Variant]], ...] = (
+        variants.padding_variants,
+        variants.flipped_variants,
+        partial(variants.bias_variants, sources=sources),
+        variants.dilation_variants,
+        rounding_variants,
+        group_variants,
+        variants.filter_layout_variants,
+    )
+    for kind in kinds:
+        for op in ops:
+            for variant in kind(op):
+                yield _Trial(variant.cause, {op: variant.compute})
+                if variant.habit:
+                    cause = Cause(variant.cause.id, f"{variant.habit}, in every op")
+                    habits.setdefault(cause, {})[op] = variant.compute
+    yield from (_Trial(cause, computes) for cause, computes in habits.items() if len(computes) > 1)
+
+
+def _layout_trials(region: Region) -> Iterator[_Trial]:
+    shape = static_shape(region.target)
+    layout, view = layout_of(region.target) or (None, shape)
+    orders = data_orders(len(view), layout)
+
+    def finish(move: Callable[..., Array], order: Order) -> Callable[[Array], Array]:
+        return lambda array: move(array.reshape(view), order).reshape(shape)
+
+    for order in distinct(orders, view):
+        other, own = _names(layout, order)
+        message = f"the device writes its result as {other}, not {own}"
+        yield _Trial(Cause("data-layout", message), finish=finish(miswritten, order))
+        if view == shape:
+            yield _Trial(Cause("data-layout", message), finish=partial(np.transpose, axes=order))
+    if (data := region.data_input()) is None:
+        return
+    value, input_layout = data
+    rank = len(static_shape(value))
+    for order in distinct(data_orders(rank, input_layout), static_shape(value)):
+        other, own = _names(input_layout if input_layout.rank == rank else None, order)
+        for read, write, words in (
+            (misread, miswritten, f"takes {own} bytes for {other}"),
+            (miswritten, misread, f"gets {other} bytes and takes them for {own}"),
+        ):
+            source = value, partial(read, order=order)
+            yield _Trial(Cause("data-layout", f"the device {words} in its input"), source=source)
+            if order in orders:
+                cause = Cause("data-layout", f"the device {words} in its input and its result")
+                yield _Trial(cause, source=source, finish=finish(write, order))
+                if view == shape and write is miswritten:
+                    yield _Trial(cause, source=source, finish=partial(np.transpose, axes=order))
+
+
+def _names(layout: Layout | None, order: Order) -> tuple[str, str]:
+    if layout is None:
+        return f"axes {list(order)}", f"axes {sorted(order)}"
+    return str(reordered(layout, order)), str(layout)

@@ -1,0 +1,123 @@
+"""Runs a program one op at a time, with nothing folded or fused, so that every value exists."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from math import prod
+from urllib.parse import quote
+
+from xdsl.ir import Operation, SSAValue
+
+from convir.dialect.base import TensorOp
+from convir.dialect.constants import Array, constant_array
+from convir.dialect.convolution import ConvolutionOp
+from convir.dialect.elements import Element, element_of, static_shape
+from convir.dialect.layers.pooling import PoolOp
+from convir.dialect.layers.reduction import AxisOp, MatmulOp, ReduceOp
+from convir.driver.compile import Options, build
+from convir.driver.kernel import Kernel
+from convir.driver.program import Parameter, Program
+from convir.driver.simplify import alone
+from convir.passes.functions import body_ops, entry_function
+from convir.readers.protocol import Op
+from convir.runtime.memory import require_bytes
+
+# Below these, the interpreter is done before the native engine has compiled.
+_SHORT_SUM = 100
+_FEW_TERMS = 1 << 20
+
+_RESERVED = re.compile(r"(?:in|out)put[0-9]+")
+
+
+def terms(op: TensorOp) -> int:
+    """How many values each element of the result combines."""
+    if isinstance(op, ConvolutionOp):
+        geometry = op.geometry
+        taps = (
+            -(-axis.kernel // axis.stride) if geometry.transposed else axis.kernel
+            for axis in geometry.axes
+        )
+        return geometry.input_channels // geometry.groups * prod(taps)
+    if isinstance(op, PoolOp):
+        return prod(axis.kernel for axis in op.geometry.axes)
+    if isinstance(op, MatmulOp):
+        return static_shape(op.lhs)[-1]
+    if isinstance(op, ReduceOp):
+        return prod(static_shape(op.input)[axis] for axis in op.reduced)
+    return static_shape(op.input)[op.along] if isinstance(op, AxisOp) else 1
+
+
+def work(op: TensorOp) -> int:
+    return terms(op) * prod(static_shape(op.result))
+
+
+class Runner:
+    """Compiles each op once. Without `options`, it picks the engine that is done sooner."""
+
+    def __init__(self, options: Options | None = None) -> None:
+        self._options = options
+        self._kernels: dict[object, Kernel] = {}
+
+    def __call__(
+        self, op: TensorOp, operands: Sequence[Array], element: Element | None = None
+    ) -> Array:
+        """The operands and the result may have other elements than the op's own."""
+        element = element or element_of(op.result)
+        parameters = tuple(Parameter(array.shape, array.dtype) for array in operands)
+        key = op.name, frozenset(op.properties.items()), parameters, op.result.type, element
+        if key not in self._kernels:
+            executable = build(alone(op, operands, element), self._options or _quickest(op))
+            self._kernels[key] = Kernel(parameters, lambda _: executable)
+        return self._kernels[key](*operands)
+
+
+def _quickest(op: TensorOp) -> Options:
+    small = terms(op) <= _SHORT_SUM and work(op) <= _FEW_TERMS
+    return Options("interpreter" if small else "native")
+
+
+class Graph:
+    """A program bound to its inputs, with the names and the source ops of its values."""
+
+    def __init__(self, program: Program, inputs: Sequence[Array]) -> None:
+        imported = program.imported([array.shape for array in inputs])
+        function = entry_function(imported.module)
+        body, self.outputs = body_ops(function)
+        self.file = program.module.file
+        self.notes = imported.notes
+        self.ops = [op for op in body if isinstance(op, TensorOp)]
+        self.given: dict[SSAValue, Array] = dict(zip(function.args, inputs))
+        """The inputs and the constants."""
+        for value in (result for op in body for result in op.results):
+            if (array := constant_array(value)) is not None:
+                self.given[value] = array
+        self.sources: dict[Operation, Op] = {
+            op: step.source for step in imported.steps for op in step.ops
+        }
+        self.names: dict[str, SSAValue] = {
+            _array_name(name): value
+            for step in imported.steps
+            for name, value in step.results.items()
+        }
+        """The intermediate values in order, and then the outputs."""
+        self.names |= {f"output{at}": value for at, value in enumerate(self.outputs)}
+        values = (op.result for op in self.ops)
+        sizes = (prod(static_shape(value)) * element_of(value).bits // 8 for value in values)
+        require_bytes(sum(sizes), "the values of all ops")
+
+
+def every_value(graph: Graph, options: Options) -> dict[str, Array]:
+    run, values = Runner(options._replace(progress=None)), dict(graph.given)
+    for done, op in enumerate(graph.ops):
+        if options.progress:
+            options.progress(done, len(graph.ops))
+        values[op.result] = run(op, [values[operand] for operand in op.operands])
+    return {name: values[value] for name, value in graph.names.items()}
+
+
+def _array_name(name: str) -> str:
+    """The value's own name, unless that is an input's or output's, or unsafe in a zip file."""
+    if not name.isprintable() or ".." in name.split("/") or "\\" in name:
+        name = quote(name, safe="", errors="backslashreplace").replace("..", "%2E%2E")
+    return f"%{name}" if _RESERVED.fullmatch(name) else name

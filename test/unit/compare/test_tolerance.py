@@ -1,0 +1,130 @@
+"""A correct device passes in any order of summing, and the smallest real fault does not."""
+
+import zlib
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from ml_dtypes import bfloat16
+from support.devices import causes, convolve, judge
+from support.graphs import module_of, sample
+
+from convir.dialect import build
+from convir.driver.compare.difference import describe_place, distance
+from convir.shapes.layout import Layout
+
+
+def layer(x, w):
+    return build.conv2d(x, w, layout="NHWC", filter_layout="OHWI", padding="SAME")
+
+
+def case(channels, dtype=np.float32, change=lambda array: array):
+    x, w = sample((1, 6, 6, channels), dtype), sample((16, 3, 3, channels), dtype, 1)
+    arrays = change(x), change(w)
+    return str(module_of(layer, arrays)), arrays
+
+
+def products(x, w):
+    """Every term of every sum, on the last axis."""
+    padded = np.pad(x.astype(np.float32), [(0, 0), (1, 1), (1, 1), (0, 0)])
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (3, 3), (1, 2))
+    terms = windows.transpose(0, 1, 2, 4, 5, 3)[:, :, :, None] * w.astype(np.float32)
+    return terms.reshape(1, 6, 6, 16, -1)
+
+
+@pytest.mark.parametrize("change", [np.positive, np.abs, lambda array: array * 0 + 0.1])
+@pytest.mark.parametrize("channels", [1, 256])
+def test_any_order_of_summing_passes(tmp_path, channels, change):
+    text, arrays = case(channels, change=change)
+    terms = products(*arrays)
+    sums = [terms.sum(-1, np.float64), terms[..., ::-1].cumsum(-1)[..., -1]]
+    for actual in (*sums, np.sort(terms).cumsum(-1)[..., -1]):
+        assert judge(tmp_path, text, arrays, actual.astype(np.float32))["match"]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float16, bfloat16])
+def test_one_lost_term_fails(tmp_path, dtype):
+    text, arrays = case(256 if dtype == np.float32 else 16, dtype)
+    terms = products(*arrays)
+    assert judge(tmp_path, text, arrays, terms.sum(-1).astype(dtype))["match"]
+    own = terms[0, 3, 2, 5]
+    own[np.argsort(np.abs(own))[len(own) // 2]] = 0
+    verdict = judge(tmp_path, text, arrays, terms.sum(-1).astype(dtype))
+    (value,) = verdict["values"]
+    assert (causes(verdict), value["differing"], value["worst"]["index"]) == ([], 1, [0, 3, 2, 5])
+
+
+def test_integers_are_exact_unless_a_flag_says_otherwise(tmp_path):
+    text, arrays = case(4, np.int8)
+    actual = convolve(*arrays, low=(1, 1))
+    assert judge(tmp_path, text, arrays, actual.ravel().astype(np.float64))["match"]
+    actual[0, 1, 1, 1] += 1
+    assert not judge(tmp_path, text, arrays, actual)["match"]
+    assert judge(tmp_path, text, arrays, actual, "--atol", 1)["match"]
+    assert judge(tmp_path, text, arrays, actual, "--rtol", 0.1)["match"]
+
+
+def test_an_integer_from_a_float_sum_may_flip_only_at_a_half(tmp_path):
+    _, arrays = case(64)
+    text = str(module_of(lambda x, w: build.cast(layer(x, w), "i16"), arrays))
+    exact = products(*arrays).sum(-1, np.float64)
+    from_half = np.abs(exact % 1 - 0.5)
+    for place, passes in ((from_half.argmin(), True), (from_half.argmax(), False)):
+        actual = np.rint(exact)
+        actual.flat[place] += np.sign(exact - actual).flat[place]
+        assert judge(tmp_path, text, arrays, actual)["match"] == passes
+
+
+def test_nan_matches_only_nan(tmp_path):
+    text, (x, w) = case(2)
+    x[0, 0, 0, 0] = np.nan
+    actual = convolve(x, w, low=(1, 1))
+    assert judge(tmp_path, text, (x, w), actual)["match"]
+    (value,) = judge(tmp_path, text, (x, w), np.nan_to_num(actual))["values"]
+    assert (value["differing"], value["worst"]["expected"]) == (4 * 16, "nan")
+
+
+def test_large_integers_are_told_apart():
+    first, second = np.int64([2**62, -(2**63)]), np.int64([2**62 + 1, 2**63 - 1])
+    assert distance(first, second).tolist() == [1, 2.0**64]
+
+
+@pytest.mark.parametrize(
+    ("parts", "words"),
+    [
+        ([np.s_[:]], "everywhere"),
+        ([np.s_[:, -1]], "on the bottom border"),
+        ([np.s_[:, :2], np.s_[:, :, -1]], "on the top and right borders, up to 2 deep"),
+        ([np.s_[..., 3]], "in channel 3"),
+        ([np.s_[1, ..., 4:]], "in image 1, in channels 4 to 5"),
+        ([np.s_[:, 7]], "in row 7"),
+        ([np.s_[:, :, 1::2]], "in columns 1, 3, ... 15"),
+        ([np.s_[0, 5, 5, 0]], "at a single place"),
+        ([np.s_[0, 5, 5, 0], np.s_[1, 9, 6, 2]], "scattered"),
+    ],
+)
+def test_where_differences_lie(parts, words):
+    wrong = np.zeros((2, 16, 16, 6), bool)
+    for part in parts:
+        wrong[part] = True
+    assert describe_place(wrong, Layout.parse("NHWC")) == words
+    assert describe_place(wrong.transpose(0, 3, 1, 2), Layout.parse("NCHW")) == words
+
+
+def test_plots_mark_the_wrong_row(tmp_path):
+    text, arrays = case(2)
+    actual = convolve(*arrays, low=(1, 1))
+    actual[:, -1, :, 2] += 1
+    for name in ("map.svg", "map.png"):
+        judge(tmp_path, text, arrays, actual, "--plot", tmp_path / name)
+    pixels, channels = ElementTree.parse(tmp_path / "map.svg").findall("{*}g")
+    assert [(cell.get("y"), cell.get("x")) for cell in pixels[1:]] == [("5", x) for x in "012345"]
+    assert [cell.get("x") for cell in channels[1:]] == ["2"]
+
+    data = (tmp_path / "map.png").read_bytes()
+    height = int.from_bytes(data[20:24])
+    rows = np.frombuffer(zlib.decompress(data[data.index(b"IDAT") + 4 : -16]), np.uint8)
+    column = rows.reshape(height, -1)[:, 1:].reshape(height, -1, 3)[:, 40].astype(int)
+    grey = np.flatnonzero((column[:, 0] < 240) & (column[:, 2] > 200))
+    marked = np.flatnonzero(column[:, 0] > column[:, 2] + 100)
+    assert 4.5 < np.count_nonzero(grey < marked[0]) / len(marked) < 5.5
