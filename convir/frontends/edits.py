@@ -93,7 +93,12 @@ def written_numbers(op: Op, field: Field) -> tuple[Size, ...] | None:
     """What the op holds in this field. None if it holds nothing, or nothing constant."""
     if field.operand is None:
         return integers((field.owner or op).attributes.get(field.name))
-    value = op.operands[field.operand]
+    return operand_numbers(op, field.operand)
+
+
+def operand_numbers(op: Op, operand: int) -> tuple[Size, ...] | None:
+    """The integers of a constant operand, or of one of torch's lists."""
+    value = op.operands[operand]
     producer = value.producer
     if producer is not None and producer.name == "torch.prim.ListConstruct":
         items = [item.constant for item in producer.operands]

@@ -25,7 +25,7 @@ def spell_layouts(op: Op, own: Conv, target: Conv) -> dict[str, str | Opaque | t
         return {"dimension_numbers": Opaque(old.name, "[{}]x[{}]->[{}]".format(*lists))}
     if filter_ and isinstance(old := attributes.get("convolution_layout"), Opaque):
         entries = [*_ttir("input", data), *_ttir("kernel", filter_), *_ttir("output", result)]
-        body = f"convolution_layout {', '.join(entries)}"
+        body = "convolution_layout " * (old.name == "ttir") + ", ".join(entries)
         return {"convolution_layout": Opaque(old.name, body)}
     if dialect == "convir":
         named = {"layout": data, "filter_layout": filter_}

@@ -1,0 +1,50 @@
+"""`convir extract`."""
+
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+
+from convir.cli.progress import Progress
+from convir.cli.shell import OK, add_ops_option, described_ops
+from convir.diagnostics.escaping import printable
+from convir.driver.extract.reproducer import ARRAYS_FILE, OP_FILE, extract, write
+from convir.driver.module_check import Rules
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="MLIR text, an .onnx file, a pass log, or -")
+    parser.add_argument(
+        "--op",
+        required=True,
+        type=_op_number,
+        metavar="N",
+        help="its place among the convolutions and pools of `convir check --format json`, from 0",
+    )
+    parser.add_argument(
+        "--output",
+        "-o",
+        required=True,
+        metavar="DIR",
+        help=f"gets {OP_FILE}, and for a valid op {ARRAYS_FILE}",
+    )
+    add_ops_option(parser)
+
+
+def main(arguments: Namespace) -> int:
+    rules = Rules(described_ops(arguments.ops))
+    with Progress("extracting"):
+        reproducer = extract(arguments.file, arguments.op, rules)
+        files, notes = write(reproducer, arguments.output, rules)
+    op = reproducer.original
+    place = f"node {op.node}" if op.line is None else f"line {op.line}"
+    print(printable(f"wrote '{op.op}' of {place} to {' and '.join(files)}"), flush=True)
+    for note in notes:
+        print(f"convir: note: {printable(note)}", file=sys.stderr)
+    return OK
+
+
+def _op_number(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) < 19):
+        raise ArgumentTypeError(f"must be a number from 0, not {text[:40]!r}")
+    return int(text)

@@ -1,0 +1,89 @@
+"""Writes a cut of MLIR text. Every op keeps its own spelling."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from convir._errors import UnsupportedError
+from convir.driver.extract.cut import Cut, nested_ops
+from convir.driver.extract.function import function_text
+from convir.driver.fix.patch import Patch
+from convir.readers.mlir.definitions import Definition
+from convir.readers.mlir.ops import TextOp
+from convir.readers.protocol import Op, Type, Value
+
+_GLOBAL_LOADS = {"memref.get_global": "name", "util.global.load": "global"}
+
+
+def text_of(cut: Cut) -> bytes:
+    ops = _text_ops(cut.ops)
+    op, text = ops[-1], ops[-1].module.text
+    globals_ = list(dict.fromkeys(_globals(ops)))
+    names = {value: _plain(value) for value in cut.arguments}
+    names |= {value: _plain(value) for copied in ops for value in copied.results}
+    # An op may leave its results without names.
+    results = [names[value] for value in op.results]
+    results = results or [f"%result{at}" for at in range(len(op.result_types))]
+    statements = [
+        _statement(copied, [names[v] for v in copied.results], names) for copied in ops[:-1]
+    ]
+    statements.append(_statement(op, results, names))
+
+    aliases: dict[str, Definition] = {}
+    resources: dict[str, Definition] = {}
+    for copied in (*globals_, *ops):
+        for needed, definitions in zip((aliases, resources), copied.dependencies()):
+            needed.update({one.name: one for one in definitions if one.name not in needed})
+    parts = [text.data[slice(*alias.span)] + b"\n" for alias in aliases.values()]
+    parts += [text.data[slice(*definition.span)] + b"\n" for definition in globals_]
+    parts.append(
+        function_text(
+            op,
+            [(names[value], _spelt(op, value.name, t)) for value, t in cut.arguments.items()],
+            statements,
+            [(name, _spelt(op, name, type_)) for name, type_ in zip(results, op.result_types)],
+        )
+    )
+    if resources:
+        blobs = b",\n      ".join(text.data[slice(*blob.span)] for blob in resources.values())
+        parts.append(b"\n{-#\n  dialect_resources: {\n    builtin: {\n      ")
+        parts += [blobs, b"\n    }\n  }\n#-}\n"]
+    return b"".join(parts).replace(b"\r\n", b"\n")
+
+
+def _statement(op: TextOp, results: list[str], names: dict[Value, str]) -> bytes:
+    """Without any `tf_executor.island` around the op."""
+    patch = Patch(op.module.text)
+    for inner in _text_ops(list(nested_ops(op))):
+        for value, span in zip(inner.operands, inner.operand_spans):
+            if value in names:
+                patch.replace(inner, span, names[value])
+    head = f"{', '.join(results)} = " if results else ""
+    body = patch.apply((op.name_start, op.span[1]))
+    _, column = op.module.text.line_and_column(op.start)
+    return head.encode() + re.sub(rb"\n[ \t]{0,%d}" % min(column - 1, 200), b"\n  ", body)
+
+
+def _plain(value: Value) -> str:
+    """`%0#1` can only name a result of an op that has the others too."""
+    return f"%result.{value.name[1:].replace('#', '.')}" if "#" in value.name else value.name
+
+
+def _spelt(op: TextOp, name: str, type_: Type) -> str:
+    if not type_.text:
+        line, column = op.position[:2]
+        where = f"{op.module.file}:{line}:{column}"
+        raise UnsupportedError(f"{where}: cannot extract '{op.name}': {name} has no known type")
+    return type_.text
+
+
+def _globals(ops: Sequence[TextOp]) -> Iterator[TextOp]:
+    for op in ops:
+        symbol = op.attributes.get(_GLOBAL_LOADS[op.name]) if op.name in _GLOBAL_LOADS else None
+        if isinstance(symbol, str) and (definition := op.module.find_global(symbol, op)):
+            yield definition
+
+
+def _text_ops(ops: Sequence[Op]) -> list[TextOp]:
+    return [op for op in ops if isinstance(op, TextOp)]

@@ -1,0 +1,1 @@
+"""`convir fix`: the smallest edit of MLIR text that makes its convolutions and pools right."""
