@@ -79,7 +79,7 @@ def _picked(
     points = op.zero_points[1]
     if picks.filter is not None and filter_label == "O" and len(points) > 1:
         op = op.clone()
-        op.filter_zero_point = integer_array(points[row] for row in picks.filter)
+        op.filter_zero_point = integer_array(points[int(row)] for row in picks.filter)
     result = estimate(op, changed)
     if picks.result is None:
         return result

@@ -34,7 +34,7 @@ def reordered(layout: Layout, order: Order) -> Layout:
 
 def filter_orders(layout: Layout, shape: Sequence[int]) -> Iterator[Order]:
     """Every order of up to four axes. Of more, the spatial ones stay together."""
-    groups = [(axis,) for axis in range(layout.rank)]
+    groups: list[Order] = [(axis,) for axis in range(layout.rank)]
     if layout.rank > 4:
         groups = [(axis,) for axis in range(layout.rank) if axis not in layout.spatial]
         groups.append(layout.spatial)

@@ -14,6 +14,7 @@ from convir._errors import ShapeError, UnsupportedError
 from convir.dialect.base import TensorOp
 from convir.dialect.constants import Array
 from convir.dialect.elements import static_shape
+from convir.dialect.window import WindowOp
 from convir.driver.compare import variants
 from convir.driver.compare.difference import measure
 from convir.driver.compare.group_variants import group_variants
@@ -54,7 +55,10 @@ class _Trial(NamedTuple):
 
 
 class Search:
-    """Each kind of cause is named once, by the first of its variants that fits."""
+    """Each kind of cause is named once, by the first of its variants that fits.
+
+    Across several layers, where trials are many and slow, the first fit ends the search.
+    """
 
     def __init__(
         self, region: Region, actual: Array, allowed: Callable[[Estimate], Array | float]
@@ -62,6 +66,10 @@ class Search:
         self._region, self._actual, self._allowed = region, actual, allowed
         self._widest = float(np.max(allowed(region.golden), initial=0))
         self._gross_errors = self._count_errors(region.golden, self._widest)
+        self._costs = {
+            op: _COST_OF_AN_OP + work(op) + _COST_OF_A_VALUE * prod(static_shape(op.result))
+            for op in region.ops
+        }
         self.tried = 0
         self.untried = 0
 
@@ -71,9 +79,11 @@ class Search:
         found: dict[str, Explanation] = {}
         budget = _BUDGET
         trials = [*_layout_trials(self._region), *_op_trials(self._region.ops, sources)]
-        # Trials that share the work of one output, or of all ops, come first.
-        trials.sort(key=lambda trial: len(trial.computes) == 1)
+        trials.sort(key=_rank)
+        layers = sum(isinstance(op, WindowOp) for op in self._region.ops)
         for number, trial in enumerate(trials):
+            if found and layers > 1:
+                break
             if trial.cause.id in found:
                 continue
             cost = self._cost(trial)
@@ -92,10 +102,7 @@ class Search:
     def _cost(self, trial: _Trial) -> int:
         changed: set[SSAValue] = {op.result for op in trial.computes}
         changed.update(trial.source[:1] if trial.source else ())
-        return sum(
-            _COST_OF_AN_OP + work(op) + _COST_OF_A_VALUE * prod(static_shape(op.result))
-            for op in self._region.affected(changed)
-        )
+        return sum(self._costs[op] for op in self._region.affected(changed))
 
     def _fits(self, trial: _Trial) -> bool:
         """Tolerances are worked out only for a variant that at least halves the gross errors."""
@@ -122,6 +129,12 @@ class Search:
         if outcome.values.shape != self._actual.shape:
             return None
         return measure(outcome.values, self._actual, tolerance).differing
+
+
+def _rank(trial: _Trial) -> tuple[bool, ...]:
+    """The few trials that cover the whole region come before the many for each op and layout."""
+    kind = trial.cause.id
+    return kind == "filter-layout", len(trial.computes) == 1, kind == "data-layout"
 
 
 def _op_trials(ops: Sequence[TensorOp], sources: Mapping[Operation, Op]) -> Iterator[_Trial]:

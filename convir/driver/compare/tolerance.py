@@ -13,7 +13,6 @@ from collections.abc import Callable, Sequence
 from math import sqrt
 from typing import NamedTuple
 
-import ml_dtypes
 import numpy as np
 
 from convir.dialect.base import TensorOp
@@ -36,6 +35,9 @@ _APPROXIMATED = functions.ExpOp | functions.LogOp | functions.SqrtOp | arithmeti
 _BOUNDED = functions.SigmoidOp | functions.TanhOp | functions.ErfOp
 _APPROXIMATION_STEPS = 8
 
+_FRACTION_BITS = {"f64": 52, "f32": 23, "f16": 10, "bf16": 7}
+_LEAST_EXPONENT = {"f64": -1022, "f32": -126, "f16": -14, "bf16": -126}
+
 
 class Estimate(NamedTuple):
     values: Array
@@ -48,7 +50,7 @@ class Estimate(NamedTuple):
 
 def step(element: Element) -> float:
     """The distance from 1 to the next number, which is twice the unit roundoff."""
-    return float(ml_dtypes.finfo(dtype_of(element)).eps)
+    return 2.0 ** -_FRACTION_BITS[element.name]
 
 
 def widened(array: Array) -> Array:
@@ -133,7 +135,7 @@ class Estimator(NamedTuple):
         """The error that an op with a float result makes itself."""
         element = element_of(op.result)
         fine = step(element.working)
-        stored = step(element) * size + float(ml_dtypes.finfo(dtype_of(element)).smallest_subnormal)
+        stored = step(element) * np.maximum(size, 2.0 ** _LEAST_EXPONENT[element.name])
         if isinstance(op, _ROUNDED):
             return stored if inexact or not self.fixed_bits else None
         if isinstance(op, _APPROXIMATED):

@@ -73,8 +73,8 @@ def padding_variants(op: TensorOp) -> Iterator[Variant]:
         verb = "crops" if op.geometry.transposed else "pads"
         message = f"the device {verb} {_show_sides(sides, lows)}"
         yield Variant(Cause("padding-side", message), as_op(partial(_on_axes, op, moved)), habit)
-    if len(axes) == 2 and (axes[0].low, axes[0].high) not in tried:
-        moved = [axes[0], axes[1]._replace(low=axes[0].high)]
+    if len(axes) == 2 and sides[0] not in tried:
+        moved = [axes[0], axes[1]._replace(low=sides[0][1])]
         message = "the device takes the bottom padding for the left one, and the reverse"
         yield Variant(Cause("padding-order", message), as_op(partial(_on_axes, op, moved)), message)
 
