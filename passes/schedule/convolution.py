@@ -33,6 +33,7 @@ from convir.passes.schedule.plan import Buffer, Kernel, Step
 from convir.passes.schedule.problem import Panels, Problem
 from convir.passes.schedule.products import Factor, Products
 from convir.passes.schedule.rows import runs
+from convir.passes.schedule.shuffles import QUAD
 from convir.passes.schedule.spans import Span, phase_arguments
 from convir.passes.schedule.staging import Staging
 from convir.passes.schedule.target import Target
@@ -41,7 +42,7 @@ from convir.passes.schedule.winograd.choice import Tiling, best_tiling
 from convir.passes.schedule.winograd.kernel import WeightTransform, Winograd
 
 # Past these the code, the list of steps or a padded copy would grow out of proportion.
-_MOST_RUNS = 5
+_MOST_LOOPS = 9
 _MOST_PHASES = 4096
 _MOST_PADDING_GROWTH = 64
 
@@ -169,53 +170,41 @@ class _Scheduler:
         return self.direct(direct)
 
     def direct(self, products: Products) -> None:
-        source, last = self.problem.source, self.problem.spans[-1]
-        readable = source.channels == CONTIGUOUS or (
-            source.channels.block == 1
-            and self.problem.depth <= _FEW_CHANNELS
-            and products.pack == 1
-        )
-        pixels, _ = best_tile(self.problem, products, self.target)
+        channels = self.problem.source.channels
+        few_planes = channels.block == products.pack == 1 and self.problem.depth <= _FEW_CHANNELS
+        readable = (channels == CONTIGUOUS or few_planes) and self.is_converted(products)
+        edged = self.skips_padding(*best_tile(self.problem, products, self.target))
         if products.padding:
-            self.stage(products, range(len(self.problem.spans)))
+            self.stage(products, padded_axes=len(self.problem.spans))
             self.correct_bias(products.padding)
-        elif not (readable and self.is_converted(products) and _skips_padding(last, pixels)):
-            self.stage(products, [len(self.problem.spans) - 1])
-        problem = self.problem.flattened()
-        _, panels = best_tile(problem, products, self.target)
+        elif not (readable and edged):
+            self.stage(products, padded_axes=0 if edged else 1)
+        parts = self.problem.flattened().by_row_length()
+        _, panels = best_tile(parts[0], products, self.target)
         packing, weights = self.pack(products, panels)
-        for part in problem.by_row_length():
-            shapes = microkernel.tile_shapes(
-                products, part.width, part.spans[-1].outputs, self.target
-            )
-            pixels = min(
-                (pixels for pixels, own in shapes if own == panels),
-                key=lambda pixels, part=part: direct_cycles(part, products, pixels, panels),
-                default=1,
-            )
-            self.run(
-                Direct.of(part, packing, pixels, self.target, self.options.cold), part, weights
-            )
+        for part in parts:
+            pixels, _ = best_tile(part, products, self.target, panels)
+            kernel = Direct.of(part, packing, pixels, self.target, self.options.cold)
+            self.run(kernel, part, weights)
 
     def depthwise(self, products: Products) -> None:
         problem, last = self.problem, self.problem.spans[-1]
         pixels, panels = best_depthwise_tile(problem, products, self.target)
         channels = problem.source.channels
-        in_place = (
-            (channels == CONTIGUOUS or (channels.inner == 1 and channels.block % 4 == 0))
-            and problem.depth == 1
-            and _skips_padding(last, pixels)
-            and (unrolls_taps(problem) or not any(last.padding))
+        edged = not any(last.padding) or (
+            unrolls_taps(problem) and self.skips_padding(pixels, panels)
         )
+        readable = channels == CONTIGUOUS or (channels.inner == 1 and channels.block % QUAD == 0)
+        in_place = readable and edged and problem.depth == 1
         if not in_place:
-            self.stage(products, [len(problem.spans) - 1])
+            self.stage(products, padded_axes=0 if edged else 1)
         packing, weights = self.pack(products, panels)
         for part in self.problem.by_row_length():
             self.run(Depthwise(part, packing, pixels, converts=in_place), part, weights)
 
     def winograd(self, products: Products, tiling: Tiling, cycles: float) -> None:
         if not (self.problem.source.channels == CONTIGUOUS and self.is_converted(products)):
-            self.stage(products, [])
+            self.stage(products, padded_axes=0)
         spans = self.problem.spans
         _, packed = self.pack(products, tiling.panels)
         transform = self.weight_transform(products, tiling)
@@ -234,12 +223,22 @@ class _Scheduler:
         packing = Packing(self.filter, products, tiling.panels)
         return WeightTransform(packing, tiling.transforms, tap_steps)
 
+    def skips_padding(self, pixels: int, panels: Panels) -> bool:
+        """The tiles at a row's ends can be written without their dead taps, in little code."""
+        span = self.problem.spans[-1]
+        if not any(span.padding):
+            return True
+        if len(span.phases) > 1:
+            return False
+        loops = sum(len(run.stretches(span.taps)) for run in runs(span, pixels))
+        return loops * len(panels.kinds) <= _MOST_LOOPS
+
     def is_converted(self, products: Products) -> bool:
         same = self.problem.source.element == products.input and not products.input_offset
         return same and self.problem.depth % products.pack == 0
 
-    def stage(self, products: Products, padded: Collection[int]) -> None:
-        staging, self.problem = Staging.of(self.problem, products, padded, self.target)
+    def stage(self, products: Products, padded_axes: int) -> None:
+        staging, self.problem = Staging.of(self.problem, products, padded_axes, self.target)
         staged = Buffer(products.input, (staging.view.size,))
         self.steps.append(Step(staging, (self.source,), staged))
         self.source = staged
@@ -264,10 +263,3 @@ class _Scheduler:
         self.steps += [
             Step(kernel, inputs, self.result, each) for each in phase_arguments(problem.spans)
         ]
-
-
-def _skips_padding(span: Span, pixels: int) -> bool:
-    """The tiles at a row's ends can be written without their dead taps."""
-    if not any(span.padding):
-        return True
-    return len(span.phases) == 1 and span.taps <= 11 and len(runs(span, pixels)) <= _MOST_RUNS

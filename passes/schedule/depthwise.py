@@ -16,7 +16,7 @@ from xdsl.dialects import arith
 from xdsl.ir import SSAValue
 
 from convir.dialect.elements import I32
-from convir.passes.schedule.affine import Index, ceil_div, dense_strides, offset
+from convir.passes.schedule.affine import Index, ceil_div, offset
 from convir.passes.schedule.code import Code, Values
 from convir.passes.schedule.direct import ENOUGH_TASKS
 from convir.passes.schedule.output import Finisher
@@ -25,6 +25,7 @@ from convir.passes.schedule.plan import WrittenKernel
 from convir.passes.schedule.problem import Panels, Problem
 from convir.passes.schedule.products import Products
 from convir.passes.schedule.rows import Blocks, Row, Run, fold_taps, rows, runs, tile_sizes, tiles
+from convir.passes.schedule.sink import Put, Sink
 from convir.passes.schedule.target import CACHE_LINE, Target
 from convir.passes.schedule.views import Access
 
@@ -92,8 +93,8 @@ class Depthwise(WrittenKernel):
 
     @property
     def blocks(self) -> Blocks:
-        row_tiles = tile_sizes(self.problem.spans[-1], self.pixels).total()
-        return Blocks.of(self.problem.rows, row_tiles, max(self.problem.rows, ENOUGH_TASKS // 4))
+        rows = self.problem.rows
+        return Blocks.of(rows, self.problem.spans[-1], self.pixels, max(rows, ENOUGH_TASKS // 4))
 
     @property
     def tasks(self) -> int:
@@ -106,8 +107,7 @@ class Depthwise(WrittenKernel):
         return total / problem.phases
 
     def describe(self) -> str:
-        panels = self.packing.panels
-        return f"depthwise, tiles of {self.pixels} pixels x {panels.vectors} x {panels.lanes} lanes"
+        return f"depthwise, tiles of {self.pixels} pixels x {self.packing.panels}"
 
     def write(self, code: Code) -> None:
         _Writer(code, self).write()
@@ -122,23 +122,24 @@ class _Writer:
         self.weights = code.buffer("weights", self.packing.element, self.packing.size)
         self.finisher = Finisher(code, self.problem.output)
         self.phases = [span.declare(code) for span in self.problem.spans]
-        kernel_sizes = [span.kernel for span in self.problem.spans]
-        self.tap_strides = dense_strides(kernel_sizes, self.packing.tap_size)
 
     def write(self) -> None:
-        code, (*outer, last) = self.code, self.problem.spans
-        row_runs = runs(last, self.kernel.pixels)
-        with code.loop(*code.task_range(), "block") as block:
-            row_range, tile_range = self.kernel.blocks.bounds(code, block)
-            for _, row in rows(code, outer, self.phases, *row_range):
-                for run, _, x in tiles(code, row_runs, *tile_range):
-                    for alike, counts in self.packing.panels.kinds:
-                        with code.loop(alike.start, alike.stop, "panel") as panel:
-                            self.tile(row, run, x, panel, counts)
+        code, (*outer, last), panels = self.code, self.problem.spans, self.packing.panels
+        tasks, blocks = code.task_range(), self.kernel.blocks
+        everything = panels._replace(vectors=ceil_div(panels.channels, panels.lanes))
+        sink = Sink(self.finisher, self.phases[-1], everything, blocks)
+        with code.loop(*tasks, "block") as number:
+            block = blocks.block(code, number)
+            for _, row in rows(code, outer, self.phases, *block.rows):
+                with sink.row(row, block.pixels, 0, 0) as put:
+                    for run, _, x in tiles(code, runs(last, blocks.pixels), *block.tiles):
+                        for alike, counts in panels.kinds:
+                            with code.loop(alike.start, alike.stop, "panel") as panel:
+                                self.tile(row, run, x, panel, counts, put)
 
-    def tile(self, row: Row, run: Run, x: Index, panel: Index, counts: list[int]) -> None:
+    def tile(self, row: Row, run: Run, x: Index, panel: Index, counts: list[int], put: Put) -> None:
         code, problem, packing, lanes = self.code, self.problem, self.packing, self.lanes
-        spans, phase, last = problem.spans, self.phases[-1], problem.spans[-1]
+        phase, last = self.phases[-1], problem.spans[-1]
         vectors = packing.panels.vectors_from(panel * packing.panels.width, counts)
         source = offset([*row.origin, x * last.stride - phase.low], problem.source.strides)
         unrolled = unrolls_taps(problem)
@@ -146,11 +147,11 @@ class _Writer:
 
         def add_taps(indices: list[Index], sums: Values) -> Values:
             *taps, member = indices
-            cells = (tap * span.dilation for tap, span in zip(taps, spans))
-            stored = (p.first_tap + tap * s.tap_step for tap, s, p in zip(taps, spans, self.phases))
-            start = source + offset(cells, problem.source.strides) + member
-            weights = panel * packing.panel_size + member * packing.step_size
-            weights += offset(stored, self.tap_strides)
+            cell, tap = problem.under_taps(self.phases, taps)
+            start = source + cell + member
+            weights = (
+                panel * packing.panel_size + tap * packing.tap_size + member * packing.step_size
+            )
             strips = (
                 self.add_row(sums[at * run.pixels :], live, start, weights + at * lanes, *vector)
                 for at, vector in enumerate(vectors)
@@ -166,13 +167,12 @@ class _Writer:
         ]
         ranges = [*row.taps, (0, 1 if unrolled else phase.taps), (0, problem.depth)]
         sums = fold_taps(code, ranges, [each for each in starts for _ in live], add_taps)
-        position = [*row.position, phase.first_output + x * last.output_step]
         for at, (channel, count) in enumerate(vectors):
             strip = sums[at * run.pixels : (at + 1) * run.pixels]
             if as_floats:
                 strip = [self.as_integers(value) for value in strip]
                 strip = self.finisher.add_bias(strip, channel, count)
-            self.finisher.finish(strip, position, last.output_step, channel, count)
+            put(strip, x, channel, count)
 
     def add_row(
         self,

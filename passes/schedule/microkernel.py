@@ -39,7 +39,7 @@ class Stream(NamedTuple):
 def multiply(
     code: Code,
     products: Products,
-    lanes: int,
+    panels: Panels,
     sums: list[Values],
     *,
     inputs: Stream,
@@ -52,7 +52,7 @@ def multiply(
 
     `upcoming` is memory to prefetch meanwhile.
     """
-    vectors, size = len(sums[0]), lanes * products.pack
+    vectors, lanes, size = len(sums[0]), panels.lanes, panels.lanes * products.pack
 
     def advance(first: Index, count: int, carried: Values) -> Values:
         if upcoming is not None:
@@ -68,8 +68,8 @@ def multiply(
         return carried
 
     # Short sums are those of first layers, whose pixels overlap: unrolled, LLVM would keep the
-    # shared inputs in registers and spill the sums.
-    unroll = 2 if steps >= 32 else 1
+    # shared inputs in registers and spill the sums. Edges and tails are not worth the code.
+    unroll = 2 if steps >= 32 and (len(pixels), vectors) == (len(sums), panels.vectors) else 1
     carried = [value for pixel in pixels for value in sums[pixel]]
     carried = code.fold(
         0, steps // unroll, carried, lambda at, values: advance(at * unroll, unroll, values), "k"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import cast
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import IndexType, MemRefType, UnitAttr, VectorType
@@ -43,12 +44,12 @@ class PrefetchOp(IRDLOperation):
     assembly_format = "$buffer `[` $index `]` attr-dict `:` type($buffer)"
 
 
-def _accept(_: Operation) -> None:
-    return
+def _unverified(kind: type[Operation]) -> type[Operation]:
+    return cast("type[Operation]", type(kind.__name__, (kind,), {"verify_": Operation.verify_}))
 
 
 ON_VECTORS: Mapping[type[Operation], type[Operation]] = {
-    kind: type(kind.__name__, (kind,), {"verify_": _accept})
+    kind: _unverified(kind)
     for kind in (
         arith.CmpfOp,
         arith.CmpiOp,

@@ -12,7 +12,7 @@ from convir.dialect.elements import Element, element_of, static_shape
 from convir.dialect.fused import FusedOp
 from convir.passes.schedule.affine import Index
 from convir.passes.schedule.code import Code, Values, lanes_of
-from convir.passes.schedule.views import CONTIGUOUS, Access, View
+from convir.passes.schedule.views import CONTIGUOUS, Access, Channels, View
 from convir.shapes.layout import Layout
 
 
@@ -64,7 +64,14 @@ class Output:
     @property
     def length(self) -> int:
         """Roughly, the ops that finishing one vector takes."""
-        return 2 + (3 * len(self.op.epilogue) if isinstance(self.op, FusedOp) else 0)
+        fused = len(self.op.epilogue) if isinstance(self.op, FusedOp) else 0
+        return 2 + 3 * fused + 8 * (self.rounded != self.rounded.working)
+
+    @property
+    def is_costly(self) -> bool:
+        """In code size."""
+        simple = (CONTIGUOUS, Channels(0))
+        return self.length > 9 or any(view.channels not in simple for view in self.views)
 
 
 def flat(element: Element, size: int) -> View:

@@ -92,7 +92,8 @@ class _Weights:
 class Packing(WrittenKernel):
     """Writes `[group][panel][tap][input pack][output channel][input in pack]`; a task is a panel.
 
-    Places past the last channel repeat it. Their sums are dropped, or their inputs are zero.
+    Places past the last input channel hold zero. Those past the last output channel repeat it,
+    and their sums are dropped.
     """
 
     filter: Filter
@@ -152,9 +153,12 @@ class Packing(WrittenKernel):
             place = task * self.panel_size + tap * self.tap_size + step * self.step_size
             for member in range(pack):
                 input_ = step * pack + member
-                if filter_.depth % pack:
-                    input_ = code.least(input_, filter_.depth - 1)
-                weight = weights.read(group * panels.channels + output, input_, tap)
+                spare = 0 < filter_.depth % pack <= member
+                real = code.least(input_, filter_.depth - 1) if spare else input_
+                weight = weights.read(group * panels.channels + output, real, tap)
+                if spare:
+                    zero = code.constant(0, self.element)
+                    weight = code.select(code.within(input_, filter_.depth), weight, zero)
                 code.store(weight, packed, place + lane * pack + member)
 
     @property

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from math import prod
 from typing import NamedTuple
 
-from convir.passes.schedule.affine import Index, ceil_div
+from convir.passes.schedule.affine import Index, ceil_div, dense_strides, offset
+from convir.passes.schedule.code import Code
 from convir.passes.schedule.output import Output
-from convir.passes.schedule.spans import Span
+from convir.passes.schedule.spans import Phase, Span
 from convir.passes.schedule.views import View
 
 
@@ -39,6 +41,15 @@ class Problem(NamedTuple):
     def taps(self) -> int:
         """Of the whole filter."""
         return prod(span.kernel for span in self.spans)
+
+    def under_taps(
+        self, phases: Sequence[Phase[Index]], taps: Sequence[Index]
+    ) -> tuple[Index, Index]:
+        """For a tap on each axis: its offset in the source, and its number in the whole filter."""
+        cells = (tap * span.dilation for tap, span in zip(taps, self.spans))
+        stored = (p.first_tap + tap * s.tap_step for tap, s, p in zip(taps, self.spans, phases))
+        numbering = dense_strides(span.kernel for span in self.spans)
+        return offset(cells, self.source.strides), offset(stored, numbering)
 
     def flattened(self) -> Problem:
         """Joins last axes that no window moves along, so that tiles need not end with a row."""
@@ -73,6 +84,9 @@ class Panels(NamedTuple):
     lanes: int
     vectors: int
 
+    def __str__(self) -> str:
+        return f"{self.vectors} vectors of {self.lanes}"
+
     @property
     def width(self) -> int:
         return self.lanes * self.vectors
@@ -92,3 +106,13 @@ class Panels(NamedTuple):
     def vectors_from(self, channel: Index, counts: list[int]) -> list[tuple[Index, int]]:
         """The first channel and the count of each vector of a panel."""
         return [(channel + at * self.lanes, count) for at, count in enumerate(counts)]
+
+    def vector_loop(self, code: Code, panel: Index) -> Iterator[tuple[Index, Iterator[int]]]:
+        """A loop over a panel's vectors. Yields its index, and a branch for each count of channels
+        that a vector may hold."""
+        whole, rest = divmod(self.channels, self.lanes)
+        counts = [(range(whole), self.lanes), (range(whole, whole + bool(rest)), rest)]
+        before = panel * self.vectors
+        end = code.least(whole + bool(rest) - before, self.vectors)
+        with code.loop(0, end, "vector") as vector:
+            yield vector, code.cases(before + vector, [case for case in counts if case[0]])

@@ -8,12 +8,15 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
-from typing import NamedTuple
+from itertools import groupby, pairwise
+from typing import NamedTuple, TypeAlias
 
 from convir.passes.schedule.affine import Index, ceil_div
 from convir.passes.schedule.code import Code, Values
 from convir.passes.schedule.spans import Phase, Span
+
+Bounds: TypeAlias = tuple[Index, Index]
+"""The first of a range, and the one after its last."""
 
 
 class Run(NamedTuple):
@@ -25,6 +28,17 @@ class Run(NamedTuple):
     """Of one tile."""
     live: tuple[range, ...] | None
     """The taps of each pixel that meet the input. None if all do."""
+
+    def stretches(self, taps: Index) -> list[tuple[Bounds, list[int]]]:
+        """The ranges of taps in which the same pixels take part."""
+        if self.live is None:
+            return [((0, taps), list(range(self.pixels)))]
+        edges = sorted({edge for own in self.live for edge in (own.start, own.stop)})
+        return [
+            ((first, end), pixels)
+            for first, end in pairwise(edges)
+            if (pixels := [pixel for pixel, own in enumerate(self.live) if first in own])
+        ]
 
 
 def tile_sizes(span: Span, most: int) -> Counter[int]:
@@ -79,7 +93,7 @@ class Row(NamedTuple):
     """In the result."""
     origin: list[Index]
     """In the input, of the first tap. It may lie in the padding."""
-    taps: list[tuple[Index, Index]]
+    taps: list[Bounds]
     """The range of those that meet the input."""
 
 
@@ -101,7 +115,7 @@ def rows(
             yield index, row
 
 
-def clamped_taps(code: Code, span: Span, origin: Index, taps: Index) -> tuple[Index, Index]:
+def clamped_taps(code: Code, span: Span, origin: Index, taps: Index) -> Bounds:
     before, after = span.padding
     first = code.steps_to_reach(-origin, span.dilation) if before else 0
     if after:
@@ -111,7 +125,7 @@ def clamped_taps(code: Code, span: Span, origin: Index, taps: Index) -> tuple[In
 
 def fold_taps(
     code: Code,
-    ranges: Sequence[tuple[Index, Index]],
+    ranges: Sequence[Bounds],
     carried: Values,
     step: Callable[[list[Index], Values], Values],
 ) -> Values:
@@ -126,39 +140,63 @@ def fold_taps(
     return descend([], carried)
 
 
+class Block(NamedTuple):
+    rows: Bounds
+    tiles: Bounds
+    """In each row."""
+    pixels: Bounds
+    """Of those tiles."""
+
+
 class Blocks(NamedTuple):
     """Cuts the result into even blocks: of whole rows, or where rows are few, of parts of one."""
 
     rows: int
-    tiles: int
-    """In a row."""
+    span: Span
+    pixels: int
+    """The most in a tile."""
     row_blocks: int
     tile_blocks: int
 
     @staticmethod
-    def of(rows: int, tiles: int, wanted: int) -> Blocks:
-        tile_blocks = min(wanted // rows, tiles) if wanted >= 2 * rows else 1
-        return Blocks(rows, tiles, min(wanted, rows), tile_blocks)
+    def of(rows: int, span: Span, pixels: int, wanted: int) -> Blocks:
+        tile_blocks = max(min(wanted // rows, ceil_div(span.outputs, pixels)), 1)
+        return Blocks(rows, span, pixels, min(wanted, rows), tile_blocks)
 
     @property
     def total(self) -> int:
         return self.row_blocks * self.tile_blocks
 
     @property
+    def tiles(self) -> int:
+        """In a row."""
+        return ceil_div(self.span.outputs, self.pixels)
+
+    @property
     def least_tiles(self) -> int:
         """In a block."""
         return self.rows // self.row_blocks * (self.tiles // self.tile_blocks)
 
-    def bounds(self, code: Code, block: Index) -> tuple[tuple[Index, Index], tuple[Index, Index]]:
-        """A block's range of rows, and its range of tiles in each."""
-        row_block, tile_block = code.unflatten(block, (self.row_blocks, self.tile_blocks))
-        return (
+    @property
+    def pixel_counts(self) -> tuple[int, int]:
+        """Bounds on how many pixels of one row a block has."""
+        missing = self.tiles * self.pixels - self.span.outputs
+        fewest = self.tiles // self.tile_blocks * self.pixels - missing
+        return fewest, min(ceil_div(self.tiles, self.tile_blocks) * self.pixels, self.span.outputs)
+
+    def block(self, code: Code, number: Index) -> Block:
+        row_block, tile_block = code.unflatten(number, (self.row_blocks, self.tile_blocks))
+        first, end = even_share(code, tile_block, self.tile_blocks, self.tiles)
+        early = self.pixels - _cut(self.span, self.pixels)[0][0]
+        pixels = code.most(first * self.pixels - early, 0), end * self.pixels - early
+        return Block(
             even_share(code, row_block, self.row_blocks, self.rows),
-            even_share(code, tile_block, self.tile_blocks, self.tiles),
+            (first, end),
+            (pixels[0], code.least(pixels[1], self.span.outputs)),
         )
 
 
-def even_share(code: Code, share: Index, shares: int, total: int) -> tuple[Index, Index]:
+def even_share(code: Code, share: Index, shares: int, total: int) -> Bounds:
     return code.quotient(share * total, shares), code.quotient((share + 1) * total, shares)
 
 

@@ -101,7 +101,7 @@ class _Printer:
             return self.allocated[-1]
         name = StringAttr(f"constant.{len(self.globals)}")
         data = DenseIntOrFPElementsAttr(
-            TensorType(type_.element_type, buffer.shape), buffer.data.data
+            TensorType(buffer.element.storage, buffer.shape), buffer.data.data
         )
         self.globals.append(memref.GlobalOp.get(name, type_, data, constant=UnitAttr()))
         return self.add(memref.GetGlobalOp(name.data, type_))

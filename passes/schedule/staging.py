@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
 
 from xdsl.ir import SSAValue
@@ -13,9 +12,11 @@ from convir.passes.schedule.code import Code
 from convir.passes.schedule.plan import WrittenKernel
 from convir.passes.schedule.problem import Problem
 from convir.passes.schedule.products import Products
-from convir.passes.schedule.shuffles import QUAD
-from convir.passes.schedule.target import Target
+from convir.passes.schedule.shuffles import QUAD, cut
+from convir.passes.schedule.target import CACHE_LINE, Target
 from convir.passes.schedule.views import CONTIGUOUS, Access, View
+
+_LONG_ROW = 400
 
 
 @dataclass(frozen=True)
@@ -34,10 +35,11 @@ class Staging(WrittenKernel):
 
     @staticmethod
     def of(
-        problem: Problem, products: Products, padded: Collection[int], target: Target
+        problem: Problem, products: Products, padded_axes: int, target: Target
     ) -> tuple[Staging, Problem]:
-        """The copy with padding on the `padded` axes, and the problem that reads it."""
+        """The copy with padding on so many last axes, and the problem that reads it."""
         spans = problem.spans
+        padded = range(len(spans) - padded_axes, len(spans))
         groups, depth = problem.groups, problem.depth
         if depth % products.pack == 0:
             groups, depth = 1, groups * depth
@@ -51,7 +53,7 @@ class Staging(WrittenKernel):
             products,
             target.vector_bytes * 8 // (widest if problem.source.channels == CONTIGUOUS else 32),
         )
-        return staging, problem._replace(
+        return staging._with_longer_rows(), problem._replace(
             spans=tuple(span.padded() if at in padded else span for at, span in enumerate(spans)),
             depth=round_up(problem.depth, products.pack),
             source=staging.view,
@@ -92,6 +94,18 @@ class Staging(WrittenKernel):
             with code.when(inside):
                 self._copy_row(source, position, copy.buffer, start)
 
+    def _with_longer_rows(self) -> Staging:
+        """Joins rows that are to be transposed, so that each reads whole lines of a plane."""
+        if len(self.sizes) < 2 or any(self.padding[-1] + self.padding[-2]):
+            return self
+        (*sizes, height, width), (*strides, row, pixel) = self.sizes, self.source.strides
+        if not self.source.is_transposed() or row != width:
+            return self
+        most = max(_LONG_ROW // width, 1)
+        joined = max(count for count in range(1, most + 1) if height % count == 0)
+        source = self.source._replace(strides=(*strides, row * joined, pixel))
+        return replace(self, source=source, sizes=(*sizes, height // joined, width * joined))
+
     @property
     def _extents(self) -> list[int]:
         return [before + size + after for size, (before, after) in zip(self.sizes, self.padding)]
@@ -113,10 +127,9 @@ class Staging(WrittenKernel):
             lanes = min(max(1 << (count - 1).bit_length(), QUAD), self.lanes)
             strip = source.load_strip([*row, x], pixels, 1, group * depth + channel, count, lanes)
             emit = code.vectors(lanes)
-            picks = [lane if lane < count else lanes for lane in range(round_up(count, pack))]
             for at, value in enumerate(strip):
                 value = self.products.convert_input(emit, value, view.element)
-                value = code.shuffle(value, emit.constant(0, self.products.input), picks)
+                value = cut(code, value, 0, round_up(count, pack))
                 place = (x + at) * self._channels + group * round_up(depth, pack) + channel
                 code.store(value, copy, start + place)
 
@@ -124,7 +137,13 @@ class Staging(WrittenKernel):
             for first, count in code.pieces(size * self._channels, self.lanes, "piece"):
                 move(0, 1, 0, first, count)
             return
+        line = (
+            max(CACHE_LINE * 8 // self.products.input.bits, self.lanes)
+            if view.is_transposed()
+            else depth
+        )
         with code.loop(0, groups, "group") as group:
-            for channel, count in code.pieces(depth, self.lanes, "vector"):
+            for first, channels in code.pieces(depth, line, "line"):
                 for x, pixels in code.pieces(size, QUAD if view.is_transposed() else 1, "x"):
-                    move(x, pixels, group, channel, count)
+                    for channel, count in code.pieces(channels, self.lanes, "vector"):
+                        move(x, pixels, group, first + channel, count)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from convir._errors import UnsupportedError
 
@@ -70,9 +70,9 @@ def host_cpu() -> Cpu:
     from llvmlite import binding
 
     try:
-        found: Mapping[str, bool] = binding.get_host_cpu_features()
+        found = cast("Mapping[str, bool]", binding.get_host_cpu_features())
     except RuntimeError:  # LLVM cannot list them on every system.
-        found = {}
+        found = dict[str, bool]()
     features = frozenset(name for name, present in found.items() if present)
     return Cpu(str(binding.get_process_triple()), str(binding.get_host_cpu_name()), features)
 

@@ -48,7 +48,7 @@ def compile_kernels(
     compiler, linker = Compiler(cpu), Linker()
     functions: dict[Kernel, Function] = {}
     for kernel in kernels:
-        text, scratch_bytes = translate(kernel.function(ENTRY), cpu)
+        text, scratch_bytes = translate(kernel, cpu)
         (address,) = linker.link(compiler.object(text, optimise=not kernel.VECTORISED), ENTRY)
         functions[kernel] = Function(address, scratch_bytes, linker)
         if progress is not None:

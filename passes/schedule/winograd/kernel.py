@@ -110,7 +110,7 @@ class Winograd(WrittenKernel):
         (down, across), panels = self.tiling.transforms, self.tiling.panels
         return (
             f"winograd F({down.outputs}x{across.outputs}, {down.taps}x{across.taps}), tiles of "
-            f"{self.tiling.height} patches x {panels.vectors} x {panels.lanes} lanes"
+            f"{self.tiling.height} patches x {panels}"
         )
 
     def write(self, code: Code) -> None:
@@ -190,10 +190,10 @@ class _Writer:
         lanes = min(self.tiling.panels.lanes * self.products.pack, self.channels)
         emit = code.vectors(lanes)
 
-        def cleared(value: SSAValue, inside: SSAValue | None) -> SSAValue:
-            return (
-                value if inside is None else emit.select(inside, value, emit.constant(0, element))
-            )
+        masks = {real: code.splat(real, lanes) for _, real in (*rows, *columns) if real}
+
+        def cleared(value: SSAValue, real: SSAValue | None) -> SSAValue:
+            return emit.select(masks[real], value, emit.constant(0, element)) if real else value
 
         with code.loop(0, ceil_div(self.channels, lanes), "vector") as vector:
             # A short last vector steps back over the one before.
@@ -257,7 +257,7 @@ class _Writer:
                     sums = microkernel.multiply(
                         code,
                         self.products,
-                        lanes,
+                        tiling.panels,
                         [[zero] * vectors] * height,
                         inputs=Stream(
                             self.v, inputs + group * self.problem.depth, self.products.pack
@@ -275,16 +275,11 @@ class _Writer:
     def transform_outputs(self, patch: Index, slot: Index, group: Index, panel: Index) -> None:
         code, panels = self.code, self.tiling.panels
         first = self.first_outputs(patch)
-        remaining = ceil_div(panels.channels, panels.lanes) - panel * panels.vectors
-        whole = panels.channels // panels.lanes
-        counts = [(range(whole), panels.lanes)]
-        counts += [(range(whole, whole + 1), panels.channels % panels.lanes)]
-        with code.loop(0, code.least(remaining, panels.vectors), "vector") as vector:
-            number = panel * panels.vectors + vector
-            channel = group * panels.channels + number * panels.lanes
+        for vector, counts in panels.vector_loop(code, panel):
+            channel = group * panels.channels + panel * panels.width + vector * panels.lanes
             start = slot * panels.width + vector * panels.lanes
             self.transform_columns(start)
-            for count in code.cases(number, [case for case in counts if case[0] and case[1]]):
+            for count in counts:
                 self.finish_rows(start, first, channel, count)
 
     def transform_columns(self, start: Index) -> None:

@@ -8,6 +8,7 @@ from typing import cast
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import (
+    AnyFloat,
     BFloat16Type,
     DenseIntOrFPElementsAttr,
     Float16Type,
@@ -105,7 +106,7 @@ def constant(op: arith.ConstantOp) -> Value:
     if isinstance(attribute, IntegerAttr | FloatAttr):
         numbers: Sequence[float] = [attribute.value.data]
     else:
-        numbers = cast(DenseIntOrFPElementsAttr, attribute).get_values()
+        numbers = cast("DenseIntOrFPElementsAttr[AnyFloat]", attribute).get_values()
     element = _element_of(op.result.type)
     if isinstance(element, Float16Type | BFloat16Type):
         numbers = [int.from_bytes(element.pack([number]), "little") for number in numbers]
@@ -221,7 +222,7 @@ def _call_by_lane(out: Writer, function: str, operands: list[Value]) -> Value:
 
 
 def _element_of(type_: Attribute) -> Attribute:
-    return cast(VectorType, type_).element_type if type(type_) is VectorType else type_
+    return type_.element_type if type(type_) is VectorType else type_
 
 
 def _half_kind(type_: Attribute) -> str | None:

@@ -11,6 +11,7 @@ from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import Block, Operation, SSAValue
 
 from convir.passes.schedule.ops import DotOp, PrefetchOp
+from convir.passes.schedule.plan import Kernel
 from convir.passes.schedule.target import CACHE_LINE, Cpu
 from convir.runtime.native.llvm import arithmetic, dots
 from convir.runtime.native.llvm.arithmetic import type_of
@@ -30,13 +31,14 @@ class Translation(NamedTuple):
     """What the kernel's `memref.alloc` ops need, for each thread."""
 
 
-def translate(kernel: func.FuncOp, cpu: Cpu) -> Translation:
-    return _Translator(cpu).function(kernel)
+def translate(kernel: Kernel, cpu: Cpu) -> Translation:
+    return _Translator(cpu, kernel.VECTORISED).function(kernel.function(ENTRY))
 
 
 class _Translator:
-    def __init__(self, cpu: Cpu) -> None:
+    def __init__(self, cpu: Cpu, vectorised: bool) -> None:
         self.out = Writer(cpu)
+        self.vectorised = vectorised
         self.values: dict[SSAValue, Value] = {}
         self.scratch_bytes = 0
 
@@ -125,10 +127,6 @@ class _Translator:
                 return []
             case scf.IfOp():
                 return self.branch(op, operands[0])
-            case _ if isinstance(op.results[0].type, MemRefType) and len(operands) == 1:
-                return operands  # A cast or reshape of a contiguous buffer.
-            case _ if isinstance(op.results[0].type, MemRefType):
-                return [out.select(*operands)]
             case _:
                 return [arithmetic.compute(out, op, operands)]
 
@@ -161,6 +159,11 @@ class _Translator:
 
         def iterate(arguments: list[Value]) -> list[Value]:
             self.values.update(zip(body.args, arguments))
+            if self.vectorised and not op.results:
+                # Half of LLVM's time would go into strength reduction that only the loops of sums
+                # gain from, so the others' indices are hidden from it.
+                copy = self.out.binary("xor", arguments[0], 0)
+                self.values[body.args[0]] = self.out.value(INDEX, f"freeze {copy}")
             return self.block(body)
 
         return self.loop(operands[0], operands[1], operands[2], operands[3:], iterate)
