@@ -8,6 +8,9 @@ from convir.diagnostics.catalog.entry import Entry, linalg_conv, one_op, tosa_co
 
 _TTIR = "stride = 1 : i32, padding = 0 : i32, dilation = 1 : i32, groups = 1 : i32"
 _OWN = 'layout = "NHWC", filter_layout = "OIHW"'
+_OWN_TYPES = ("1x8x8x3", "4x3x3x3", "1x6x6x4")
+_OWN_PLAIN = one_op("convir.conv2d", _OWN, *_OWN_TYPES)
+_PLAIN = one_op("onnx.Conv", "", "1x3x8x8", "8x3x3x3", "1x8x6x6")
 
 CODES: Mapping[str, Entry] = {
     "result-shape": Entry(
@@ -127,12 +130,18 @@ CODES: Mapping[str, Entry] = {
         "The destination becomes the result's buffer.",
         one_op("ttir.conv2d", _TTIR, "1x8x8x3", "4x3x3x3", "1x1x1x4", "1x5x6x4", "1x6x6x4"),
     ),
-    "operand-shape": Entry(
-        "An op's tensors do not fit one another",
-        "The operands of an op around the convolutions fit together: those of an elementwise op "
-        "broadcast, and those of a concatenation agree on the other axes.",
+    "broadcast": Entry(
+        "The operands of an elementwise op do not broadcast",
+        "Aligned at their last axis, the operands have the same size on each axis, or size 1.",
         "Such a fault often shows where a convolution's wrong size first meets a right one.",
         one_op("convir.add", "", "1x6x6x4", "1x5x6x4", "1x6x6x4"),
+    ),
+    "operand-shape": Entry(
+        "An op's tensors do not fit one another",
+        "The tensors of an op around the convolutions fit together: those of a concatenation agree "
+        "on the other axes, and those of a matrix product on the axis that is summed.",
+        "Such a fault often shows where a convolution's wrong size first meets a right one.",
+        one_op("convir.matmul", "", "1x144", "128x10", "1x10"),
     ),
     "empty-tensor": Entry(
         "A tensor has a size of 0",
@@ -234,5 +243,42 @@ CODES: Mapping[str, Entry] = {
             f"{_OWN}, filter_zero_point = array<i64: 1, 2, 3>",
             *("1x8x8x3xi8", "4x3x3x3xi8", "1x6x6x4xi32"),
         ),
+    ),
+    "malformed-op": Entry(
+        "A convolution or pool cannot be parsed",
+        "The op's text follows MLIR's generic syntax, or its dialect's own.",
+        "The other ops of the file are still checked, but nothing can be said of this one.",
+        _PLAIN.replace("(%x, %w)", "(%x)"),
+    ),
+    "invalid-ir": Entry(
+        "A file with `convir` ops is not well formed",
+        "Each value is defined before its use and has one type, each op has the operands and "
+        "regions of its kind, and a function returns what its signature says.",
+        "Such a file is verified whole, since passes will run on it.",
+        _OWN_PLAIN.replace("return %y : tensor<1x6x6x4xf32>", "return %x : tensor<1x8x8x3xf32>"),
+    ),
+    "unreadable": Entry(
+        "A file cannot be read",
+        "A file is MLIR text, a pass log or an ONNX model; it is whole, its brackets and strings "
+        "close, and it holds an operation. The exit status is 2, and `--allow` does not change it.",
+        "A file that was cut off may have lost the very op that is wrong.",
+        _PLAIN.removesuffix("}\n"),
+    ),
+    "unchecked": Entry(
+        "Nothing could be checked",
+        "An op that looks like a convolution or a pool is reported as unchecked if convir does not "
+        "know it, or if too few of its sizes are known. Only `--strict` fails on it, and `--allow` "
+        "does not hide it.",
+        "Silence would pass for approval. An op of your own is checked once it is described in a "
+        "TOML file.",
+        _PLAIN.replace("onnx.Conv", "npu.conv2d"),
+    ),
+    "values-differ": Entry(
+        "A device's output is not the right one",
+        "Each array that `convir compare` is given has the right shape, and lies within the "
+        "tolerance of the right values.",
+        "Many faults keep the shape, and only values show them.",
+        _OWN_PLAIN,
+        one_op("convir.conv", f"{_OWN}, reversed = array<i1: true, false>", *_OWN_TYPES),
     ),
 }

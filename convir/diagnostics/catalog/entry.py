@@ -12,7 +12,7 @@ class Entry(NamedTuple):
     example: str
     """A whole MLIR file."""
     device: str | None = None
-    """For a cause that only values show: the program that a device ran in the example's place."""
+    """For what only values show: the program that a device ran in the example's place."""
 
 
 def one_op(name: str, attributes: str, *types: str) -> str:

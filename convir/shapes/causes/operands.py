@@ -51,12 +51,7 @@ def _miscounted_channels(
     conv: Conv, channels: int, taken: int, given: int, count: int
 ) -> Iterator[Variant]:
     def miscount(cost: float, story: str, taken: int, given: int, count: int) -> Variant:
-        plain = conv._replace(
-            filter=(given, taken, *conv.kernel_sizes),
-            filter_layout=Layout.channels_first(len(conv.windows), "OI"),
-            groups=count,
-            group_source="given",
-        )
+        plain = with_channels(conv, taken, given, count)
         return Variant("groups", cost, story, plain, writable=False)
 
     story = f"the output channels are multiplied by the {count} groups once too often"
@@ -72,6 +67,16 @@ def _miscounted_channels(
         yield miscount(2, story, taken * count, given // count, 1)
         if taken == 1:
             yield miscount(2, "the depth multiplier is left out", 1, channels, count)
+
+
+def with_channels(conv: Conv, taken: int, given: int, groups: int) -> Conv:
+    """The op with a plain filter that has these sizes on its `I` and `O` axes."""
+    return conv._replace(
+        filter=(given, taken, *conv.kernel_sizes),
+        filter_layout=Layout.channels_first(len(conv.windows), "OI"),
+        groups=groups,
+        group_source="given",
+    )
 
 
 def data_layout(op: Suspect) -> Iterator[Variant]:

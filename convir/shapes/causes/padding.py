@@ -26,6 +26,8 @@ def padding_order(op: Suspect) -> Iterator[Variant]:
         before = ", ".join(f"{_side(side, rank)} {n}" for side, n in zip(written, values))
         for read, read_cost in orders.items():
             if read != written:
+                if [side for side, _ in read] == [side for side, _ in written]:
+                    read_cost = min(read_cost, 0.5)  # Only the axes change places.
                 after = ", ".join(_side(side, rank) for side in read)
                 story = f"({before}) is read as ({after})"
                 if written == op.padding_order:
@@ -102,7 +104,7 @@ def padding_mode(op: Suspect) -> Iterator[Variant]:
     bare = tuple(window._replace(low=0, high=0) for window in conv.windows)
     yield from padding_conflict(op)
     if not op.is_same:
-        cost = 1 if conv.padding == "VALID" else 3 if op.is_padded else 2
+        cost = 1 if conv.padding == "VALID" else 3 if op.is_padded else 2.25
         # For a transposed op, a lost output padding gives the same size more often.
         cost += 0.5 * (conv.direction == "transposed")
         same = conv._replace(padding="SAME", windows=bare)
@@ -111,10 +113,10 @@ def padding_mode(op: Suspect) -> Iterator[Variant]:
         valid = conv._replace(padding="VALID", windows=bare)
         yield Variant("padding-mode", 1 if op.is_same else 2.5, f"{own} is taken for VALID", valid)
     if op.is_same:
-        for cost, less in ((3, 0), (3, 1)):
+        for less in (0, 1):
             half = [padded(a, (extent(a) - less) // 2, (extent(a) - less) // 2) for a in op.axes]
             story = "{mode} is taken for half the window on both sides"
-            yield Variant("padding-mode", cost, story, op.with_axes(half, "EXPLICIT"))
+            yield Variant("padding-mode", 3, story, op.with_axes(half, "EXPLICIT"))
 
 
 def padding_conflict(op: Suspect) -> Iterator[Variant]:
@@ -133,13 +135,12 @@ def _orders(rank: int) -> dict[tuple[Side, ...], float]:
     lows: list[Side] = [("low", axis) for axis in range(rank)]
     highs: list[Side] = [("high", axis) for axis in range(rank)]
     pairs = list(zip(lows, highs))
-    orders: dict[tuple[Side, ...], float] = {
+    return {
         tuple(side for pair in pairs[::-1] for side in pair): 0,  # PyTorch's pad
         (*lows, *highs): 0,  # ONNX
         tuple(side for pair in pairs for side in pair): 0,  # TensorFlow, TOSA, StableHLO
         (*lows[::-1], *highs[::-1]): 2,  # x before y
     }
-    return orders
 
 
 def _side(side: Side, rank: int) -> str:

@@ -101,6 +101,8 @@ def _evidence(op: Suspect, judgement: Judgement) -> float:
         for finding in judgement.findings
         if not finding.code.startswith("result-")
     )
+    if judgement.inferred is None and conv.rounding == "exact":
+        judgement = judge(conv._replace(rounding="floor"))
     if judgement.inferred is None or conv.result is None:
         return bits + 2 * sum(size is not None for size in op.declared)
     for declared, inferred in zip(conv.result, judgement.inferred):

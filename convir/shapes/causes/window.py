@@ -11,6 +11,7 @@ from convir.shapes.conv import Conv, Rounding
 from convir.shapes.layout import Layout, Size
 
 _STRIDES = range(2, 9)
+_STEPS = (1, 2, 3, 4)
 _DILATIONS = range(2, 37)
 
 _AXIS_QUANTITIES = {
@@ -58,9 +59,9 @@ def stride(op: Suspect) -> Iterator[Variant]:
             yield Variant("stride", 4, "a stride of the kernel's size was lost", tiled)
         for step, conv in op.solve(lambda a, n: a._replace(stride=n), _STRIDES):
             yield Variant("stride", 0.5 + 2 * log2(step), f"a stride of {step} was lost", conv)
-        if solved := op.solve_each(lambda a, n: a._replace(stride=n), (1, 2, 3, 4)):
+        if solved := op.solve_each(lambda a, n: a._replace(stride=n), _STEPS):
             story = f"a stride of {' by '.join(map(str, solved[0]))} was lost"
-            yield Variant("stride", 2 + 2 * len(op.axes), story, solved[1])
+            yield Variant("stride", 2 + 1.5 * len(op.axes), story, solved[1])
     swapped = op.vary(lambda a: a._replace(stride=a.dilation, dilation=a.stride))
     yield Variant("stride", 3.5, "{stride} and {dilation} change places", swapped)
 
@@ -95,8 +96,11 @@ def _lost_dilation(op: Suspect) -> Iterator[Variant]:
         # Padding that suits the dilated window shows that the producer knew of it.
         suits = op.is_padded and all(a.low + a.high == (a.kernel - 1) * gap for a in op.axes)
         cost = 1 if suits else 2 + 1.5 * log2(gap)
+        cost += (
+            0 if op.conv.direction == "forward" else 3
+        )  # Transposed ops are hardly ever dilated.
         yield Variant("dilation", cost, f"a dilation of {gap} was lost", conv)
-    if solved := op.solve_each(lambda a, n: a._replace(dilation=n), (1, 2, 3, 4)):
+    if solved := op.solve_each(lambda a, n: a._replace(dilation=n), _STEPS):
         story = f"a dilation of {' by '.join(map(str, solved[0]))} was lost"
         yield Variant("dilation", 2 + 3 * len(op.axes), story, solved[1])
 
@@ -107,6 +111,8 @@ def axis_order(op: Suspect) -> Iterator[Variant]:
         return
     for cost, how, sources in _rearrangements(op):
         for quantity, parts in _AXIS_QUANTITIES.items():
+            if quantity == "padding" and len(set(sources)) == rank:
+                continue  # That is a padding order.
             windows = tuple(
                 window._replace(**{part: getattr(conv.windows[source], part) for part in parts})
                 for window, source in zip(conv.windows, sources)
@@ -116,6 +122,13 @@ def axis_order(op: Suspect) -> Iterator[Variant]:
             yield Variant("axis-order", own, story, conv._replace(windows=windows))
         if variant := _with_kernel_from(conv, sources):
             yield Variant("axis-order", cost + 0.5, how.replace("@", "{kernel}"), variant)
+    if len({axis.stride for axis in op.axes}) == 1 and op.axes[0].stride > 1:
+        last = op.axes[-1].axis
+        for step, own in op.solve(
+            lambda a, n: a._replace(stride=n) if a.axis == last else a, _STEPS
+        ):
+            story = f"the {op.name(last)}'s stride is {step}, and {{stride}} repeats another axis's"
+            yield Variant("axis-order", 5, story, own)
     backwards = range(rank)[::-1]
     turned = conv._replace(windows=conv.windows[::-1])
     story = "every attribute lists the axes in reverse"
@@ -176,4 +189,6 @@ def rounding(op: Suspect) -> Iterator[Variant]:
         yield Variant("rounding", 2, story, floored, writable=False)
         return
     for other, cost, story in _ROUNDINGS[conv.rounding]:
-        yield Variant("rounding", cost, story, conv._replace(rounding=other))
+        # Only pools have a `ceil_mode` to lose.
+        own = cost - 0.5 * (conv.is_pool and conv.rounding == "floor")
+        yield Variant("rounding", own, story, conv._replace(rounding=other))
