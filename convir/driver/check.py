@@ -105,8 +105,7 @@ def check_text(text: Text, rules: Rules) -> Report:
 
 
 def _check_text_module(module: TextModule, rules: Rules) -> Report:
-    is_own = any(name.startswith("convir.") for name in set(module.outline.names))
-    if is_own and not module.outline.faults:
+    if module.has_op("convir.") and not module.outline.faults:
         from convir.driver.own import check_own
 
         return check_own(module, rules)

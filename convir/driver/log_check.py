@@ -26,20 +26,17 @@ class _Contents(NamedTuple):
 
 
 def check_log(text: Text, dumps: Sequence[Dump], rules: Rules) -> Report:
-    """Each fault once. Without an error, also the other ops as they last appear."""
+    """Each fault once. Without an error, also the other ops as they first appear."""
     history = _History()
     for dump in dumps:
-        try:
-            module = read_dump(text, dump)
-        except MalformedError:
-            module = None  # Only other text follows this header.
+        module = read_dump(text, dump)
         if module is not None and module.outline.names:
             history.add(dump, _contents(module, rules))
     if not history.count:
         raise ReadError(f"{text.name}: no dump of this pass log holds an operation")
     ops = history.faults
     if len(dumps) == 1 or all(op.status != "error" for op in ops):
-        ops += (op for op in history.last_seen() if op.status in ("ok", "partial"))
+        ops += (op for op in history.first_seen if op.status in ("ok", "partial"))
     return Report(sorted(ops, key=lambda op: (op.line, op.column)), dumps=len(dumps))
 
 
@@ -94,25 +91,24 @@ class _History:
     def __init__(self) -> None:
         self.count = 0
         self.faults: list[OpReport] = []
+        self.first_seen: list[OpReport] = []
         self._reported: Counter[Hashable] = Counter()
         self._live: Counter[Hashable] = Counter()
         self._live_in: dict[str, list[Hashable]] = {}
         self._last_whole: Dump | None = None
         self._last_of: dict[str, Dump] = {}
-        self._last_ops: dict[str, list[OpReport]] = {}
-
-    def last_seen(self) -> list[OpReport]:
-        return [op for ops in self._last_ops.values() for op in ops]
+        self._is_seen_whole = False
+        self._seen: set[str] = set()
 
     def add(self, dump: Dump, contents: _Contents) -> None:
         if contents.is_whole:
             self._live.clear()
             self._live_in.clear()
-            if contents.functions:
-                self._last_ops.clear()
+            self._is_seen_whole |= bool(self.first_seen)
         for symbol, ops in contents.functions.items():
             self._add_function(dump, symbol, ops)
         if contents.is_whole:
+            self._is_seen_whole |= bool(contents.functions)
             self._last_whole = dump
             self._last_of.clear()
         else:
@@ -123,8 +119,9 @@ class _History:
         """A fault is new if the program now holds more like it than it ever did."""
         self._live.subtract(self._live_in.get(symbol, ()))
         self._live_in[symbol] = []
-        if ops:
-            self._last_ops[symbol] = ops
+        if ops and not self._is_seen_whole and symbol not in self._seen:
+            self._seen.add(symbol)
+            self.first_seen += ops
         for op in ops:
             if op.status in ("ok", "partial"):
                 continue

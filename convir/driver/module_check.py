@@ -12,6 +12,7 @@ from convir.frontends.reading import Frontend, Reading
 from convir.frontends.registry import find_frontend
 from convir.readers.errors import MalformedError
 from convir.readers.mlir.module import TextModule
+from convir.readers.mlir.ops import TextOp
 from convir.readers.protocol import Module, Op, Position
 from convir.shapes.findings import Finding
 
@@ -39,7 +40,7 @@ def windowed(module: Module, rules: Rules) -> Iterator[tuple[Op, Frontend]]:
                 yield op, frontend
         return
     names = module.outline.names
-    frontends = {name: find_frontend(name, rules.described) for name in set(names)}
+    frontends = {name: find_frontend(name, rules.described) for name in module.op_names}
     count = 0
     for index, name in enumerate(names):
         frontend = frontends[name]
@@ -70,9 +71,7 @@ def report_op(op: Op, frontend: Frontend, file: str, rules: Rules) -> OpReport:
         allowed = ", ".join(dict.fromkeys(finding.code for finding in verdict.findings))
         reason = f"an allowed fault ({allowed}) leaves nothing to compare"
     status = _status(findings, reason, verdict.complete)
-    position = op.position
-    if status in ("ok", "partial"):
-        position = position._replace(excerpt=None, caret=0)
+    position = _place(op) if status in ("ok", "partial") else op.position
     return OpReport(
         file,
         position,
@@ -85,6 +84,13 @@ def report_op(op: Op, frontend: Frontend, file: str, rules: Rules) -> OpReport:
         reason if status == "unchecked" else None,
         verdict.reading.notes,
     )
+
+
+def _place(op: Op) -> Position:
+    """Nobody reads the excerpt or the origin of a right op, and they take time to find."""
+    if isinstance(op, TextOp):
+        return Position(*op.module.text.line_and_column(op.name_start))
+    return Position(*op.position[:3])
 
 
 def _malformed(frontend: Frontend, error: MalformedError) -> Verdict:

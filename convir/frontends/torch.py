@@ -19,6 +19,7 @@ from convir.frontends.fields import (
 )
 from convir.frontends.output_padding import check_output_padding
 from convir.frontends.reading import Frontend, Reading, Role, declared_shape, wrong_operand_count
+from convir.readers.mlir.ops import is_used_by
 from convir.readers.protocol import Op, Value
 from convir.shapes.channels import agree
 from convir.shapes.conv import Conv, Window
@@ -93,7 +94,7 @@ def constant_list(value: Value) -> Shape | None:
     producer = underlying(value).producer
     if producer is None or producer.name != "torch.prim.ListConstruct":
         return None
-    if any(user.name.startswith(("torch.aten.append", "torch.aten._set")) for user in value.users):
+    if is_used_by(value, ("torch.aten.append", "torch.aten._set")):
         return None
     return tuple(constant_int(item) for item in producer.operands)
 

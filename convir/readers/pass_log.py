@@ -15,7 +15,7 @@ _HEADER = rb"(?:\xef\xbb\xbf)?[ \t]*+(?://[ /-]*+)?(?:\*\*\*)? ?IR Dump (After|B
 _NAME_END = r" Failed\b|: | \(| ?//-| \*\*\*"
 # MLIR's printer starts a line at the margin only with one of these.
 _IR_START = (
-    rb'[}^%]|[#!][\w$.-]++ =|\{-#|#-\}|//|module\b|func |"[\w$]++\.[\w$.]++"\('
+    rb'[}\])>^%]|[#!][\w$.-]++ =|\{-#|#-\}|//|module\b|func |"[\w$]++\.[\w$.]++"\('
     rb"|[A-Za-z_]\w*+\.[\w$.]++ (?:[@%{]|[^\n]*\{\r?$|(?:public|private) )"
 )
 

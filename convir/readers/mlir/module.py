@@ -29,7 +29,7 @@ class TextModule:
     def __init__(self, text: Text, span: Span | None = None, fragment: bool = False) -> None:
         self.text = text
         self.span = span or (0, len(text.data))
-        self.outline = scan(text, self.span, may_be_cut_off=fragment)
+        self.outline = scan(text, self.span, fragment)
         self.definitions = Definitions(text, self.outline, self.span)
         self.scopes = Scopes(self)
         self._ops: dict[int, TextOp] = {}
@@ -60,6 +60,13 @@ class TextModule:
         self.definitions.attributes.clear()
         self.definitions.types.clear()
         self.text.release_pages()
+
+    @cached_property
+    def op_names(self) -> frozenset[str]:
+        return frozenset(self.outline.names)
+
+    def has_op(self, prefixes: str | tuple[str, ...]) -> bool:
+        return any(name.startswith(prefixes) for name in self.op_names)
 
     def mentions(self, index: int, word: bytes) -> bool:
         """Whether an op's text holds the word, which is far cheaper to tell than its attributes."""

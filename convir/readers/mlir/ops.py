@@ -11,12 +11,11 @@ from convir.readers.mlir.constants import constant_of
 from convir.readers.mlir.cursor import Cursor
 from convir.readers.mlir.definitions import Definition, Definitions, resource_name
 from convir.readers.mlir.forms import is_function, read_custom
-from convir.readers.mlir.lexing import VALUE_USE
 from convir.readers.mlir.locations import position_of
 from convir.readers.mlir.scanner import TOP
 from convir.readers.mlir.syntax import Entry, Parts, argument_list, read_generic, type_list
 from convir.readers.mlir.types import UNKNOWN, read_type
-from convir.readers.protocol import Attribute, Position, Span, Type
+from convir.readers.protocol import Attribute, Position, Span, Type, Value
 
 if TYPE_CHECKING:
     # pyright does not let a cached property stand for a protocol's property.
@@ -95,6 +94,17 @@ class TextValue:
         if producer is None:
             return None
         return constant_of(producer, lambda name: self._module.find_global(name, producer))
+
+
+def is_used_by(value: Value, prefixes: tuple[str, ...]) -> bool:
+    """Whether a user's name starts with one of these, for a value of any reader.
+
+    All the ops of a model may share one value, so its users are listed only if one may fit.
+    """
+    producer = value.producer
+    if isinstance(producer, TextOp) and not producer.module.has_op(prefixes):
+        return False
+    return any(user.name.startswith(prefixes) for user in value.users)
 
 
 class Attributes(Mapping[str, Attribute]):
@@ -281,13 +291,6 @@ class TextOp:
                     entered.add(alias.span)
                     pending.append((Cursor(self.module.text, *alias.value), alias))
         return list(aliases.values()), list(resources.values())
-
-    def mentioned_values(self) -> list[TextValue]:
-        """Every value that the text names, which is all that a malformed op can tell."""
-        module = self.module
-        limit = module.outline.limits[self.index]
-        names = re.compile(VALUE_USE).findall(module.text.data, self.name_start, limit)
-        return [module.scopes.resolve(name, self.index) for name in names]
 
     def result_named(self, name: str) -> TextValue | None:
         return self._results_by_name.get(name)

@@ -58,8 +58,9 @@ _WORD = re.compile(
     _RESULTS + rb"|[#!@^%]?[\w$.]++|[!-~]|\x1a|" + re.escape(UTF8_BOM),
 ).match
 _REGION = re.compile(
-    rb"\{" + GAP + rb"(?:\^|%[^=\n{}]*+\s*+=|\"[^\"\n]*+\"\s*+\(|(?:\w++\.)?(?:return|yield)\s*+\}"
-    rb"|(?:" + _DOTTED + rb"|return|yield|module|func|call)(?![\w$.]|\s*+[=,}])|\w++ [%^@])"
+    rb"\{" + GAP + rb"(?:\^|%[^=\n{}]*+\s*+=|\"[^\"\n]*+\"\s*+\("
+    rb"|(?<=\s)\w++\.(?:return|yield)\s*+\}|return\s*+\}"
+    rb"|(?:" + _DOTTED + rb"|return|yield|module|func|call)(?![\w$.]|\s*+[=,}]))"
 ).match
 _ALIAS = re.compile(rb"[#!][\w$-]++\s*+=").match
 _LABEL = re.compile(rb"\^[\w$.-]++\s*+").match
@@ -79,7 +80,8 @@ _DEFAULT_DIALECTS = {
 _OPENERS = {ord(")"): ord("("), ord("]"): ord("["), ord("}"): ord("{"), ord(">"): ord("<")}
 _LONGEST_CUT = 256
 _NO_OP = -1
-_ALIAS_VALUE = -2
+_OTHER_TEXT = -2
+"""In place of an op: an alias's value, or custom syntax that only looks like a region."""
 
 
 class Outline:
@@ -106,19 +108,21 @@ class Outline:
         self.is_cut_off = False
 
 
-def scan(text: Text, span: Span, may_be_cut_off: bool = False) -> Outline:
-    scanner = _Scanner(text, span[1])
+def scan(text: Text, span: Span, fragment: bool = False) -> Outline:
+    """A fragment may be cut off, and may have other text around its ops."""
+    scanner = _Scanner(text, span[1], fragment)
     try:
         scanner.scan(span[0])
     except TruncatedError:
-        if not may_be_cut_off:
+        if not fragment:
             raise
         scanner.outline.is_cut_off = True
     return scanner.outline
 
 
 class _Scanner:
-    def __init__(self, text: Text, end: int) -> None:
+    def __init__(self, text: Text, end: int, fragment: bool) -> None:
+        self.fragment = fragment
         self.text = text
         self.data = text.data
         self.end = end
@@ -193,8 +197,10 @@ class _Scanner:
             return after
         if byte in b")]}>":
             return self._close(at)
-        if self.op == _NO_OP and not self.brackets and byte not in b"\xef\x1a":
-            self._fault(at, "expected an operation")
+        if self.op == _NO_OP and byte not in b"\xef\x1a":
+            if self.region == TOP:
+                self._fault(at, "expected an operation")
+            self.op = _OTHER_TEXT
         if byte == ord('"'):
             return self._after_string(at)
         if byte in b"([{<":
@@ -213,7 +219,7 @@ class _Scanner:
             return self._after_label(at) if data[at] == ord("^") else None
         if alias := _ALIAS(data, at, end):
             self._end_op(at)
-            self.op = _ALIAS_VALUE
+            self.op = _OTHER_TEXT
             outline.aliases.append(at)
             return alias.end()
         if data[at : at + 3] == b"{-#":
@@ -338,9 +344,10 @@ class _Scanner:
         op = self.op
         if op < 0 and self.region != TOP:
             op = self.outline.region_owners[self.region]
-        if op < 0:
+        if op >= 0:
+            self.outline.faults.setdefault(op, (at, reason))
+        elif not self.fragment:
             raise self.text.malformed(at, reason)
-        self.outline.faults.setdefault(op, (at, reason))
 
     def _truncated(self, opening: int) -> ReadError:
         line, _ = self.text.line_and_column(opening)

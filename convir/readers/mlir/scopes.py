@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
 from typing import TYPE_CHECKING
 
 from convir.readers.errors import MalformedError
 from convir.readers.mlir.forms import is_function
+from convir.readers.mlir.lexing import VALUE_NAME
 from convir.readers.mlir.ops import TextOp, TextValue, result_groups
 from convir.readers.mlir.scanner import TOP
 
@@ -22,7 +24,7 @@ class Scopes:
         self._results: dict[int, dict[bytes, int | list[int]]] = {}
         self._arguments: dict[int, dict[str, TextValue]] = {}
         self._strangers: dict[tuple[int, str], TextValue] = {}
-        self._users: dict[int, dict[TextValue, list[TextOp]]] = {}
+        self._mentions: dict[int, dict[bytes, list[int]]] = {}
 
     def resolve(self, spelling: bytes, user: int) -> TextValue:
         """The nearest definition before the user, else one after it, as graph regions allow."""
@@ -51,34 +53,61 @@ class Scopes:
         return self._stranger(region, spelling)
 
     def users(self, value: TextValue) -> list[TextOp]:
-        """Indexes the whole function at once, since whoever asks for one value asks for more."""
-        outline = self._module.outline
-        region = value.region
-        while region != TOP and not is_function(outline.names[outline.region_owners[region]]):
-            region = outline.regions[outline.region_owners[region]]
-        if region not in self._users:
-            users: dict[TextValue, list[TextOp]] = {}
-            for op in map(self._module.op, self._module.indices_under(region)):
-                try:
-                    operands = op.operands
-                except MalformedError:
-                    operands = op.mentioned_values()
-                for operand in dict.fromkeys(operands):
-                    users.setdefault(operand, []).append(op)
-            self._users[region] = users
-        return self._users[region].get(value, [])
+        """Takes apart only the ops near which the name is written."""
+        module, outline = self._module, self._module.outline
+        name = value.name.partition("#")[0].encode()
+        scope = value.region
+        while scope != TOP and not is_function(outline.names[outline.region_owners[scope]]):
+            scope = outline.regions[outline.region_owners[scope]]
+        candidates: set[int] = set()
+        mentions = self._mentions_in(scope).get(name, [])
+        # The name may have other meanings in other regions.
+        under = module.indices_under(value.region)
+        for index in mentions[
+            bisect_left(mentions, under.start) : bisect_left(mentions, under.stop)
+        ]:
+            candidates.add(index)
+            # After the last op of a region, the text of the ops around it goes on.
+            is_last = outline.limits[index] < self._next_start(index)
+            while is_last and outline.regions[index] != value.region:
+                index = outline.region_owners[outline.regions[index]]
+                candidates.add(index)
+        return [op for op in map(module.op, sorted(candidates)) if self._uses(op, value)]
 
     def forget(self, offset: int) -> None:
         """Forgets all values, and the names of the regions that end before the offset."""
         closes = self._module.outline.region_closes
-        self._results = {
-            region: names
-            for region, names in self._results.items()
-            if region == TOP or closes[region] > offset
-        }
+        for indexed in (self._results, self._mentions):
+            for region in [region for region in indexed if region != TOP]:
+                if closes[region] < offset:
+                    del indexed[region]
         self._arguments.clear()
         self._strangers.clear()
-        self._users.clear()
+
+    def _uses(self, op: TextOp, value: TextValue) -> bool:
+        try:
+            return value in op.operands
+        except MalformedError:
+            return op is not value.producer  # Better one user too many than one too few.
+
+    def _next_start(self, index: int) -> int:
+        starts = self._module.outline.starts
+        return starts[index + 1] if index + 1 < len(starts) else self._module.span[1]
+
+    def _mentions_in(self, scope: int) -> dict[bytes, list[int]]:
+        """For each name, the ops between whose name and the next op it is written."""
+        if scope not in self._mentions:
+            data, name_starts = self._module.text.data, self._module.outline.name_starts
+            names_in = re.compile(VALUE_NAME).findall
+            mentions: dict[bytes, list[int]] = {}
+            for index in self._module.indices_under(scope):
+                end = self._next_start(index)
+                # `find` passes a constant's weights much faster than the regex would.
+                if (first := data.find(b"%", name_starts[index], end)) >= 0:
+                    for name in names_in(data, first, end):
+                        mentions.setdefault(name, []).append(index)
+            self._mentions[scope] = mentions
+        return self._mentions[scope]
 
     def _result(self, definer: int, spelling: bytes, name: bytes, number: bytes) -> TextValue:
         op = self._module.op(definer)

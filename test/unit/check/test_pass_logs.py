@@ -102,6 +102,11 @@ def test_a_log_without_a_fault_lists_its_ops_once():
     assert (report.ok, report.summary["found"], report.first_bad_pass) == (True, 1, None)
 
 
+def test_an_alias_may_close_at_the_margin():
+    aliases = "#pack = #util.composite<4xi8, [\n    dense<1> : tensor<4xi8>,\n]>\n"
+    assert blamed(dump("After A", RIGHT), dump("After B", aliases + module(WRONG))) == ["B"]
+
+
 def test_a_header_in_a_comment_makes_no_log():
     assert convir.check("// CHECK: // -----// IR Dump After A //----- //\n" + RIGHT).dumps == 0
 

@@ -57,6 +57,23 @@ def test_each_part_of_a_split_file_has_its_own_names():
     ] == [((n,), n, f"part{n}") for n in (1, 2, 3)]
 
 
+def test_braces_that_hold_neither_ops_nor_attributes():
+    text = """module {
+      stream.cmd.dispatch @a::@b {
+        ro %x[%c0 for %n] : !stream.resource<external>{%n}
+      }
+      %t = stream.timepoint.await %a => (%b => %c) : i8
+      llvm.invoke @f() to ^next unwind ^other : () -> ()
+      pdl.operation "tosa.conv2d"(%x : !pdl.value)
+      "vm.import"() {vm.yield} : () -> ()
+    }"""
+    module = read_source(text)
+    assert [name.split(".")[0] for name in module.outline.names] == [
+        *("builtin", "stream", "stream", "llvm", "pdl", "vm")
+    ]
+    assert not module.outline.faults
+
+
 def test_a_function_does_not_see_the_values_outside_it():
     text = '%c = arith.constant 1 : i8\nfunc.func @f() {\n "a.use"(%c) : (i8) -> ()\n}'
     (use,) = named(read_source(text), "a.use")
