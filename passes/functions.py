@@ -11,7 +11,7 @@ from xdsl.utils.hints import isa
 
 from convir._errors import UnsupportedError
 from convir.dialect.base import TensorOp
-from convir.dialect.elements import element_of, shape_of
+from convir.dialect.elements import memref_type
 from convir.dialect.live import LiveOp
 from convir.dialect.locations import located
 
@@ -54,7 +54,7 @@ def require_supported(function: func.FuncOp) -> None:
             raise UnsupportedError(located(op, f"cannot run {name[:80]!a}"))
         for value in function.args if op is function else op.results:
             try:
-                shape_of(value), element_of(value)
+                memref_type(value)
             except UnsupportedError as error:
                 raise UnsupportedError(located(op, f"cannot run '{name}': {error}")) from None
 

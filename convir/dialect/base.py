@@ -68,7 +68,8 @@ class TensorOp(IRDLOperation, ABC):
         declared = tensor_type(shape or (), element)
         op = cls.create(operands=values, result_types=[declared], properties=given)
         if not op.unsupported_elements() and (found := op.infer_shape([])) is not None:
-            found = found if shape is None else refined(shape, found)
+            if shape is not None:  # A shape that does not fit stays, for `check` to explain.
+                found = refined(shape, found) if agree(shape, found) else shape
             Rewriter.replace_value_with_new_type(op.result, tensor_type(found, element))
         if faults := [finding for finding in op.check() if finding.severity == "error"]:
             if op.parent is not None:  # An implicit builder has inserted it.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from xdsl.dialects import builtin
 from xdsl.dialects.builtin import (
@@ -86,7 +86,9 @@ def element_name(type_: Attribute) -> str:
 def element_of(typed: SSAValue | Attribute) -> Element:
     """Of a tensor, a memref or a scalar. Raises UnsupportedError for any other element."""
     type_ = typed.type if isinstance(typed, SSAValue) else typed
-    name = element_name(type_.get_element_type() if isinstance(type_, ContainerType) else type_)
+    if isinstance(type_, ContainerType):
+        type_ = cast("ContainerType[Attribute]", type_).get_element_type()
+    name = element_name(type_)
     if name not in ELEMENTS:
         raise UnsupportedError(f"convir cannot compute with elements of {name[:60]}")
     return ELEMENTS[name]

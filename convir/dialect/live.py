@@ -248,7 +248,7 @@ def plain_attribute(attribute: ir.Attribute) -> Attribute:
     if isinstance(attribute, builtin.StringAttr):
         return attribute.data
     if isa(attribute, builtin.DenseArrayBase):
-        values = attribute.get_values()
+        values = attribute.elt_type.unpack(attribute.data.data, len(attribute))
         return [bool(value) if attribute.elt_type == builtin.i1 else value for value in values]
     if isinstance(attribute, PaddingAttr):
         return Opaque(attribute.name, attribute.body)

@@ -51,9 +51,12 @@ def origin_of(location: Attribute) -> str | None:
 
 
 def located(op: Operation, message: str) -> str:
-    """The message after `FILE:LINE:COLUMN: `, if the op's place is known."""
-    place = place_of(op)
-    return message if place is None else f"{place[0]}:{place[1]}:{place[2]}: {message}"
+    """The message after `FILE:LINE:COLUMN: `, or else after whatever identifies the op."""
+    if place := place_of(op):
+        return f"{place[0]}:{place[1]}:{place[2]}: {message}"
+    name = op.results[0].name_hint if op.results else None
+    label = origin_of(op.location) or (name and f"%{name}")
+    return f"{label}: {message}" if label else message
 
 
 def _marked_parts(op: Operation) -> tuple[Attribute, ...]:

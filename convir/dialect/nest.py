@@ -21,7 +21,7 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint
 
 from convir._errors import UnsupportedError
-from convir.dialect.elements import Element, memref_type, shape_of, tensor_type
+from convir.dialect.elements import Element, element_of, memref_type, shape_of, tensor_type
 from convir.dialect.emitter import Emitter
 
 _INDEX = IndexType()
@@ -222,7 +222,9 @@ class Nest(Emitter):
     def global_constant(self, tensor: Attribute, data: BytesAttr) -> SSAValue:
         """A buffer with these values, which `globals` will hold."""
         buffer, name = memref_type(tensor), StringAttr(self._fresh_name())
-        values = DenseIntOrFPElementsAttr(TensorType(buffer.element_type, buffer.shape), data)
+        values = DenseIntOrFPElementsAttr(
+            TensorType(element_of(tensor).storage, buffer.shape), data
+        )
         definition = memref.GlobalOp.get(name, buffer, values, constant=UnitAttr())
         self.globals.append(definition)
         return self._prologue.insert(memref.GetGlobalOp(name.data, buffer)).memref

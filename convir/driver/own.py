@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
@@ -15,6 +16,7 @@ from convir.dialect.text.context import room_to_recurse
 from convir.dialect.text.parser import ForeignSyntaxError, parse_convir_ops, parse_module
 from convir.dialect.window import WindowOp
 from convir.driver.module_check import Rules, check_module, report_op, windowed
+from convir.passes.infer_shapes import infer_shapes
 from convir.readers.mlir.module import TextModule
 from convir.shapes.findings import Finding
 
@@ -31,10 +33,23 @@ def check_own(source: TextModule, rules: Rules) -> Report:
     return _with_faults(check_module(source, rules), faults, live, rules)
 
 
-def parse_and_check(source: TextModule, rules: Rules) -> tuple[ModuleOp, Report]:
+def parse_and_check(
+    source: TextModule, rules: Rules, infer: bool = False
+) -> tuple[ModuleOp, Report]:
+    """With `infer`, shapes are inferred first, which also settles the types of their uses."""
     module, wrong_uses = parse_module(source)
+    structural = structural_faults(module)
+    if infer and all(_only_signature_differs(op) for op, _ in structural):
+        with room_to_recurse():
+            infer_shapes(module)
+        wrong_uses, structural = [], structural_faults(module)
     live = LiveModule(module, source.file, source)
-    faults = [*wrong_uses, *_faults(module, structural_faults(module))]
+    # What else an op with a wrong use would report follows from a type that it does not mean.
+    misled = {op for op, _ in wrong_uses}
+    faults = [
+        *wrong_uses,
+        *(fault for fault in _faults(module, structural) if fault[0] not in misled),
+    ]
     # Another dialect's op is judged from its text, exactly as in a file without convir ops.
     pure = all(map(is_own, set(source.outline.names)))
     with room_to_recurse():
@@ -54,6 +69,13 @@ def check_live(root: Operation, rules: Rules, source: TextModule | None = None) 
         report.ops.append(_with_errors(judged, _diagnostics(own, live, rules)))
     report.diagnostics += _diagnostics(faults, live, rules)
     return report
+
+
+def _only_signature_differs(op: Operation) -> bool:
+    function = op.parent_op()
+    if not (isinstance(op, func.ReturnOp) and isinstance(function, func.FuncOp)):
+        return False
+    return len(op.operands) == len(function.function_type.outputs)
 
 
 def _faults(

@@ -65,20 +65,21 @@ class _State:
 
     def start(self, steps: Sequence[Step]) -> bool:
         names = set(self.text.outline.names) if self.text else set[str]()
-        first = next((step.name for step in steps if step.name != "verify-shapes"), None)
+        first = next((step.name for step in steps if step.name != "verify-shapes"), "")
         imports = first in PASSES and PASSES[first].imports
-        if not any(name.startswith("convir.") for name in names):
-            if first == "infer-shapes" or (self.text is None and not imports):
-                raise UnsupportedError(
-                    f"{self.source.file}: '{first}' works on convir ops, and it has none; "
-                    "use --import-convs first, or `convir fix --trust attributes` to retype it"
-                )
+        needs_convir_ops = first == "infer-shapes" or (self.text is None and not imports)
+        if needs_convir_ops and not any(name.startswith("convir.") for name in names):
+            raise UnsupportedError(
+                f"{self.source.file}: '{first}' works on convir ops, and it has none; "
+                "use --import-convs first, or `convir fix --trust attributes` to retype it"
+            )
         foreign = not all(map(is_own, names))
         if self.text is None or self.text.outline.faults or (foreign and (imports or not first)):
             self._checked = check_read(self.source, self.rules)
         else:
             try:
-                self.module, self._checked = parse_and_check(self.text, self.rules)
+                infers = bool(steps) and steps[0].name == "infer-shapes"
+                self.module, self._checked = parse_and_check(self.text, self.rules, infers)
             except ForeignSyntaxError as error:
                 raise UnsupportedError(f"{error}; use --import-convs first") from None
         if any(found.code in _STRUCTURAL for found in every_diagnostic(self._checked)):

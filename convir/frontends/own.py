@@ -42,11 +42,17 @@ _INTEGER_RANGES = {
     "i32": range(-(2**31), 2**31),
 }
 
-_CONV2D = ("layout", "filter_layout", "strides", "dilations", "padding", "groups")
-_CONV2D += ("input_zero_point", "filter_zero_point")
+_WINDOW = ("strides", "dilations", "padding")
+_CONV2D = ("layout", "filter_layout", *_WINDOW, "groups", "input_zero_point", "filter_zero_point")
 _TRANSPOSE = (*_CONV2D, "output_padding")
-_GENERAL = (*_TRANSPOSE, "result_layout", "input_dilations", "reversed", "batch_groups")
-_GENERAL += ("transposed",)
+_GENERAL = (
+    *_TRANSPOSE,
+    "result_layout",
+    "input_dilations",
+    "reversed",
+    "batch_groups",
+    "transposed",
+)
 
 _PADDING_MODE = ModeField("padding", {"SAME": "SAME", "SAME_LOWER": "SAME_LOWER", "VALID": "VALID"})
 
@@ -252,12 +258,20 @@ def _output_channels(conv: Conv) -> int | None:
     return count_channels(without_wrong_ranks(conv, []), []).result
 
 
+def _read_conv2d(op: Op) -> Reading:
+    return _read(op, _CONV2D, 2, transposed=False)
+
+
+def _read_transpose(op: Op) -> Reading:
+    return _read(op, _TRANSPOSE, 2, transposed=True)
+
+
 def _read_general(op: Op) -> Reading:
     return _read(op, _GENERAL, None, bool(op.attributes.get("transposed")))
 
 
 FRONTENDS: Mapping[str, Frontend] = {
-    "convir.conv2d": Frontend("conv", lambda op: _read(op, _CONV2D, 2, False)),
-    "convir.conv2d_transpose": Frontend("conv", lambda op: _read(op, _TRANSPOSE, 2, True)),
+    "convir.conv2d": Frontend("conv", _read_conv2d),
+    "convir.conv2d_transpose": Frontend("conv", _read_transpose),
     "convir.conv": Frontend("conv", _read_general),
 }

@@ -22,7 +22,7 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, AttributeInvT, Operation, Region, SSAValue, TypeAttribute
 from xdsl.parser import Parser, ParserState, UnresolvedOperand
-from xdsl.utils.exceptions import ParseError
+from xdsl.utils.exceptions import ParseError, VerifyException
 from xdsl.utils.lexer import Span
 from xdsl.utils.mlir_lexer import MLIRTokenKind
 
@@ -120,6 +120,13 @@ class _SafeParser(Parser):
             raise
         except ParseError as error:
             raise parser._malformed(error.span.start, error.msg) from None
+        except VerifyException as error:
+            position, name, _ = parser._open_ops[-1] if parser._open_ops else (parser.pos, "", [])
+            ranked = " (it takes and gives ranked tensors)" * (
+                "base attribute tensor" in str(error)
+            )
+            subject = f"'{name[:60]}'" if name else "this"
+            raise parser._malformed(position, f"cannot parse {subject}{ranked}: {error}") from None
         except RecursionError:
             raise parser._too_deep() from None
         except Exception as error:  # xDSL lets many kinds escape from malformed text.
