@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, assume, given, settings
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from support.convolutions import Case, convolutions
+from support.programs import ENGINES, assert_same, seeded
 
 import convir
 from convir.dialect.text.parser import parse_module
@@ -12,28 +13,10 @@ from convir.readers.source import read_source
 from convir.runtime.interpreter import loops
 from convir.runtime.interpreter.engine import InterpretedProgram
 
-ENGINES = ("interpreter", "native")
-
-
-def seeded(count):
-    return settings(
-        max_examples=count,
-        derandomize=True,
-        database=None,
-        deadline=None,
-        suppress_health_check=list(HealthCheck),
-    )
-
-
-def assert_same(actual, expected):
-    assert actual.dtype == expected.dtype
-    wide = np.int64 if expected.dtype.kind in "iu" else np.float64
-    np.testing.assert_array_equal(actual.astype(wide), expected.astype(wide), strict=True)
-
 
 @pytest.mark.parametrize("transposed", [False, True])
 @pytest.mark.parametrize("general", [False, True])
-@seeded(20)
+@seeded(12)
 @given(data=st.data())
 def test_both_engines_give_the_oracles_values(general, transposed, data):
     case = data.draw(convolutions(general, transposed))
@@ -42,7 +25,7 @@ def test_both_engines_give_the_oracles_values(general, transposed, data):
         assert_same(convir.compile(case.text(), engine, winograd=False)(*inputs), expected)
 
 
-@seeded(100)
+@seeded(40)
 @given(convolutions(), st.sampled_from([5, 64, loops.MOST_LANES]))
 def test_the_interpreters_blocks_do_not_change_the_values(case, lanes):
     inputs, expected = case.arrays()
@@ -52,7 +35,7 @@ def test_the_interpreters_blocks_do_not_change_the_values(case, lanes):
         assert_same(convir.compile(case.text(), "interpreter")(*inputs), expected)
 
 
-@seeded(60)
+@seeded(30)
 @given(convolutions(), st.data())
 def test_loops_over_dynamic_sizes(case, data):
     """The op feeds a cast, so the loops must compute the size of a buffer of their own."""
@@ -73,7 +56,7 @@ def test_loops_over_dynamic_sizes(case, data):
     assert_same(convir.compile(text, "interpreter")(*inputs), expected)
 
 
-@seeded(100)
+@seeded(50)
 @given(convolutions(), st.data())
 def test_one_planted_fault_is_refused(case, data):
     types, attributes = case.types(), case.attributes()

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import onnxruntime
-from hypothesis import HealthCheck, assume, given, settings
+from hypothesis import assume, given
 from onnx import TensorProto, helper
 from support.convolutions import convolutions
+from support.programs import seeded
 
 
-@settings(max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@seeded(60)
 @given(convolutions(general=False, elements=("f32",)))
 def test_the_oracle_agrees_with_onnx_runtime(case):
     filter_layout = "IOHW" if case.transposed else "OIHW"

@@ -1,0 +1,48 @@
+"""A live xDSL module gets the verdicts that its text gets."""
+
+import pytest
+from support.programs import FOUNDING
+from xdsl.context import Context
+from xdsl.dialects import get_all_dialects
+from xdsl.parser import Parser
+
+import convir
+
+
+def verdicts(source):
+    return [
+        (op.op, op.status, op.inferred, [(found.message, found.causes) for found in op.diagnostics])
+        for op in convir.check(source).ops
+    ]
+
+
+def parsed(text):
+    context = Context(allow_unregistered=True)
+    for name in ("builtin", "func", "arith", "tensor", "linalg"):
+        context.register_dialect(name, get_all_dialects()[name])
+    return Parser(context, text).parse_module()
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "founding/mobilenet_stem.bad",
+        "founding/mobilenet_stem_bias",
+        "founding/transposed_same.bad",
+        "founding/transposed_same_odd.ok",
+        "models/dwnet_tf",
+    ],
+)
+def test_unregistered_ops(name):
+    path = FOUNDING.parent / f"{name}.mlir"
+    assert verdicts(parsed(path.read_text())) == verdicts(path) != []
+
+
+def test_an_op_that_xdsl_knows():
+    text = """func.func @main(%x: tensor<1x1x9x9xf32>, %w: tensor<2x1x3x3xf32>, %y: tensor<1x2x3x4xf32>) {
+      %0 = linalg.conv_2d_nchw_fchw {dilations = dense<1> : vector<2xi64>, strides = dense<2> : vector<2xi64>}
+        ins(%x, %w : tensor<1x1x9x9xf32>, tensor<2x1x3x3xf32>) outs(%y : tensor<1x2x3x4xf32>) -> tensor<1x2x3x4xf32>
+      return
+    }"""
+    assert verdicts(parsed(text)) == verdicts(text)
+    assert verdicts(text)[0][1:3] == ("error", (1, 2, 4, 4))
