@@ -10,7 +10,7 @@ from convir._errors import ReadError
 from convir.diagnostics.report import OpReport, Report
 from convir.driver.module_check import Rules, report_op, windowed
 from convir.readers.errors import MalformedError
-from convir.readers.mlir.forms import is_function
+from convir.readers.mlir.forms.table import is_function
 from convir.readers.mlir.module import TextModule
 from convir.readers.mlir.ops import TextOp
 from convir.readers.pass_log import Dump, read_dump

@@ -19,7 +19,7 @@ from convir.driver.fix.patch import Refusal
 from convir.driver.fix.ties import Tie, Ties, destination_of, result_shape, ties_of
 from convir.frontends.attributes import dense, integer
 from convir.frontends.edits import operand_numbers
-from convir.readers.mlir.forms import is_function
+from convir.readers.mlir.forms.table import is_function
 from convir.readers.mlir.module import TextModule
 from convir.readers.mlir.ops import TextOp, TextValue
 from convir.shapes.findings import show_shape

@@ -11,7 +11,7 @@ from convir._errors import ReadError
 from convir.readers.errors import MalformedError, TruncatedError
 from convir.readers.mlir.attributes import read_attribute
 from convir.readers.mlir.definitions import Definitions
-from convir.readers.mlir.forms import is_function
+from convir.readers.mlir.forms.table import is_function
 from convir.readers.mlir.ops import TextOp
 from convir.readers.mlir.scanner import TOP, Outline, scan
 from convir.readers.mlir.scopes import Scopes

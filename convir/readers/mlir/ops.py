@@ -10,7 +10,7 @@ from convir.readers.errors import MalformedError
 from convir.readers.mlir.constants import constant_of
 from convir.readers.mlir.cursor import Cursor
 from convir.readers.mlir.definitions import Definition, Definitions, resource_name
-from convir.readers.mlir.forms import is_function, read_custom
+from convir.readers.mlir.forms.table import is_function, read_custom
 from convir.readers.mlir.locations import position_of
 from convir.readers.mlir.scanner import TOP
 from convir.readers.mlir.syntax import Entry, Parts, argument_list, read_generic, type_list

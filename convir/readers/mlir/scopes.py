@@ -7,7 +7,7 @@ from bisect import bisect_left
 from typing import TYPE_CHECKING
 
 from convir.readers.errors import MalformedError
-from convir.readers.mlir.forms import is_function
+from convir.readers.mlir.forms.table import is_function
 from convir.readers.mlir.lexing import VALUE_NAME
 from convir.readers.mlir.ops import TextOp, TextValue, result_groups
 from convir.readers.mlir.scanner import TOP

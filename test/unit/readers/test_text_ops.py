@@ -1,7 +1,7 @@
 import pytest
 from support.mlir_text import CASES
 
-from convir.readers.mlir.forms import DYNAMIC
+from convir.readers.mlir.forms.tensors import DYNAMIC
 from convir.readers.protocol import Opaque
 from convir.readers.source import read_source
 

@@ -1,0 +1,89 @@
+"""The forms that the ops of many dialects share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+from convir.readers.mlir.syntax import (
+    Entry,
+    Parts,
+)
+from convir.readers.protocol import Type
+
+Form: TypeAlias = Callable[[Parts], None]
+
+
+BOOLEAN = Type("scalar", (), "i1", text="i1")
+
+
+def functional(parts: Parts) -> None:
+    """`: operand types -> result types`. Other types stay unknown, as a guess may be wrong."""
+    if parts.target_types is not None:
+        if len(parts.types) == len(parts.operands):
+            parts.operand_types += parts.types
+        if len(parts.target_types) == parts.result_count:
+            parts.result_types += parts.target_types
+
+
+def signature(parts: Parts) -> None:
+    """As `functional`, for a syntax that is known to give every type."""
+    parts.operand_types += parts.types
+    parts.result_types += parts.target_types or ()
+    parts.require_types()
+
+
+def same_type(parts: Parts) -> None:
+    """One type may stand for the operands and the result; `select` gives the condition's first."""
+    if parts.target_types is not None or not parts.types:
+        functional(parts)
+        return
+    *leading, last = parts.types
+    parts.operand_types += [*leading, *[last] * len(parts.operands)][: len(parts.operands)]
+    parts.result_types += [last] * parts.result_count
+
+
+def result_only(parts: Parts) -> None:
+    parts.result_types += parts.types[:1] if parts.target_types is None else parts.target_types
+
+
+def terminator(parts: Parts) -> None:
+    if len(parts.types) == len(parts.operands):
+        parts.operand_types += parts.types
+
+
+def conversion(parts: Parts) -> None:
+    """`%source ... : source type to result type`."""
+    parts.operand_types += parts.types[:1]
+    parts.result_types += parts.target_types or ()
+
+
+def naming(attribute: str, form: Form) -> Form:
+    """For an op whose first literal or symbol is an attribute."""
+
+    def read(parts: Parts) -> None:
+        if parts.literals:
+            parts.attributes[attribute] = Entry(parts.literals[0], parts.literals[0])
+        form(parts)
+
+    return read
+
+
+def renaming(form: Form, **names: str) -> Form:
+    def read(parts: Parts) -> None:
+        parts.rename(names)
+        form(parts)
+
+    return read
+
+
+def constant(parts: Parts) -> None:
+    """`value : type`, where the type is both the attribute's and the result's."""
+    if parts.literals:
+        start, end = parts.literals[0]
+        value = (start, parts.types[0][1] if parts.types else end)
+        parts.attributes["value"] = Entry(value, value)
+    if parts.types or parts.target_types:
+        result_only(parts)
+    elif parts.literals and parts.cursor.text.string(*parts.literals[0]) in ("true", "false"):
+        parts.result_types.append(BOOLEAN)

@@ -1,0 +1,130 @@
+"""The custom syntax of StableHLO and MHLO."""
+
+from __future__ import annotations
+
+import re
+
+from convir.readers.mlir.attributes import (
+    dictionary_entries,
+    read_attribute,
+    without_comments,
+)
+from convir.readers.mlir.cursor import Cursor
+from convir.readers.mlir.definitions import Definitions
+from convir.readers.mlir.forms.common import (
+    Form,
+    constant,
+    functional,
+    naming,
+    renaming,
+    same_type,
+    signature,
+)
+from convir.readers.mlir.syntax import (
+    Entry,
+    Parts,
+    argument_list,
+    implied,
+)
+from convir.readers.protocol import Attribute, Opaque, Span
+
+_WINDOW_NAMES = {
+    "stride": "window_strides",
+    "pad": "padding",
+    "lhs_dilate": "lhs_dilation",
+    "rhs_dilate": "rhs_dilation",
+    "reverse": "window_reversal",
+}
+
+
+def _convolution(dialect: str) -> Form:
+    """The window's entries are plain lists here, also those that generic syntax makes `dense`."""
+
+    def dimension_numbers(span: Span, definitions: Definitions) -> Attribute:
+        if definitions.text.data[span[0]] == ord("#"):
+            return read_attribute(span, definitions)
+        return Opaque(f"{dialect}.conv", without_comments(definitions.text.string(*span)))
+
+    def read(parts: Parts) -> None:
+        signature(parts)
+        if numbers := parts.attributes.pop("dim_numbers", None):
+            parts.attributes["dimension_numbers"] = numbers._replace(decode=dimension_numbers)
+        window = parts.attributes.pop("window", None)
+        if window is None or window.value is None:
+            return
+        parts.window = window.value
+        for name, whole, value in dictionary_entries(parts.cursor.inside(window.value)):
+            if name not in _WINDOW_NAMES or value is None:
+                reason = f"a window holds only {', '.join(_WINDOW_NAMES)}, each with a value"
+                raise parts.cursor.text.malformed(whole[0], reason)
+            parts.attributes[_WINDOW_NAMES[name]] = Entry(value, whole)
+
+    return read
+
+
+def _dot_general(parts: Parts) -> None:
+    """`contracting_dims = [1] x [0]` becomes a list of the two lists."""
+
+    def sides(span: Span, definitions: Definitions) -> Attribute:
+        cursor = Cursor(definitions.text, *span)
+        left = cursor.item()
+        cursor.expect(b"x")
+        return [read_attribute(side, definitions) for side in (left, cursor.item())]
+
+    for name in ("batching_dims", "contracting_dims"):
+        if name in parts.attributes:
+            parts.attributes[name] = parts.attributes[name]._replace(decode=sides)
+    functional(parts)
+
+
+def _hlo_reduce(parts: Parts) -> None:
+    """`(%x init: %y) applies stablehlo.add` has no body, so `applies` names the body's one op."""
+    words = [parts.cursor.text.string(*literal) for literal in parts.literals]
+    if "applies" in words[:-1]:
+        parts.attributes["applies"] = implied(words[words.index("applies") + 1])
+    if group := parts.clause("reducer"):
+        parts.arguments = argument_list(parts.cursor.inside(group))
+        del parts.operands[len(parts.types) :]
+    functional(parts)
+
+
+def _hlo_compare(parts: Parts) -> None:
+    """`LT, %a, %b, FLOAT`."""
+    for name, literal in zip(("comparison_direction", "compare_type"), parts.literals):
+        parts.attributes[name] = Entry(literal, literal)
+    functional(parts)
+
+
+def _hlo_slice(parts: Parts) -> None:
+    """`[start:limit:stride, ...]`, where a stride of 1 is left out."""
+    if group := parts.clause(""):
+        inside = parts.cursor.text.string(group[0] + 1, group[1] - 1)
+        cuts = [[*re.findall(r"[0-9]{1,19}", cut), "1"] for cut in inside.split(",") if cut.strip()]
+        for name, column in zip(("start_indices", "limit_indices", "strides"), zip(*cuts)):
+            parts.attributes[name] = implied([int(number) for number in column])
+    functional(parts)
+
+
+def hlo_forms(dialect: str) -> dict[str, Form]:
+    forms: dict[str, Form] = {
+        "broadcast_in_dim": renaming(functional, dims="broadcast_dimensions"),
+        "compare": _hlo_compare,
+        "concatenate": renaming(functional, dim="dimension"),
+        "constant": constant,
+        "convolution": _convolution(dialect),
+        "custom_call": naming("call_target_name", functional),
+        "dot_general": _dot_general,
+        "dynamic_conv": _convolution(dialect),
+        "pad": renaming(
+            functional,
+            low="edge_padding_low",
+            high="edge_padding_high",
+            interior="interior_padding",
+        ),
+        "reduce": _hlo_reduce,
+        "reverse": renaming(same_type, dims="dimensions"),
+        "slice": _hlo_slice,
+        "transpose": renaming(functional, dims="permutation"),
+        "while": functional,
+    }
+    return {f"{dialect}.{name}": form for name, form in forms.items()}
