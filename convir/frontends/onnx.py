@@ -58,6 +58,9 @@ def read(op: Op) -> Reading:
     rank = ops.spatial_rank(op, build)
     if rank is None:
         return Reading(None, operands=operands, unchecked="none of its tensors has a known rank")
+    if rank > ops.HIGHEST_RANK:
+        reason = f"it has more than {ops.HIGHEST_RANK} spatial axes"
+        return Reading(None, operands=operands, unchecked=reason)
     if rank < 1:
         message = "has no spatial axis, but needs at least one after the batch and the channels"
         return Reading(None, (Finding("rank", message),), operands=operands)

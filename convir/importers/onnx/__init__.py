@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from convir.importers.context import Importer
-from convir.importers.onnx import elementwise, layers, quantized, resize, shaping, windows
+from convir.importers.onnx import branches, elementwise, layers, quantized, resize, shaping, windows
 from convir.importers.onnx.node import Rule, importer_for, widened
 
 _RULES: Mapping[str, Rule] = {
@@ -15,6 +15,7 @@ _RULES: Mapping[str, Rule] = {
     **quantized.RULES,
     **resize.RULES,
     **shaping.RULES,
+    **branches.RULES,
     # These are only ever folded.
     **dict.fromkeys(("Mod", "Range"), shaping.needs_constants),
 }

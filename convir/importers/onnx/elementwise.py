@@ -16,8 +16,9 @@ from convir.importers import activations
 from convir.importers.activations import plus, times
 from convir.importers.arrays import element_named
 from convir.importers.builtin import identity
+from convir.importers.elementwise import nonzero
 from convir.importers.onnx.node import Node, Results, Rule
-from convir.importers.tensors import activated, converted, reshaped
+from convir.importers.tensors import activated, converted, reshaped, truncated
 
 _Binary = Callable[[Operand, Operand], Operand]
 
@@ -129,14 +130,7 @@ def _thresholded_relu(node: Node) -> Operation:
 
 
 def _cast(data: SSAValue, name: str | None) -> Operand:
-    if name == "i1":
-        return net.compare("ne", data, net.scalar(0, data))
-    element = element_named(name)
-    if element.is_float or element == element_of(data):
-        return converted(data, element)
-    if element_of(data).is_float:
-        return build.cast(net.truncate(data), element)
-    return net.wrap(data, element)
+    return nonzero(data) if name == "i1" else truncated(data, element_named(name))
 
 
 def _dropout(node: Node) -> Results:

@@ -17,6 +17,7 @@ from convir.dialect.constants import Array
 from convir.dialect.elements import shape_of
 from convir.importers.arrays import to_array
 from convir.importers.context import known
+from convir.importers.elementwise import padded
 from convir.importers.onnx.node import Node, Results, Rule
 from convir.importers.tensors import reshaped, transposed
 from convir.readers.onnx.folding import MOST_ELEMENTS
@@ -87,7 +88,7 @@ def _tile(node: Node) -> SSAValue:
     return reshaped(tiled.result, tuple(count * size for count, size in zip(repeats, shape)))
 
 
-def _pad(node: Node) -> Operation:
+def _pad(node: Node) -> Operand:
     amounts = node.integers("paddings") or node.required("pads", 1)
     axes = positions(node.integers("axes", 3) or range(node.rank), node.rank)
     if len(amounts) != 2 * len(axes):
@@ -99,12 +100,10 @@ def _pad(node: Node) -> Operation:
     if mode != "constant":
         # What a negative amount crops is not mirrored or repeated.
         if min(amounts, default=0) < 0:
-            data = net.pad(data, [min(n, 0) for n in low], [min(n, 0) for n in high])
+            data = net.pad(data, [min(n, 0) for n in low], [min(n, 0) for n in high]).result
         return net.pad(data, [max(n, 0) for n in low], [max(n, 0) for n in high], mode)
-    if node.is_constant(2):
-        return net.pad(data, low, high, value=(node.numbers("value", 2) or [0])[0])
-    inside = net.pad(node.context.constant(np.broadcast_to(True, node.shape())), low, high)
-    return net.select(inside, net.pad(data, low, high), reshaped(node.value(2), ()))
+    filler = node.optional(2) or net.scalar(node.number("value", 0), data)
+    return padded(node.context, data, SSAValue.get(filler), low, high)
 
 
 def _rearranged(

@@ -13,13 +13,15 @@ from convir._errors import UnsupportedError
 from convir.dialect import build
 from convir.dialect import network as net
 from convir.dialect.build import Operand
+from convir.dialect.constants import Array
 from convir.dialect.elements import Element, element_of, shape_of
 from convir.frontends.torch import underlying
 from convir.importers import activations
 from convir.importers.activations import times
 from convir.importers.builtin import identity
 from convir.importers.context import Context, Importer, Outcome
-from convir.importers.tensors import converted, reshaped, transposed
+from convir.importers.elementwise import nonzero, reciprocal_root
+from convir.importers.tensors import converted, reshaped, transposed, truncated
 from convir.readers.onnx.parameters import fitted, positions
 from convir.readers.protocol import Op, Value
 
@@ -74,7 +76,7 @@ class _Call:
         return self.context.element(declared) if declared.element else element_of(self.tensor())
 
 
-_Rule = Callable[[_Call], Outcome]
+_Rule = Callable[[_Call], Operand | Array]
 
 
 def _unary(function: Callable[[Operand], Operand], call: _Call) -> Operand:
@@ -94,15 +96,14 @@ def _clamp(call: _Call) -> Operation:
 
 
 def _converted(call: _Call) -> SSAValue:
-    if not call.element.is_float and call.element != element_of(call.tensor()):
-        raise UnsupportedError("convir converts torch's tensors only to floats")
-    return call.promoted()
+    to_truth = call.op.result_types[0].element == "i1"
+    return nonzero(call.tensor()) if to_truth else truncated(call.tensor(), call.element)
 
 
-def _dropout(call: _Call) -> Outcome:
+def _dropout(call: _Call) -> SSAValue:
     if call.number(2):
         raise UnsupportedError("it is in training mode")
-    return identity(call.context, call.op)
+    return call.tensor()
 
 
 def _batch_norm(call: _Call, epsilon_at: int) -> Operation:
@@ -127,6 +128,10 @@ def _addmm(call: _Call) -> Operand:
 def _mean(call: _Call) -> Operation:
     axes = (call.has(1) and call.integers(1)) or range(call.rank)
     return net.reduce("mean", call.promoted(), positions(axes, call.rank), bool(call.number(2)))
+
+
+def _size(call: _Call) -> Array:
+    return np.array(call.shape[call.axis(1)])
 
 
 def _reshape(call: _Call) -> SSAValue:
@@ -182,7 +187,7 @@ _UNARY: Mapping[str, Callable[[Operand], Operand]] = {
     "reciprocal": activations.reciprocal,
     "relu": build.relu,
     "relu6": lambda x: build.clamp(x, 0, 6),
-    "rsqrt": lambda x: activations.reciprocal(net.sqrt(x)),
+    "rsqrt": reciprocal_root,
     "sigmoid": net.sigmoid,
     "silu": activations.swish,
     "sqrt": net.sqrt,
@@ -198,9 +203,7 @@ _BINARY: Mapping[str, Callable[[Operand, Operand], Operand]] = {
     "minimum": net.minimum,
     "leaky_relu": net.leaky_relu,
 }
-_RULES: Mapping[str, _Rule] = {
-    **{name: partial(_unary, function) for name, function in _UNARY.items()},
-    **{name: partial(_binary, function) for name, function in _BINARY.items()},
+_OTHERS: Mapping[str, _Rule] = {
     "clamp": _clamp,
     "hardtanh": _clamp,
     "gelu": lambda call: activations.gelu(call.tensor(), str(call.op.operands[1].constant)),
@@ -213,7 +216,7 @@ _RULES: Mapping[str, _Rule] = {
     "mean.dim": _mean,
     "softmax.int": lambda call: net.softmax(call.promoted(), call.axis(1)),
     "_softmax": lambda call: net.softmax(call.promoted(), call.axis(1)),
-    "size.int": lambda call: np.array(call.shape[call.axis(1)]),
+    "size.int": _size,
     "view": _reshape,
     "reshape": _reshape,
     "unsqueeze": _unsqueeze,
@@ -233,7 +236,9 @@ def _import(rule: _Rule, context: Context, op: Op) -> Outcome:
 
 
 IMPORTERS: Mapping[str, Importer] = {
-    **{f"torch.aten.{name}": partial(_import, rule) for name, rule in _RULES.items()},
+    **{f"torch.aten.{name}": partial(_import, partial(_unary, f)) for name, f in _UNARY.items()},
+    **{f"torch.aten.{name}": partial(_import, partial(_binary, f)) for name, f in _BINARY.items()},
+    **{f"torch.aten.{name}": partial(_import, rule) for name, rule in _OTHERS.items()},
     "torch.prims.convert_element_type": partial(_import, _converted),
     **dict.fromkeys(("torch.aten.clone", "torch.aten.contiguous", "torch.aten.detach"), identity),
     **dict.fromkeys(("torch.tensor_static_info_cast", "torch.derefine"), identity),

@@ -12,7 +12,7 @@ from convir.dialect.elements import F64, element_of
 from convir.frontends.torch import FRONTENDS, SIGNATURES, constant_int, underlying
 from convir.importers import window_tables
 from convir.importers.context import Context, Importer, Outcome, known
-from convir.importers.tensors import converted
+from convir.importers.tensors import converted, truncated
 from convir.importers.windows import checked_reading, conv_of, import_convolution, pool
 from convir.readers.protocol import Op
 from convir.shapes.conv import Conv
@@ -62,7 +62,7 @@ def _average(context: Context, op: Op, conv: Conv, data: SSAValue) -> SSAValue:
     else:
         count_padding = bool(_constant(op, "count_include_pad"))
         mean = pool(context, "avg", conv, data, count_padding=count_padding)
-    return converted(mean if element.is_float else net.truncate(mean).result, element)
+    return truncated(mean, element)
 
 
 def _is_given(op: Op, at: int) -> bool:

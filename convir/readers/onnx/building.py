@@ -131,7 +131,8 @@ class Builder:
         node.result_types = [edge.declared for edge in results]
         for edge in results:
             edge.producer = node
-        for attribute in _bound(proto.attribute, scope):
+        # As in MLIR, an If's body has the branch for true first.
+        for attribute in sorted(_bound(proto.attribute, scope), key=_is_else_branch):
             key = text(attribute.name)
             if attribute.ref_attr_name:
                 node.attributes[key] = Opaque("onnx.ref", text(attribute.ref_attr_name))
@@ -249,6 +250,10 @@ def _bound(attributes: Iterable[AttributeProto], scope: _Scope) -> Iterator[Attr
             bound.CopyFrom(given)
             bound.name = text(attribute.name)
             yield bound
+
+
+def _is_else_branch(attribute: AttributeProto) -> bool:
+    return attribute.name == "else_branch"
 
 
 def _subgraphs(attribute: AttributeProto) -> Sequence[onnx.GraphProto]:

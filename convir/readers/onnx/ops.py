@@ -17,6 +17,9 @@ PRODUCER = "torch.onnx_meta.producer_name"
 # From this opset on, `ceil_mode` drops a last window that starts past the input.
 CEIL_INSIDE_OPSET = 22
 
+HIGHEST_RANK = 64
+"""NumPy's limit too."""
+
 AUTO_PAD: dict[str, PaddingMode] = {
     "NOTSET": "EXPLICIT",
     "SAME_UPPER": "SAME",

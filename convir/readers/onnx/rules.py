@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
@@ -17,7 +18,11 @@ from convir.shapes.conv import Conv, Window
 from convir.shapes.layout import Shape
 from convir.shapes.rules import judge
 
-_HIGHEST_RANK = 64
+_RESIZES = ("Resize", "Upsample")
+# Of other ops, onnx's inference refuses some that ONNX Runtime runs.
+_UNDISPUTED = frozenset(
+    {"Add", "Sub", "Mul", "Div", "Sum", "Concat", "MatMul", "Gemm", "Reshape", "BatchNormalization"}
+)
 
 
 class Outcome(NamedTuple):
@@ -64,7 +69,8 @@ def infer_node(node: Node, version: int | None, contents: Sequence[Contents | No
         if shape is not None:
             return Outcome([tensor_type(shape, node.operand_types[0].element)])
         own = _StandIn(node.op_type, slice(None), tuple(node.attributes))
-        return _by_onnx(node, own, version, contents)
+        outcome = _by_onnx(node, own, version, contents)
+        return _rescaled(node, outcome, contents) if node.op_type in _RESIZES else outcome
     if node.domain == "com.microsoft" and node.op_type in _STAND_INS:
         return _by_onnx(node, _STAND_INS[node.op_type], None, contents)
     return Outcome()
@@ -84,7 +90,7 @@ def _by_onnx(
         if type_.element is None or any((size or 0) >= 2**63 for size in type_.shape or ()):
             return Outcome()
         types[names[-1]] = helper.make_tensor_type_proto(DATA_TYPES[type_.element], type_.shape)
-        if held is not None and held.is_known and held.values.size <= 2 * _HIGHEST_RANK:
+        if held is not None and held.is_known and held.values.size <= 2 * ops.HIGHEST_RANK:
             data[names[-1]] = numpy_helper.from_array(held.values)
     results = [f"y{at}" for at in range(len(node.results))]
     attributes = [given for given in node.proto_attributes if given.name in op.attributes]
@@ -98,11 +104,14 @@ def _by_onnx(
         found = onnx.shape_inference.infer_node_outputs(schema, proto, types, data, None, opsets)
     except onnx.shape_inference.InferenceError as error:
         _, is_about_shapes, reason = str(error).rpartition("[ShapeInferenceError]")
-        return Outcome(refusal=reason.strip() if is_about_shapes else None)
+        # A branch that is not taken may well not fit the shapes.
+        always_runs = node.parent is None or node.parent.parent is None
+        counts = is_about_shapes and always_runs and op.op_type in _UNDISPUTED
+        return Outcome(refusal=reason.strip() if counts else None)
     except (onnx.defs.SchemaError, onnx.checker.ValidationError, ValueError, RuntimeError):
         return Outcome()
     inferred = [read_type(found[name]) if name in found else UNKNOWN for name in results]
-    return Outcome([t if len(t.shape or ()) <= _HIGHEST_RANK else UNKNOWN for t in inferred])
+    return Outcome([t if len(t.shape or ()) <= ops.HIGHEST_RANK else UNKNOWN for t in inferred])
 
 
 def _from_partial_sizes(node: Node, contents: Sequence[Contents | None]) -> Shape | None:
@@ -115,6 +124,24 @@ def _from_partial_sizes(node: Node, contents: Sequence[Contents | None]) -> Shap
         return None
     sizes = zip(held.values.tolist(), held.unknown.tolist())
     return tuple(None if unknown or not size > 0 else int(size) for size, unknown in sizes)
+
+
+def _rescaled(node: Node, outcome: Outcome, contents: Sequence[Contents | None]) -> Outcome:
+    """10 times an f32 of 0.7 is 6 to onnx's inference, but 7 to ONNX Runtime and PyTorch."""
+    held = contents[min(2, len(contents) - 1)] if outcome.types else None
+    if held is None or not held.is_known or held.values.dtype != np.float32:
+        return outcome
+    given, found = node.operand_types[0].shape or (), outcome.types[0]
+    scales = held.values.ravel().tolist()
+    if found.shape is None or found.shape == node.results[0].declared.shape:
+        return outcome
+    if not len(given) == len(scales) == len(found.shape) or "axes" in node.attributes:
+        return outcome
+    shape = tuple(
+        own + 1 if size and own and float(np.float32(size * scale)) == own + 1 else own
+        for size, scale, own in zip(given, scales, found.shape)
+    )
+    return Outcome([tensor_type(shape, found.element)])
 
 
 def _branches(node: Node) -> Outcome:
@@ -136,7 +163,7 @@ def _windowed(node: Node, build: ops.Build) -> Outcome:
     rank = ops.spatial_rank(node, build)
     shape: Shape | None = None
     faulty = False
-    if rank is not None and rank > 0:
+    if rank is not None and 0 < rank <= ops.HIGHEST_RANK:
         conv = _with_attributes(node, ops.bare_conv(node, build, rank))
         faulty, shape = True, (None,) * (rank + 2)
         if conv is not None:

@@ -24,7 +24,8 @@ class Mobile(nn.Module):
     def forward(self, x):
         height, width = x.shape[2] % 2, x.shape[3] % 2
         x = self.depthwise(functional.pad(self.expand(x), (width, 1, height, 1)))
-        return self.head((x * functional.hardsigmoid(self.excite(x))).mean((2, 3), keepdim=True))
+        x = x * functional.hardsigmoid(self.excite(x))
+        return self.head(x.mean((2, 3), keepdim=True).squeeze(3))
 
 
 class UNet(nn.Module):

@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 import pytest
 from onnx import helper
-from support.onnx_models import Graph, info
+from support.onnx_models import Graph, info, run_onnxruntime
 
 import convir
 from convir.readers.onnx_file import read_onnx
@@ -65,6 +65,13 @@ def test_operands_that_do_not_fit_are_reported():
     assert statuses(model) == (["ok"], ["operand-shape"])
 
 
+def test_an_op_that_only_onnxs_inference_refuses_is_no_fault():
+    graph = Graph(17)
+    model = graph.model(graph.STFT(graph.input(1, 40), 5, graph.values(20), 20))
+    assert run_onnxruntime(model, graph.feeds)[0].shape == (1, 5, 11, 2)
+    assert statuses(model) == ([], [])
+
+
 def test_known_sizes_pass_through_shape_arithmetic_with_a_dynamic_batch():
     graph = Graph()
     data = graph.input(1, 6, 8, 8, declared=("batch", 6, 8, 8))
@@ -88,7 +95,7 @@ def test_subgraphs_are_checked():
 
     graph = Graph()
     graph.input(1, 2, 8, 8)
-    result = graph.If(np.True_, else_branch=branch("a", 6), then_branch=branch("b", 7))
+    result = graph.If(np.True_, then_branch=branch("a", 6), else_branch=branch("b", 7))
     assert statuses(graph.model(result)) == (["ok", "error"], [])
 
 

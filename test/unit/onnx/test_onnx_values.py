@@ -4,9 +4,16 @@ import random
 
 import numpy as np
 import pytest
-from onnx import TensorProto, numpy_helper
+from onnx import TensorProto, helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
-from support.onnx_models import Graph, as_mlir, assert_close, random_window_op, run_onnxruntime
+from support.onnx_models import (
+    Graph,
+    as_mlir,
+    assert_close,
+    info,
+    random_window_op,
+    run_onnxruntime,
+)
 
 import convir
 
@@ -57,6 +64,34 @@ def test_generated_integer_convolutions(op_type):
         compare(graph, result, engine="interpreter" if trial % 5 else "native")
 
 
+@pytest.mark.parametrize(("dtype", "tolerance"), [("float16", 1e-3), ("float64", 1e-14)])
+def test_other_floats_are_rounded_once(dtype, tolerance):
+    def network(element):
+        graph = Graph()
+        data = graph.input(1, 8, 6, 6, dtype=element)
+        filter_, bias = (graph.values(*s, dtype=dtype).astype(element) for s in ((8, 8, 3, 3), [8]))
+        results = [op(data, filter_, bias) for op in (graph.Conv, graph.ConvTranspose)]
+        results += [op(data, kernel_shape=[3, 3]) for op in (graph.AveragePool, graph.LpPool)]
+        return graph.model(*results)
+
+    data = Graph(seed=1).values(1, 8, 6, 6, dtype=dtype)
+    exact = ReferenceEvaluator(network("float64")).run(None, {"input0": data.astype("float64")})
+    found = convir.compile(network(dtype), "interpreter")(data)
+    assert_close(found, [array.astype(dtype) for array in exact], tolerance)
+
+
+@pytest.mark.parametrize("is_constant", [True, False])
+def test_a_zero_point_for_each_output_channel(is_constant):
+    graph = Graph()
+    data, filter_ = graph.input(1, 4, 5, 5, dtype=np.uint8), graph.values(6, 2, 3, 2, dtype=np.int8)
+    points = (graph.values if is_constant else graph.input)(6, dtype=np.int8)
+    model = graph.model(
+        graph.ConvInteger(data, filter_, np.uint8(7), points, group=2, pads=[1, 2, 0, 1])
+    )
+    expected = ReferenceEvaluator(model).run(None, graph.feeds)
+    assert_close(convir.compile(model, "interpreter")(*graph.feeds.values()), expected)
+
+
 @pytest.mark.parametrize("mode", ["SAME_UPPER", "SAME_LOWER"])
 @pytest.mark.parametrize(("kernel", "stride", "extra"), [(1, 2, 0), (1, 4, 0), (3, 2, 1)])
 def test_transposed_same_where_onnx_runtime_leaves_the_specification(mode, kernel, stride, extra):
@@ -77,6 +112,11 @@ def statistics(graph):
     return *(graph.values(4) for _ in range(3)), np.abs(graph.values(4))
 
 
+def branch(op_type):
+    node = helper.make_node(op_type, ["input0"], [op_type])
+    return helper.make_graph([node], op_type, [], [info(op_type, None)])
+
+
 RESULT = (F32(0.0371), np.uint8(100))
 UNARY = (
     "Abs Ceil Celu Elu Erf Exp Floor Gelu GlobalAveragePool GlobalMaxPool HardSigmoid HardSwish "
@@ -93,6 +133,12 @@ CASES = {
     ],
     "powers": lambda g, x: [g.Pow(x, F32(2)), g.Pow(g.Abs(x), F32(0.3)), g.Sqrt(g.Abs(x))],
     "where": lambda g, x: g.Where(g.Not(g.Greater(x, F32(0))), x, F32(3)),
+    "branches": lambda g, x: [
+        g.If(
+            g.Equal(g.Shape(x, start=3), [n]), then_branch=branch("Neg"), else_branch=branch("Abs")
+        )
+        for n in (6, 1)
+    ],
     "clip": lambda g, x: [g.Clip(x, F32(0), F32(1)), g.Clip(x, None, g.input())],
     "clip 6": lambda g, x: g.Clip(x, min=0.0, max=0.5),
     "casts": lambda g, x: [
@@ -151,6 +197,9 @@ CASES = {
             ("align_corners", [None, [2, 4, 12, 4]]),
         )
     ],
+    "inexact scale": lambda g, x: g.Resize(
+        g.Tile(x, [1, 1, 5, 1]), None, np.array([1, 1, 0.7, 1], F32)
+    ),
     "resizes 10": lambda g, x: g.Resize(x, np.array([1, 1, 0.7, 2.5], F32)),
     "upsample 9": lambda g, x: g.Upsample(x, np.array([1, 1, 2, 3], F32), mode="linear"),
     "upsample 7": lambda g, x: g.Upsample(x, scales=[1.0, 1.0, 2.0, 2.0]),

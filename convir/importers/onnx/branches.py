@@ -1,0 +1,34 @@
+"""If, where the condition follows from shapes, as it does in an exported `squeeze`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from xdsl.ir import Operation, SSAValue
+
+from convir._errors import UnsupportedError
+from convir.importers.context import BoundOp
+from convir.importers.onnx.node import Node, Results, Rule
+from convir.importers.registry import find_importer
+
+
+def _if(node: Node) -> Results:
+    context, body = node.context, node.op.body
+    middle, _ = (at + 1 for at, op in enumerate(body) if op.name == "onnx.Yield")
+    *ops, terminator = body[:middle] if any(node.numbers("", 0) or ()) else body[middle:]
+    for op in ops:
+        importer = find_importer(op.name, context.described)
+        if importer is None:
+            if all(result.constant is not None for result in op.results):
+                continue
+            raise UnsupportedError(f"convir has no importer for {op.name[:80]!a} in its branch")
+        made = importer(context, BoundOp(op, context))
+        for result, outcome in zip(op.results, made if isinstance(made, tuple | list) else [made]):
+            if isinstance(outcome, Operation):
+                context.bind(result, SSAValue.get(outcome))
+            elif outcome is not None and not isinstance(outcome, Exception):
+                context.bind(result, outcome)
+    return [context.binding(value) for value in terminator.operands]
+
+
+RULES: Mapping[str, Rule] = {"If": _if}
