@@ -56,7 +56,7 @@ def _message(file: str, divergence: Divergence) -> Message:
         lines.append(f"none of {counted(divergence.variants_tried, 'variant')} gives these values")
     place = f"'{source.name}'" if source else "a value that no op computes"
     if divergence.suspects > 1:
-        place += f", or in the {counted(divergence.suspects - 1, 'op')} before it"
+        place += f", or up to {counted(divergence.suspects - 1, 'op')} before it"
     text = f"the device first diverges at {place}"
     return Message(file, position, "error", "values-differ", text, tuple(lines))
 
