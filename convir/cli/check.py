@@ -63,7 +63,7 @@ def plain_options(argv: list[str]) -> SimpleNamespace | None:
 def main(arguments: Namespace | SimpleNamespace) -> int:
     rules = Rules(described_ops(arguments.ops), allowed_codes(arguments.allow))
     files = files_under(arguments.paths)
-    report = merged(_checked(files, rules), arguments.strict)
+    report = merged(_checked(files, rules), arguments.strict, rules.allow)
     unreadable = [found for found in report.diagnostics if found.code == UNREADABLE]
     for found in unreadable:
         print(render_message(message_of(found), wants_colour(sys.stderr)), file=sys.stderr)

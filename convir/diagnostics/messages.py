@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from convir.diagnostics.report import Diagnostic, OpReport, Report
+from convir.diagnostics.report import UNCHECKED, Diagnostic, OpReport, Report
 from convir.readers.protocol import Position
-
-UNCHECKED = "unchecked"
 
 
 class Message(NamedTuple):
@@ -21,7 +19,7 @@ class Message(NamedTuple):
 
 def messages_of(report: Report) -> list[Message]:
     """By file, and within a file by position."""
-    messages = [message for op in report.ops for message in _of_op(op, report.strict)]
+    messages = [message for op in report.ops for message in _of_op(op, report)]
     if report.diagnostics:
         messages += map(message_of, report.diagnostics)
         files = {file: rank for rank, file in enumerate(dict.fromkeys(m.file for m in messages))}
@@ -44,16 +42,16 @@ def message_of(diagnostic: Diagnostic, notes: tuple[str, ...] = ()) -> Message:
     )
 
 
-def _of_op(op: OpReport, strict: bool) -> list[Message]:
+def _of_op(op: OpReport, report: Report) -> list[Message]:
     last = len(op.diagnostics) - 1
     messages = [
         message_of(diagnostic, op.notes if index == last else ())
         for index, diagnostic in enumerate(op.diagnostics)
     ]
-    if op.status == "unchecked":
+    if op.status == UNCHECKED and UNCHECKED not in report.allow:
         headline = f"'{op.op}' is not checked: {op.reason}"
         lines = (*_notes(op.notes), *_source(op.position))
-        level = "error" if strict else "note"
+        level = "error" if report.strict else "note"
         messages.append(Message(op.file, op.position, level, UNCHECKED, headline, lines))
     return messages
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
 from convir._errors import ShapeError
@@ -16,6 +16,7 @@ STATUSES: tuple[Status, ...] = ("ok", "partial", "unchecked", "warning", "error"
 """From best to worst."""
 
 MALFORMED = "malformed-op"
+UNCHECKED = "unchecked"
 UNREADABLE = "unreadable"
 
 
@@ -71,7 +72,7 @@ class OpReport(NamedTuple):
 class Report:
     """The result of `convir.check`. Printing it gives the text of `convir check`."""
 
-    __slots__ = ("diagnostics", "dumps", "ops", "strict")
+    __slots__ = ("allow", "diagnostics", "dumps", "ops", "strict")
 
     def __init__(
         self,
@@ -79,6 +80,7 @@ class Report:
         diagnostics: Iterable[Diagnostic] = (),
         *,
         strict: bool = False,
+        allow: Collection[str] = (),
         dumps: int = 0,
     ) -> None:
         self.ops = list(ops)
@@ -86,6 +88,8 @@ class Report:
         self.diagnostics = list(diagnostics)
         """The faults outside them."""
         self.strict = strict
+        self.allow = allow
+        """The codes that were turned off."""
         self.dumps = dumps
         """How many dumps of pass logs were read."""
 
@@ -94,7 +98,8 @@ class Report:
         """No error. If strict, also no warning and no unchecked op, and at least one op."""
         if not self.strict:
             return all(found.severity != "error" for found in every_diagnostic(self))
-        passed = all(op.status in ("ok", "partial") for op in self.ops)
+        accepted = {"ok", "partial"} | ({UNCHECKED} & set(self.allow))
+        passed = all(op.status in accepted for op in self.ops)
         return passed and bool(self.ops) and not self.diagnostics
 
     @property
@@ -141,8 +146,8 @@ def every_diagnostic(report: Report) -> Iterator[Diagnostic]:
     yield from report.diagnostics
 
 
-def merged(reports: Iterable[Report], strict: bool = False) -> Report:
-    whole = Report(strict=strict)
+def merged(reports: Iterable[Report], strict: bool = False, allow: Collection[str] = ()) -> Report:
+    whole = Report(strict=strict, allow=allow)
     for report in reports:
         whole.ops += report.ops
         whole.diagnostics += report.diagnostics

@@ -5,17 +5,19 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 from typing import TYPE_CHECKING, TypeAlias, cast
 
 from convir._errors import ConvirError, ReadError
-from convir.diagnostics.report import UNREADABLE, Diagnostic, Report
+from convir.diagnostics.report import UNREADABLE, Diagnostic, Report, merged
 from convir.driver.module_check import Rules, check_module
 from convir.frontends.reading import Frontend
-from convir.readers.errors import MalformedError
+from convir.readers.errors import EmptyError, MalformedError
 from convir.readers.files import FilePath, load_text
+from convir.readers.mlir.definitions import split_markers
 from convir.readers.mlir.module import TextModule
 from convir.readers.pass_log import find_dumps
-from convir.readers.protocol import Module
+from convir.readers.protocol import Module, Position
 from convir.readers.source import is_onnx_path, source_text
 from convir.readers.text import Text
 
@@ -44,12 +46,12 @@ def check(
 
     Faults are in the report. Only a source that cannot be read raises, with ReadError.
     """
-    report = _check_source(source, Rules(described_by(ops), allowed_codes(allow)))
+    rules = Rules(described_by(ops), allowed_codes(allow))
+    report = _check_source(source, rules)
     for found in report.diagnostics:
         if found.code == UNREADABLE:
             raise ReadError(located(found))
-    report.strict = strict
-    return report
+    return merged([report], strict, rules.allow)
 
 
 def described_by(ops: Ops) -> Mapping[str, Frontend] | None:
@@ -93,15 +95,36 @@ def check_text(text: Text, rules: Rules) -> Report:
     if not dumps:
         try:
             module = TextModule(text)
-        except MalformedError:
+        except MalformedError as error:
             dumps = find_dumps(text)
             if not dumps:
-                raise
+                return _check_parts(text, rules, error)
         else:
             return _check_text_module(module, rules)
     from convir.driver.log_check import check_log
 
     return check_log(text, dumps, rules)
+
+
+def _check_parts(text: Text, rules: Rules, error: MalformedError) -> Report:
+    """In a file with `// -----` lines, a part that cannot be read need not hide the others."""
+    bounds = [0, *split_markers(text, (0, len(text.data))), len(text.data)]
+    if len(bounds) == 2:
+        raise error
+    reports: list[Report] = []
+    errors: list[MalformedError] = []
+    for span in pairwise(bounds):
+        try:
+            reports.append(check_module(TextModule(text, span), rules))
+        except MalformedError as in_part:
+            errors.append(in_part)
+        except EmptyError:
+            continue
+    report = merged(reports)
+    first = errors[0] if errors else error
+    position = Position(first.line, first.column)
+    report.diagnostics = [Diagnostic(UNREADABLE, "error", first.reason, text.name, position)]
+    return report
 
 
 def _check_text_module(module: TextModule, rules: Rules) -> Report:

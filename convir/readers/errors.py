@@ -18,5 +18,9 @@ class TruncatedError(MalformedError):
     """The text ends inside an op."""
 
 
+class EmptyError(ReadError):
+    """The text holds no operation."""
+
+
 class LimitError(ReadError):
     """The input passes one of the documented limits, and is refused as a whole."""

@@ -73,7 +73,7 @@ def decode_text(name: str, data: Data) -> Text:
         data = data[:].decode(encoding, "replace").encode()
         head = data[:_SNIFFED]
     if b"\0" in head and b"\0" in re.sub(rb"//[^\n]*", b"", head):
-        raise ReadError(f"{name}: this is a binary file, not MLIR text")
+        raise ReadError(f"{name}: this is a binary file: neither MLIR text nor named *.onnx")
     if _is_coloured(data):
         data = re.sub(rb"\x1b\[[0-9;?]*[A-Za-z]", b"", data)
     if b"\r" in head and data.find(b"\n", 0) < 0:

@@ -36,10 +36,9 @@ class Definitions:
 
     def alias_value(self, name: bytes, used_at: int) -> Cursor | None:
         """A cursor on the value. It may run on over what follows the definition."""
-        starts = self._aliases.get(name)
-        if starts is None:
+        if name not in self._aliases:
             return None
-        cursor = Cursor(self.text, self._nearest(starts, used_at) + len(name), self._span[1])
+        cursor = Cursor(self.text, self._alias_start(name, used_at) + len(name), self._span[1])
         cursor.expect(b"=")
         return cursor
 
@@ -47,7 +46,7 @@ class Definitions:
         cursor = self.alias_value(name, used_at)
         if cursor is None:
             return None
-        start, value = self._nearest(self._aliases[name], used_at), cursor.at
+        start, value = self._alias_start(name, used_at), cursor.at
         if name.startswith(b"!"):
             cursor.type()
         else:
@@ -58,37 +57,50 @@ class Definitions:
         found = self._resources.get(name)
         if found is None:
             return None
-        return found[self._nearest(list(found), used_at)]
+        starts = [definition.span[0] for definition in found]
+        return found[starts.index(self._nearest(starts, used_at, prefer_later=True))]
 
-    def _nearest(self, starts: Sequence[int], used_at: int) -> int:
+    def _alias_start(self, name: bytes, used_at: int) -> int:
+        starts = self._aliases[name]
+        if isinstance(starts, int):
+            return starts
+        # MLIR prints the locations of ops after their module, and other aliases before it.
+        is_location = name.startswith(b"#loc") and not self._is_in_alias(used_at)
+        return self._nearest(starts, used_at, prefer_later=is_location)
+
+    def _is_in_alias(self, offset: int) -> bool:
+        outline = self._outline
+        op = bisect_right(outline.starts, offset) - 1
+        alias = bisect_right(outline.aliases, offset) - 1
+        return alias >= 0 and (op < 0 or outline.aliases[alias] > outline.starts[op])
+
+    def _nearest(self, starts: Sequence[int], used_at: int, prefer_later: bool = False) -> int:
         if len(starts) == 1:
             return starts[0]
         splits = self._splits
         part = bisect_right(splits, used_at)
         following = bisect_left(starts, used_at)
-        if following == len(starts):
-            return starts[-1]
-        if following and bisect_right(splits, starts[following - 1]) == part:
-            return starts[following - 1]
-        return starts[following]
+        around = list(starts[max(following - 1, 0) : following + 1])
+        if prefer_later:
+            around.reverse()
+        return next((start for start in around if bisect_right(splits, start) == part), around[0])
 
     @cached_property
     def _splits(self) -> list[int]:
-        markers = re.compile(rb"// -----").finditer(self.text.data, *self._span)
-        return [marker.start() for marker in markers]
+        return split_markers(self.text, self._span)
 
     @cached_property
-    def _aliases(self) -> dict[bytes, list[int]]:
+    def _aliases(self) -> dict[bytes, int | list[int]]:
         name_at = re.compile(rb"[#!][\w$.-]++").match
-        aliases: dict[bytes, list[int]] = {}
+        aliases: dict[bytes, int | list[int]] = {}
         for start in self._outline.aliases:
             if name := name_at(self.text.data, start):
-                aliases.setdefault(name[0], []).append(start)
+                add_definition(aliases, name[0], start)
         return aliases
 
     @cached_property
-    def _resources(self) -> dict[str, dict[int, Definition]]:
-        resources: dict[str, dict[int, Definition]] = {}
+    def _resources(self) -> dict[str, list[Definition]]:
+        resources: dict[str, list[Definition]] = {}
         for section in self._outline.resource_sections:
             cursor = Cursor(self.text, *section)
             while not cursor.done:
@@ -97,8 +109,25 @@ class Definitions:
                 if cursor.accept(b":") and cursor.peek() == b'"':
                     value = cursor.item()
                     found = Definition(name, (start, value[1]), value)
-                    resources.setdefault(name, {})[start] = found
+                    resources.setdefault(name, []).append(found)
         return resources
+
+
+def add_definition(places: dict[bytes, int | list[int]], name: bytes, place: int) -> None:
+    """Most names are defined once, and a list for each would double the table's memory."""
+    known = places.get(name)
+    if known is None:
+        places[name] = place
+    elif isinstance(known, int):
+        places[name] = [known, place]
+    else:
+        known.append(place)
+
+
+def split_markers(text: Text, span: Span) -> list[int]:
+    """Where the `// -----` lines start, which part the cases of a test file."""
+    markers = re.compile(rb"// -----[ \t\r]*+\n").finditer(text.data, *span)
+    return [marker.start() for marker in markers]
 
 
 def resource_name(cursor: Cursor) -> str:

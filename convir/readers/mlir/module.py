@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 
-from convir._errors import ReadError
-from convir.readers.errors import MalformedError, TruncatedError
+from convir.readers.errors import EmptyError, MalformedError, TruncatedError
 from convir.readers.mlir.attributes import read_attribute
 from convir.readers.mlir.definitions import Definitions
 from convir.readers.mlir.forms.table import is_function
@@ -37,7 +36,7 @@ class TextModule:
         if fragment:
             return
         if not self.outline.names:
-            raise ReadError(f"{text.name}: it holds no operation")
+            raise EmptyError(f"{text.name}: it holds no operation")
         self._require_whole_ending()
 
     @property

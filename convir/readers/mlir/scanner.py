@@ -170,7 +170,7 @@ class _Scanner:
             )
 
     def _after_gap(self, at: int) -> int:
-        match = gap(self.data, at, self.end)
+        match = gap(self.data, at, self.end) if at < self.end else None
         return match.end() if match else at
 
     def _after_tail(self, at: int) -> int:
@@ -288,8 +288,9 @@ class _Scanner:
         """Any other op's `{}` passes for a dictionary, which does no harm."""
         if self.brackets or self.outline.names[self.op] not in ("builtin.module", "func.func"):
             return False
-        after = self._after_gap(at + 1)
-        return self.data[after : after + 1] == b"}"
+        close = self._after_gap(at + 1)
+        following = self._after_gap(close + 1)
+        return self.data[close : close + 1] == b"}" and self.data[following : following + 1] != b"{"
 
     def _open_region(self, at: int) -> None:
         outline = self.outline

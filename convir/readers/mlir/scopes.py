@@ -7,6 +7,7 @@ from bisect import bisect_left
 from typing import TYPE_CHECKING
 
 from convir.readers.errors import MalformedError
+from convir.readers.mlir.definitions import add_definition
 from convir.readers.mlir.forms.table import is_function
 from convir.readers.mlir.lexing import VALUE_NAME
 from convir.readers.mlir.ops import TextOp, TextValue, result_groups
@@ -125,19 +126,13 @@ class Scopes:
         return self._strangers[key]
 
     def _results_in(self, region: int) -> dict[bytes, int | list[int]]:
-        """The ops that define each name: one as a bare index, which saves a list for each op."""
+        """The ops that define each name."""
         if region not in self._results:
             module = self._module
             definers: dict[bytes, int | list[int]] = {}
             for index in module.indices_in(region):
                 for name, _ in result_groups(module, index):
-                    known = definers.get(name)
-                    if known is None:
-                        definers[name] = index
-                    elif isinstance(known, int):
-                        definers[name] = [known, index]
-                    else:
-                        known.append(index)
+                    add_definition(definers, name, index)
             self._results[region] = definers
         return self._results[region]
 

@@ -88,6 +88,15 @@ def test_a_folder_gives_its_models_and_pass_logs_only(tmp_path, capsys):
     assert main(["check", str(tmp_path)]) == 1
 
 
+def test_an_unreadable_part_of_a_split_file_hides_no_other(tmp_path, capsys):
+    parts = ["// RUN: a\n", function(conv()), "module {\n", function(conv(size=5))]
+    (tmp_path / "a.mlir").write_text("// -----\n".join(parts))
+    assert main(["check", str(tmp_path)]) == 2
+    out, err = capsys.readouterr()
+    assert "the '{' of line 8 is never closed" in err
+    assert out.endswith("2 convolutions: 1 wrong, 1 ok; 1 unreadable file\n")
+
+
 HOSTILE = {
     "splat": (
         "%w = arith.constant dense<1> : tensor<9999999999x9999999999xi64>\n"

@@ -45,6 +45,8 @@ def test_strict(source, passes):
 def test_allow_turns_a_code_off():
     assert convir.check(conv(size=5), allow="result-shape", strict=True).ok
     assert not convir.check(conv(size=5), allow=["channels"]).ok
+    report = convir.check(UNKNOWN, allow=["unchecked"], strict=True)
+    assert (report.ok, str(report)) == (True, "1 convolution: 1 unchecked")
     with pytest.raises(convir.ConvirError, match="did you mean 'result-shape'"):
         convir.check(conv(), allow=["result-shapes"])
 

@@ -74,6 +74,21 @@ def test_braces_that_hold_neither_ops_nor_attributes():
     assert not module.outline.faults
 
 
+def test_empty_attributes_are_no_body():
+    text = (
+        "module attributes {} { func.func @f(%x: i8) attributes {} { return %x : i8 }"
+    text += " module {} }"
+    )
+    outer, function, end, inner = read_source(text).walk()
+    assert (outer.body, list(end.operands)) == ([function, inner], function.arguments)
+
+
+def test_modules_in_a_row_keep_their_own_locations():
+    part = 'module {{ "a.use"() : () -> () loc(#loc1) }}\n#loc1 = loc("part{0}")\n'
+    uses = named(read_source(part.format(1) + part.format(2)), "a.use")
+    assert [op.position.origin for op in uses] == ["part1", "part2"]
+
+
 def test_a_function_does_not_see_the_values_outside_it():
     text = '%c = arith.constant 1 : i8\nfunc.func @f() {\n "a.use"(%c) : (i8) -> ()\n}'
     (use,) = named(read_source(text), "a.use")
