@@ -75,6 +75,16 @@ def conv2d_transpose_shape(
     return _inferred("conv2d_transpose", conv)
 
 
+def pool2d(
+    layout: str, kernel: Pair, strides: Pair, dilations: Pair, padding: AnyPadding, ceil_mode: bool
+) -> Conv:
+    """The windows of a pool whose shapes are still to come."""
+    data = _layout("layout", layout, "NC")
+    mode, windows = read_windows(strides, dilations, padding, 0)
+    pool = Conv(None, None, None, data, None, data, windows, mode, kernel=_pair("kernel", kernel))
+    return pool._replace(rounding="ceil-inside") if ceil_mode else pool
+
+
 def _conv(
     input: AnyShape,
     filter: AnyShape,
