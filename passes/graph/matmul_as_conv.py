@@ -1,4 +1,4 @@
-"""Turns a product with a constant matrix into a 1x1 convolution, which has tuned kernels."""
+"""Turns a product with a single matrix into a 1x1 convolution, which has tuned kernels."""
 
 from __future__ import annotations
 
@@ -12,7 +12,6 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from convir.dialect import build, network
-from convir.dialect.constants import constant_array
 from convir.dialect.elements import I64, element_of, static_shape
 from convir.dialect.layers.reduction import MatmulOp
 from convir.passes.graph.fold_constants import fold_constants
@@ -32,11 +31,10 @@ class MatmulAsConvPass(ModulePass):
 
 def matmuls_as_convs(root: Operation) -> None:
     for op in ops_of(root, MatmulOp):
-        weights = constant_array(op.rhs)
-        if weights is None or prod(weights.shape[:-2]) != 1 or not weights.size:
-            continue
-        if I64 not in map(element_of, op.operands) and all(static_shape(op.result)):
-            replace(op, partial(_as_conv, op, *weights.shape[-2:]))
+        *batch, depth, columns = static_shape(op.rhs)
+        empty = 0 in (depth, *static_shape(op.result))
+        if prod(batch) == 1 and not empty and I64 not in map(element_of, op.operands):
+            replace(op, partial(_as_conv, op, depth, columns))
 
 
 def _as_conv(op: MatmulOp, depth: int, columns: int) -> Operation:

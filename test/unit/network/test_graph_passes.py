@@ -138,7 +138,7 @@ def test_integer_padding_is_the_zero_point(value, expected):
     assert simplified(body, sample(IMAGE.shape, np.int8)) == expected
 
 
-def test_a_product_with_constant_weights_becomes_a_convolution():
+def test_a_product_with_one_matrix_becomes_a_convolution():
     assert simplified(lambda x: net.matmul(x, constant(5, 3))) == ["reshape", "conv2d", "reshape"]
     assert simplified(lambda x: net.matmul(x, constant(4, 5, 3))) == ["matmul"]
 
