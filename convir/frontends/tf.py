@@ -13,6 +13,7 @@ from convir.frontends.fields import (
     ModeField,
     Quantity,
     fill,
+    for_all_axes,
     per_axis,
     read_fields,
 )
@@ -40,7 +41,7 @@ def _read_conv(op: Op, rank: int, filter_labels: str = "IO") -> Reading:
 
 
 def _read_any_rank(op: Op) -> Reading:
-    """`tf.Conv`, which takes its rank from its operands."""
+    """`tf.Conv`, which takes its rank from its operands and names its groups."""
     if wrong := wrong_operand_count(op, 2):
         return wrong
     if integer(op.attributes.get("batch_dims", 1)) != 1:
@@ -112,6 +113,9 @@ def _forward(
         overhang="truncated",
     )
     fields = _conv_fields(layout, explicit=rank == 2 or any_rank)
+    if any_rank:
+        fields += (Field("groups", (for_all_axes("groups"),)),)
+        conv = conv._replace(group_source="given")
     conv = _read_window(op, conv, fields, findings)
     findings += _check_elements(op, 0, 1)
     return Reading(conv, tuple(findings), fields, operands)
@@ -311,6 +315,10 @@ def _vector_width(shape: Shape | None) -> int:
 def _check_elements(op: Op, *operands: int) -> list[Finding]:
     types = [*(op.operand_types[at] for at in operands), *op.result_types[:1]]
     elements = [type_.element or "" for type_ in types if type_.quantization is None]
+    if "3D" in op.name or "Avg" in op.name:
+        for element in elements:
+            if element.startswith(("i", "ui")):
+                return [Finding("element-type", f"needs floats, not {element}")]
     if len(set(elements)) < 2 or not _PLAIN_ELEMENTS.issuperset(elements):
         return []
     message = f"needs one element type in its operands and result, but has {', '.join(elements)}"

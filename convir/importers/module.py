@@ -189,6 +189,8 @@ class _Walker:
         before = self.block.last_op
         try:
             outcome = importer(self.context, BoundOp(op, self.context))
+        except MemoryError:
+            raise UnsupportedError("its constants would not fit in memory") from None
         except (IndexError, KeyError, TypeError, ValueError, ArithmeticError) as error:
             # Only convolutions and pools have been verified; any other op may be malformed.
             detail = ascii(f"{type(error).__name__}: {error}"[:120])[1:-1]

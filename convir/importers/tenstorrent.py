@@ -13,13 +13,13 @@ from convir._errors import UnsupportedError
 from convir.dialect import build
 from convir.dialect import network as net
 from convir.dialect.elements import shape_of
-from convir.frontends.attributes import integer, integers
 from convir.frontends.reading import Reading
 from convir.frontends.tenstorrent.general import pooling_method, read_pooling
 from convir.importers.builtin import empty, identity
 from convir.importers.context import Context, Importer, Outcome, known
 from convir.importers.pool_indices import max_pool_indices
 from convir.importers.quantized import convolve_by_types, quantized, real_operand
+from convir.importers.settings import required_integer, required_integers
 from convir.importers.tensors import activated, reshaped, transposed
 from convir.importers.windows import checked_reading, conv_of, pool
 from convir.readers.protocol import Op, Opaque
@@ -117,13 +117,13 @@ def _reshape(context: Context, op: Op) -> SSAValue:
 
 
 def _permute(context: Context, op: Op) -> Operation:
-    order = integers(op.attributes.get("permutation")) or ()
+    order = required_integers(op, "permutation")
     return net.transpose(context.value(op.operands[0]), order)
 
 
 def _transpose(context: Context, op: Op) -> SSAValue:
     value = context.value(op.operands[0])
-    first, second = integer(op.attributes["dim0"]) or 0, integer(op.attributes["dim1"]) or 0
+    first, second = required_integer(op, "dim0"), required_integer(op, "dim1")
     order = list(range(len(shape_of(value))))
     order[first], order[second] = order[second], order[first]
     return transposed(value, order)

@@ -18,7 +18,8 @@ from convir.frontends.examine import examine
 from convir.frontends.reading import Frontend, Reading, Role
 from convir.frontends.registry import find_frontend
 from convir.importers.context import Context, known
-from convir.importers.tensors import converted, reshaped, transposed
+from convir.importers.elementwise import refuse_truth_values
+from convir.importers.tensors import converted, reshaped, transposed, truncated
 from convir.readers.protocol import Op
 from convir.shapes import arithmetic
 from convir.shapes.channels import agree
@@ -51,6 +52,8 @@ def checked_reading(context: Context, op: Op, reading: Reading | None = None) ->
         raise ShapeError("\n".join(describe(op.name, fault) for fault in faults))
     if verdict.reading.conv is None:
         raise UnsupportedError(verdict.unchecked or "convir cannot read it")
+    if not verdict.reading.conv.is_pool:
+        refuse_truth_values(op)
     return verdict.reading
 
 
@@ -144,7 +147,7 @@ def convolve(
         filter_zero_point=filter_zero_point,
         element=work,
     ).result
-    result = _narrowed(result, element or work)
+    result = truncated(result, element or work)
     return _as_declared(result, conv, shape)
 
 
@@ -299,14 +302,5 @@ def _flat_bias(bias: SSAValue, channels: int, work: Element, input_: Element) ->
         raise UnsupportedError("its bias is packed for a device")
     bias = reshaped(bias, (count,))
     if element_of(bias) not in (work, work.working, input_ if work.is_float else I32):
-        bias = converted(bias, work.working) if work.is_float else _narrowed(bias, work)
+        bias = converted(bias, work.working) if work.is_float else truncated(bias, work)
     return bias if count == channels else net.broadcast(bias, (channels,)).result
-
-
-def _narrowed(value: SSAValue, element: Element) -> SSAValue:
-    own = element_of(value)
-    if own == element or element.is_float:
-        return converted(value, element)
-    if own.is_float:
-        return converted(net.truncate(value).result, element)
-    return net.wrap(value, element).result

@@ -16,6 +16,7 @@ from convir.dialect.elements import element_of, shape_of
 from convir.frontends.attributes import integer, integers
 from convir.importers.builtin import identity
 from convir.importers.context import Context, Importer, Outcome
+from convir.importers.elementwise import reciprocal_root
 from convir.importers.quantized import zero_points
 from convir.importers.tensors import activated, along, reshaped, transposed
 from convir.readers.protocol import Op
@@ -56,10 +57,6 @@ def _binary(
         return builder(plain_operand(context, op, 0), plain_operand(context, op, 1))
 
     return import_
-
-
-def _rsqrt(value: SSAValue) -> Operation:
-    return net.div(net.scalar(1, like=value), net.sqrt(value))
 
 
 def _leaky_relu(context: Context, op: Op) -> Operation:
@@ -183,7 +180,7 @@ _IN_BOTH: Mapping[tuple[str, str], Importer] = {
     ("Relu", "relu"): _activation("relu"),
     ("Relu6", "relu6"): _activation("relu6"),
     ("Reshape", "reshape"): _reshape,
-    ("Rsqrt", "rsqrt"): _unary(_rsqrt),
+    ("Rsqrt", "rsqrt"): _unary(reciprocal_root),
     ("Shape", "shape"): _shape,
     ("Sigmoid", "logistic"): _activation("sigmoid"),
     ("Squeeze", "squeeze"): _squeeze,

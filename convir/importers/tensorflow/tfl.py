@@ -16,10 +16,10 @@ from convir._errors import UnsupportedError
 from convir.dialect import build
 from convir.dialect import network as net
 from convir.dialect.elements import F32, I32, I64, element_of, shape_of
-from convir.frontends.attributes import integer
 from convir.frontends.tfl import FRONTENDS
 from convir.importers.context import Context, Importer
 from convir.importers.quantized import per_tensor, real_operand, zero_points
+from convir.importers.settings import required_integer
 from convir.importers.tensorflow.fixed_point import clamped, rescaled, stored_scales
 from convir.importers.tensorflow.layers import float_attribute, plain_operand
 from convir.importers.tensors import activated, converted, reshaped, transposed
@@ -80,6 +80,8 @@ def _pool(context: Context, op: Op, kind: Literal["max", "avg"]) -> SSAValue:
 
 def _l2_pool(context: Context, op: Op) -> SSAValue:
     conv, input_ = conv_of(checked_reading(context, op)), plain_operand(context, op, 0)
+    if not element_of(input_).is_float:
+        raise UnsupportedError("TensorFlow Lite defines it only on floats")
     return _finished(op, net.sqrt(pool(context, "avg", conv, build.mul(input_, input_).result)))
 
 
@@ -111,7 +113,7 @@ def _concatenation(context: Context, op: Op) -> SSAValue:
     if any(type_.quantization != op.result_types[0].quantization for type_ in op.operand_types):
         raise UnsupportedError("its operands and its result have different scales")
     values = [context.value(operand) for operand in op.operands]
-    return _finished(op, net.concat(values, integer(op.attributes["axis"]) or 0))
+    return _finished(op, net.concat(values, required_integer(op, "axis")))
 
 
 def _fully_connected(context: Context, op: Op) -> SSAValue:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from support import channels_last as oracle
-from support.generic_ops import Raw, Sample, Tensor, declared, small_integers
+from support.generic_ops import Raw, Sample, Tensor, declared, small_integers, spell
 from support.samples import assert_right, codes
 
 import convir
@@ -238,3 +238,23 @@ def test_global_and_variadic_pools():
         assert_right(Sample("ttir.pooling", [Tensor(x), Tensor(-x)], attributes, results))
     text = declared("ttir.pooling", ["1x4x4x1"] * 2, attributes, "1x2x2x1", "1x2x3x1")
     assert codes(text) == ["result-shape"]
+
+
+def test_ops_around_a_convolution():
+    layer = Layer(0)
+    x, w, b, y = (Tensor(values) for values in (layer.x, layer.weight, layer.bias, layer.y))
+    first, stored = Tensor(np.moveaxis(layer.x, 3, 1)), Tensor(flat(layer.y))
+    attributes = layer.attributes | {"padding": each(layer.axes, "low", "high")}
+    window = ", ".join(f"{key} = {spell(value)}" for key, value in attributes.items())
+    text = f"""
+        func.func @main(%first: {first}, %w: {w}, %b: {b}) -> {stored} {{
+          %x = "ttir.permute"(%first) {{permutation = array<i64: 0, 2, 3, 1>}} : ({first}) -> {x}
+          %empty = ttir.empty() : {y}
+          %sum = "ttir.conv2d"(%x, %w, %empty) {{{window}}} : ({x}, {w}, {y}) -> {y}
+          %y = "ttir.add"(%sum, %b, %empty) : ({y}, {b}, {y}) -> {y}
+          %relu = "ttir.relu"(%y) : ({y}) -> {y}
+          %flat = "ttir.reshape"(%relu) : ({y}) -> {stored}
+          return %flat : {stored}
+        }}"""
+    output = convir.compile(text, engine="interpreter")(first.values, w.values, b.values)
+    np.testing.assert_array_equal(output, stored.values.clip(0))
