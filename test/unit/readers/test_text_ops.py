@@ -75,10 +75,8 @@ def test_braces_that_hold_neither_ops_nor_attributes():
 
 
 def test_empty_attributes_are_no_body():
-    text = (
-        "module attributes {} { func.func @f(%x: i8) attributes {} { return %x : i8 }"
+    text = "module attributes {} { func.func @f(%x: i8) attributes {} { return %x : i8 }"
     text += " module {} }"
-    )
     outer, function, end, inner = read_source(text).walk()
     assert (outer.body, list(end.operands)) == ([function, inner], function.arguments)
 

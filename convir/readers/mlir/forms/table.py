@@ -154,14 +154,15 @@ def _torch_literal(parts: Parts) -> None:
 
 
 _FORMS: dict[str, Form] = {
-    "arith.cmpf": functional,
-    "arith.cmpi": functional,
+    "arith.cmpf": naming("predicate", functional),
+    "arith.cmpi": naming("predicate", functional),
     "arith.constant": constant,
     "arith.select": _select,
     "builtin.module": naming("sym_name", functional),
     "func.call": naming("callee", functional),
     "func.constant": constant,
     "index.constant": constant,
+    "linalg.index": naming("dim", result_only),
     "memref.alloc": result_only,
     "memref.alloca": result_only,
     "memref.collapse_shape": reshape,
