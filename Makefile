@@ -32,4 +32,6 @@ $(BIN)/python:
 
 $(VENV)/.has-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
-	touch $@
+	@# As pip does for an ordinary install; where Python may not cache it, compiling outlasts a check.
+	$(BIN)/python -m compileall -q convir/ convir/passes/
+	@touch $@
