@@ -16,7 +16,7 @@ from convir.dialect.base import TensorOp
 from convir.dialect.constants import Array, constant, constant_array
 from convir.dialect.elements import shape_of, static_shape
 from convir.dialect.elementwise import ElementwiseOp, broadcast
-from convir.dialect.layers.reduction import MatmulOp
+from convir.dialect.layers.reduction import AxisOp, MatmulOp, ReduceOp
 from convir.dialect.layers.shaping import BroadcastOp, TransposeOp
 from convir.dialect.window import WindowOp
 from convir.passes.graph.rewriting import erase_unused, ops_of, replace
@@ -26,6 +26,8 @@ Evaluate: TypeAlias = Callable[[TensorOp, Sequence[Array]], Array]
 
 # A result that is larger than its operands is folded only up to this many values.
 _MOST_NEW_VALUES = 1 << 22
+# The interpreter takes a reduction's steps one after another.
+_MOST_REDUCED_VALUES = 1 << 14
 
 
 def fold_constants(root: Operation, evaluate: Evaluate | None = None) -> None:
@@ -66,6 +68,8 @@ def _retyped(op: TensorOp) -> arith.ConstantOp:
 def _is_cheap(op: TensorOp, arrays: Sequence[Array]) -> bool:
     if isinstance(op, WindowOp | MatmulOp):
         return False
+    if isinstance(op, ReduceOp | AxisOp):
+        return arrays[0].size <= _MOST_REDUCED_VALUES
     stored = sum(array.size for array in arrays if any(array.strides))
     sizes = (prod(static_shape(op.result)), *(array.size for array in arrays))
     return max(sizes) <= max(stored, _MOST_NEW_VALUES)

@@ -68,6 +68,14 @@ def test_dequantised_and_transposed_weights_fold():
     assert simplified(body) == ["conv2d"]
 
 
+def test_splats_fold():
+    def body(x):
+        twos = build.constant(np.broadcast_to(np.float32(2), (5, 6)))
+        return build.mul(x, net.sqrt(net.transpose(net.reshape(net.exp(twos), (5, 6)), (1, 0))))
+
+    assert simplified(body) == ["mul"]
+
+
 def test_a_broadcast_before_an_elementwise_op_is_dropped():
     def body(x, bias):
         return build.add(x, net.broadcast(bias, IMAGE.shape))
