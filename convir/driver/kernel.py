@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from itertools import combinations
 from threading import Lock
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 from numpy import may_share_memory, ndarray
@@ -21,6 +21,9 @@ _MOST_SPECIALISATIONS = 64
 # NumPy's flags, as one number, which is quicker to test than each by its name.
 _READABLE = 0x0001 | 0x0100  # C-contiguous and aligned.
 _WRITABLE = _READABLE | 0x0400
+_NO_ROOM = "the run's buffers would not fit in memory"
+
+_Shortcut: TypeAlias = Callable[[Sequence[Any], Any], bool]
 
 
 class Buffer(NamedTuple):
@@ -50,6 +53,7 @@ class Kernel:
         self._specialise: Callable[[Sequence[tuple[int, ...]]], Executable] | None = specialise
         self._executables: dict[tuple[tuple[int, ...], ...], Executable] = {}
         self._latest: Executable | None = None
+        self._run_directly: _Shortcut = _decline
         self._lock = Lock()
         shapes = [parameter.shape for parameter in parameters]
         if all(shape is not None and None not in shape for shape in shapes):
@@ -66,6 +70,8 @@ class Kernel:
 
         Raises ShapeError if an array does not fit. The inputs are never changed.
         """
+        if out is not None and self._run_directly(inputs, out):
+            return out
         arrays = cast("Sequence[Array]", inputs)
         executable = self._latest
         try:
@@ -83,7 +89,7 @@ class Kernel:
                 _run_and_copy(executable, arrays, targets)
             return out
         except MemoryError:
-            raise UnsupportedError("the run's buffers would not fit in memory") from None
+            raise UnsupportedError(_NO_ROOM) from None
 
     def _prepared(self, inputs: Sequence[ArrayLike]) -> list[Array]:
         if len(inputs) != len(self._parameters):
@@ -102,7 +108,8 @@ class Kernel:
         if executable is None:
             with self._lock:
                 executable = self._executables.get(shapes) or self._compiled(shapes)
-        self._latest = executable
+        if executable is not self._latest:
+            self._latest, self._run_directly = executable, _shortcut(executable)
         return executable
 
     def _compiled(self, shapes: tuple[tuple[int, ...], ...]) -> Executable:
@@ -114,6 +121,41 @@ class Kernel:
         if len(self._executables) > _MOST_SPECIALISATIONS:
             del self._executables[next(iter(self._executables))]
         return executable
+
+
+def _decline(inputs: Sequence[Any], out: Any) -> bool:
+    return False
+
+
+def _shortcut(executable: Executable) -> _Shortcut:
+    """Runs the usual call, with one `out` and arrays that fit as they are, or declines.
+
+    It asks what `_ready` and `_apart` ask in half their time, which a layer of 15 µs notices.
+    """
+    if len(executable.outputs) != 1:
+        return _decline
+    (out_shape, out_dtype), run = executable.outputs[0], executable.run
+    wanted = [(at, shape, dtype) for at, (shape, dtype) in enumerate(executable.inputs)]
+    count = len(wanted)
+
+    def run_directly(inputs: Sequence[Any], out: Any) -> bool:
+        if type(out) is not ndarray or len(inputs) != count:
+            return False
+        if out.shape != out_shape or out.dtype is not out_dtype or not out.flags.carray:
+            return False
+        for at, shape, dtype in wanted:
+            array = inputs[at]
+            if type(array) is not ndarray or array.shape != shape or array.dtype is not dtype:
+                return False
+            if array.flags.num & _READABLE != _READABLE or may_share_memory(array, out):
+                return False
+        try:
+            run(inputs, (out,))
+        except MemoryError:
+            raise UnsupportedError(_NO_ROOM) from None
+        return True
+
+    return run_directly
 
 
 def _ready(arrays: Sequence[Array], buffers: Sequence[Buffer], flags: int) -> bool:

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from ctypes import addressof, c_char
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,8 @@ _MOST_AXES = 32
 def aligned_empty(shape: Sequence[int], dtype: np.dtype[Any]) -> Array:
     """Starts at a cache line, where vector loads and stores are fastest."""
     storage = np.empty(prod(shape) * dtype.itemsize + _CACHE_LINE, np.uint8)
-    return np.ndarray(shape, dtype, storage, -storage.ctypes.data % _CACHE_LINE)
+    address = addressof(c_char.from_buffer(storage.data))  # `storage.ctypes` takes thrice as long.
+    return np.ndarray(shape, dtype, storage, -address % _CACHE_LINE)
 
 
 def require_room(function: func.FuncOp) -> None:

@@ -21,7 +21,7 @@ from xdsl.interpreter import (
     impl_terminator,
     register_impls,
 )
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
 from convir.dialect.constants import Array
 from convir.runtime.interpreter.scalars import FUNCTIONS
@@ -55,9 +55,11 @@ class LoopFunctions(InterpreterFunctions):
     def run_parallel(self, interpreter: Interpreter, op: scf.ParallelOp, args: PythonValues):
         rank, outer = len(op.lowerBound), self.lanes
         ranges = [range(*(bound.item() for bound in args[axis::rank])) for axis in range(rank)]
-        for block in _blocks(ranges, max(MOST_LANES // prod(outer), 1)):
+        order = _lane_order(op, ranges)
+        for block in _blocks([ranges[axis] for axis in order], max(MOST_LANES // prod(outer), 1)):
             self.lanes = (*map(len, block), *outer)
-            indices = [_along(own, len(self.lanes) - axis - 1) for axis, own in enumerate(block)]
+            places = map(order.index, range(rank))
+            indices = [_along(block[at], len(self.lanes) - at - 1) for at in places]
             interpreter.run_ssacfg_region(op.body, tuple(indices), "parallel")
         self.lanes = outer
         return ()
@@ -91,6 +93,27 @@ class LoopFunctions(InterpreterFunctions):
         for term in np.broadcast_to(terms, np.broadcast_shapes(terms.shape, index.shape)):
             total = combine(total, term)
         return total
+
+
+def _lane_order(loop: scf.ParallelOp, ranges: Sequence[range]) -> list[int]:
+    """NumPy is fast where the last axes of all operands either vary together or not at all.
+
+    So axes that reach the same loads of a reduction stay together, and the longest run comes last.
+    """
+    reached: dict[SSAValue, set[int]] = {index: {index.index} for index in loop.body.block.args}
+    loads: list[set[int]] = []
+    for op in loop.body.walk():
+        sources = {axis for operand in op.operands for axis in reached.get(operand, ())}
+        reached.update(dict.fromkeys(op.results, sources))
+        if isinstance(op, memref.LoadOp) and op.parent_op() is not loop:
+            loads.append(sources)
+    if {axis for axis, steps in enumerate(ranges) if len(steps) > 1} in loads:
+        return list(range(len(ranges)))  # A load of every lane is fastest in its own order.
+    runs: dict[tuple[bool, ...], list[int]] = {}
+    for axis in range(len(ranges)):
+        runs.setdefault(tuple(axis in load for load in loads), []).append(axis)
+    by_length = sorted(runs.values(), key=lambda run: prod(len(ranges[axis]) for axis in run))
+    return [axis for run in by_length for axis in run]
 
 
 def _fold_of(loop: scf.ForOp) -> Operation | None:
