@@ -184,6 +184,7 @@ def _is_plain_2d(conv: Conv, filter_layout: Layout) -> bool:
         and all(
             window.input_dilation == 1
             and not window.reversed
+            and (window.output_padding or 0) < max(window.stride or 1, window.dilation or 1)
             and min(window.low or 0, window.high or 0) >= 0
             for window in conv.windows
         )

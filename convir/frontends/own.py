@@ -15,6 +15,7 @@ from convir.frontends.fields import (
     per_axis,
     read_fields,
 )
+from convir.frontends.output_padding import check_output_padding
 from convir.frontends.reading import (
     Frontend,
     Reading,
@@ -158,6 +159,8 @@ def _read(op: Op, known: Collection[str], rank: int | None, transposed: bool) ->
     if transposed:
         conv = conv._replace(direction="transposed" if conv.padding == "EXPLICIT" else "gradient")
     _check_direction(conv, findings)
+    if conv.direction == "transposed" and not general:
+        check_output_padding(conv, findings)
     _check_zero_points(op, conv, findings)
     stray = "input_dilations" if transposed else "output_padding"
     fields = [field for field in fields if field.name != stray]

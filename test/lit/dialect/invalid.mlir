@@ -30,6 +30,8 @@ func.func @attributes(%x: !x, %w: !w) {
   %5 = convir.conv2d_transpose %x, %w {layout = "NHWC", filter_layout = "OIHW", padding = "SAME", output_padding = array<i64: 1, 0>} : (!x, !w) -> !x
   // expected-error @+1 {{its input of f32 cannot have one}}
   %6 = convir.conv2d %x, %w {layout = "NHWC", filter_layout = "OIHW", input_zero_point = 1} : (!x, !w) -> !x
+  // expected-error @+1 {{has output padding 1 on the height, but needs less than its stride 1}}
+  %8 = convir.conv2d_transpose %x, %w {layout = "NHWC", filter_layout = "OIHW", output_padding = array<i64: 1, 0>} : (!x, !w) -> tensor<1x5x4x1xf32>
   // expected-error @+1 {{has different spatial axes in its layouts}}
   %7 = convir.conv %x, %w {layout = "NHWC", filter_layout = "OIW"} : (!x, !w) -> !x
   return
