@@ -7,7 +7,6 @@ is known, or where it is one of several that fit.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xdsl.context import Context
@@ -38,21 +37,13 @@ class InferShapesPass(ModulePass):
         require_valid(op)
 
 
-def infer_shapes(root: Operation, *, repair: bool = True) -> None:
-    """Without `repair`, only unknown sizes are filled in, and a wrong one stays to be reported."""
-    _Inference(repair).visit(root)
-
-
-def bind_arguments(function: func.FuncOp, types: Sequence[Attribute]) -> None:
-    """Gives the arguments these types, and fills in every size that follows."""
-    for argument, type_ in zip(function.args, types):
-        _retype(argument, type_)
-    infer_shapes(function, repair=False)
+def infer_shapes(root: Operation) -> None:
+    """An op from which no shape follows keeps its own, for the verifier to explain."""
+    _Inference().visit(root)
 
 
 class _Inference:
-    def __init__(self, repair: bool) -> None:
-        self.repair = repair
+    def __init__(self) -> None:
         self.visited: set[func.FuncOp] = set()
 
     def visit(self, op: Operation) -> None:
@@ -80,9 +71,7 @@ class _Inference:
     def _infer(self, op: TensorOp) -> None:
         if op.unsupported_elements() or (inferred := op.infer_shape([])) is None:
             return
-        declared = shape_of(op.result)
-        if self.repair or agree(declared, inferred):
-            _follow(op.result, with_shape(op.result.type, refined(declared, inferred)))
+        _follow(op.result, with_shape(op.result.type, refined(shape_of(op.result), inferred)))
 
 
 def _follow(value: SSAValue, type_: Attribute) -> None:

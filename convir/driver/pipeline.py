@@ -30,7 +30,8 @@ _STRUCTURAL = ("invalid-ir", UNREADABLE)
 
 def run_pipeline(source: Module, steps: Sequence[Step], rules: Rules, generic: bool) -> Outcome:
     passes = [_instantiate(step) for step in steps]
-    state = _State(source, rules)
+    # No pass can work on broken IR, whatever the user allows.
+    state = _State(source, rules._replace(allow=set(rules.allow) - set(_STRUCTURAL)))
     with room_to_recurse():
         if state.start(steps) and all(map(state.apply, passes)) and state.module is not None:
             return Outcome(state.report, print_ir(state.module, generic), state.notes)

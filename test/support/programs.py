@@ -27,7 +27,7 @@ def assert_same(actual, expected):
 
 
 def function(arguments, ops):
-    """Takes %0, %1, ... and returns every op's result. An op is its text, operand types and type."""
+    """Takes %0, %1, ... and returns every result. An op is its text, operand types and type."""
     names = ", ".join(f"%r{at}" for at in range(len(ops)))
     types = ", ".join(result for _, _, result in ops)
     header = ", ".join(f"%{at}: {type_}" for at, type_ in enumerate(arguments))

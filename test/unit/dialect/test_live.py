@@ -39,10 +39,12 @@ def test_unregistered_ops(name):
 
 
 def test_an_op_that_xdsl_knows():
-    text = """func.func @main(%x: tensor<1x1x9x9xf32>, %w: tensor<2x1x3x3xf32>, %y: tensor<1x2x3x4xf32>) {
-      %0 = linalg.conv_2d_nchw_fchw {dilations = dense<1> : vector<2xi64>, strides = dense<2> : vector<2xi64>}
-        ins(%x, %w : tensor<1x1x9x9xf32>, tensor<2x1x3x3xf32>) outs(%y : tensor<1x2x3x4xf32>) -> tensor<1x2x3x4xf32>
+    x, w, y = "tensor<1x1x9x9xf32>", "tensor<2x1x3x3xf32>", "tensor<1x2x3x4xf32>"
+    text = f"""func.func @main(%x: {x}, %w: {w}, %y: {y}) {{
+      %0 = linalg.conv_2d_nchw_fchw
+        {{dilations = dense<1> : vector<2xi64>, strides = dense<2> : vector<2xi64>}}
+        ins(%x, %w : {x}, {w}) outs(%y : {y}) -> {y}
       return
-    }"""
+    }}"""
     assert verdicts(parsed(text)) == verdicts(text)
     assert verdicts(text)[0][1:3] == ("error", (1, 2, 4, 4))

@@ -82,8 +82,8 @@ def wrap():
         flat, bits = f"memref<{expected.size}x{element}>", f"i{expected.itemsize * 8}"
         body.append(f"""
             func.call @case{number}(%{", %".join(names)}) : ({", ".join(types)}) -> ()
-            %flat{number} = memref.reinterpret_cast %s{name} to offset: [0], sizes: [{expected.size}],
-                strides: [1] : {static} to {flat}
+            %flat{number} = memref.reinterpret_cast %s{name} to offset: [0],
+                sizes: [{expected.size}], strides: [1] : {static} to {flat}
             affine.for %i = 0 to {expected.size} {{
               %value = memref.load %flat{number}[%i] : {flat}
               %bits = arith.bitcast %value : {element} to {bits}
