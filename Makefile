@@ -26,6 +26,7 @@ lint: $(VENV)/.has-dev
 
 bench: $(VENV)/.has-bench
 	$(BIN)/python bench/kernels.py
+	$(BIN)/python bench/check_speed.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -24,6 +24,8 @@ FILES = [
 ]
 # Custom syntax leaves these out.
 IMPLICIT = ("affine.yield",)
+# A word in custom syntax, and its number in generic syntax.
+NUMBERED = {"predicate"}
 DEFAULTED = {"dilations", "nan_mode", "linalg.memoized_indexing_maps"}
 HIDDEN_BODY = re.compile(r"linalg\.(?!generic|map|yield|index)")
 
@@ -75,7 +77,7 @@ def test_the_reader_sees_what_mlir_sees(path):
     by_line = {op.position.line: op for op in read_source(text).walk()}
     twins = {op: by_line[line] for op, (line, _, _) in zip(ours, expected)}
     for op, twin in twins.items():
-        for name in op.attributes.keys() & twin.attributes.keys():
+        for name in op.attributes.keys() & twin.attributes.keys() - NUMBERED:
             assert plain(op.attributes[name]) == plain(twin.attributes[name]), (op, name)
         for found, right in zip(op.result_types, twin.result_types, strict=True):
             assert not found.text or plain(found) == plain(right), op
