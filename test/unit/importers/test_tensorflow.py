@@ -40,6 +40,17 @@ def test_network(model):
         np.testing.assert_allclose(output, arrays[f"output{at}"], rtol=0, atol=1e-5)
 
 
+def test_other_spellings():
+    sample = random_tf("Conv2D", 3, plain=True)
+    groups = sample.operands[0].values.shape[-1] // 2
+    sample.name = "tf.Conv"
+    sample.attributes |= {"data_format": "CHANNELS_LAST", "groups": groups}
+    assert_right(sample)
+    sample = random_tf("Conv3DBackpropInputV2", 0)
+    sample.name, sample.operands[0] = "tf.Conv3DBackpropInput", sample.results[0]
+    assert_right(sample)
+
+
 def test_grappler_fusion():
     random = np.random.default_rng(0)
     x, w, bias, side = (
