@@ -1,4 +1,4 @@
-"""Chooses the kernel for a convolution or a matrix product, and the steps that feed it."""
+"""Chooses the kernel for a convolution, and the steps that feed it."""
 
 from __future__ import annotations
 
@@ -14,9 +14,8 @@ from xdsl.ir import SSAValue
 from convir.dialect.base import TensorOp
 from convir.dialect.constants import constant_array, dense_attribute
 from convir.dialect.convolution import ConvolutionOp
-from convir.dialect.elements import I32, I64, element_of, static_shape
+from convir.dialect.elements import I32, I64, element_of
 from convir.dialect.fused import FusedOp
-from convir.dialect.layers.reduction import MatmulOp
 from convir.passes.schedule import microkernel
 from convir.passes.schedule.affine import dense_strides
 from convir.passes.schedule.depthwise import (
@@ -37,7 +36,7 @@ from convir.passes.schedule.shuffles import QUAD
 from convir.passes.schedule.spans import Span, phase_arguments
 from convir.passes.schedule.staging import Staging
 from convir.passes.schedule.target import Target
-from convir.passes.schedule.views import CONTIGUOUS, Channels, View, channels_last_layout
+from convir.passes.schedule.views import CONTIGUOUS, View
 from convir.passes.schedule.winograd.choice import Tiling, best_tiling
 from convir.passes.schedule.winograd.kernel import WeightTransform, Winograd
 
@@ -68,12 +67,10 @@ def convolution_steps(
 ) -> list[Step] | None:
     """None where the op is left to its loop nest. `known` buffers are filled at compile time."""
     anchor = op.anchor if isinstance(op, FusedOp) else op
+    if not isinstance(anchor, ConvolutionOp):
+        return None
     operands = [op.outer(each) if isinstance(op, FusedOp) else each for each in anchor.operands]
-    layer = None
-    if isinstance(anchor, ConvolutionOp):
-        layer = _convolution(op, anchor, operands[1])
-    elif isinstance(anchor, MatmulOp):
-        layer = _matrix_product(op, anchor)
+    layer = _convolution(op, anchor, operands[1])
     if layer is None:
         return None
     arguments = [buffers[value] for value in (*operands, *epilogue_operands(op))]
@@ -107,23 +104,6 @@ def _convolution(op: TensorOp, anchor: ConvolutionOp, filter_: SSAValue) -> _Lay
         Output.of(op, conv.result_layout, anchor.bias),
     )
     return _Layer(problem, Factor(element_of(anchor.input), (anchor.zero_points[0],)), described)
-
-
-def _matrix_product(op: TensorOp, anchor: MatmulOp) -> _Layer | None:
-    """With one matrix on the right, it is a 1x1 convolution."""
-    *batch, depth, width = static_shape(anchor.rhs)
-    if prod(batch) != 1:
-        return None
-    *sizes, _ = static_shape(op.result)
-    layout = channels_last_layout(len(sizes) + 1)
-    spans = tuple(map(Span.pointwise, (1, *sizes)))
-    source = View.of(anchor.lhs, layout, (*sizes, depth))
-    factor = Factor(element_of(anchor.rhs))
-    filter_ = Filter(
-        factor, depth * width, 1, depth, width, CONTIGUOUS, Channels(width), (), (), False
-    )
-    problem = Problem(spans, 1, depth, width, source, Output.of(op, layout))
-    return _Layer(problem, Factor(element_of(anchor.lhs)), filter_)
 
 
 class _Scheduler:

@@ -22,8 +22,9 @@ from convir.passes.schedule.rows import fold_taps, rows
 from convir.passes.schedule.shuffles import QUAD
 from convir.passes.schedule.spans import Span
 from convir.passes.schedule.target import Target
-from convir.passes.schedule.views import CONTIGUOUS, Access, View, channels_last_layout
+from convir.passes.schedule.views import CONTIGUOUS, Access, View
 from convir.shapes.geometry import Axis
+from convir.shapes.layout import Layout
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Pooling(WrittenKernel):
             if counts_padding and conv.rounding != "floor":
                 return None
         elif isinstance(op, ReduceOp) and op.rank > 1 and op.rank - 1 not in op.reduced:
-            layout, reduction = channels_last_layout(op.rank), op.reduction
+            layout, reduction = Layout([*map(str, range(op.rank - 1)), "C"]), op.reduction
             batch, counts_padding = 1, True
             axes = [
                 Axis(size, size, 1, 1, 1, 0, 0)

@@ -52,11 +52,6 @@ class Channels(NamedTuple):
 CONTIGUOUS = Channels(1)
 
 
-def channels_last_layout(rank: int) -> Layout:
-    """For an op that has no layout of its own: all axes but the last count as spatial."""
-    return Layout([*map(str, range(rank - 1)), "C"])
-
-
 class View(NamedTuple):
     element: Element
     size: int

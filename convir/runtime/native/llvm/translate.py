@@ -99,7 +99,11 @@ class _Translator:
                 return [arithmetic.constant(op)]
             case vector.LoadOp() | memref.LoadOp():
                 address, alignment = self.address(op.operands[0], operands[1:])
-                type_ = type_of(op.results[0].type)
+                # Bytes that are only wanted as a word are loaded as one, or LLVM would unpack them.
+                user = op.results[0].get_user_of_unique_use()
+                type_ = type_of(
+                    (user if isinstance(user, vector.BitcastOp) else op).results[0].type
+                )
                 return [out.value(type_, f"load {type_}, {address}, align {alignment}")]
             case vector.StoreOp() | memref.StoreOp():
                 address, alignment = self.address(op.operands[1], operands[2:])
