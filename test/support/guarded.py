@@ -1,0 +1,78 @@
+"""Runs a schedule so that any stray access ends the process, and any stale read shows.
+
+Every buffer, and a kernel's scratch, has a mapping of its own between inaccessible pages. The plan
+runs twice: with the buffers against the upper page and the tasks in order, then against the lower
+one and with the tasks in random pieces, last piece first.
+"""
+
+import ctypes
+import mmap
+import random
+from itertools import pairwise
+
+import numpy as np
+
+from convir.dialect.constants import dense_array, dtype_of
+from convir.passes.fuse_epilogue import fuse_epilogues
+from convir.passes.schedule.planner import plan_module
+from convir.passes.schedule.target import find_target
+from convir.runtime.native.engine import compile_kernels
+from convir.runtime.native.jit import cpu_for
+
+_KERNEL = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 2, *[ctypes.c_int64] * 2, ctypes.c_void_p)
+
+
+def guarded_bytes(size, *, at_end, fill):
+    page = mmap.PAGESIZE
+    inner = -(-size // page) * page
+    memory = np.frombuffer(mmap.mmap(-1, inner + 2 * page), np.uint8)
+    memory[:] = fill
+    for start in (0, page + inner):
+        address = ctypes.c_void_p(memory.ctypes.data + start)
+        assert ctypes.CDLL(None).mprotect(address, ctypes.c_size_t(page), 0) == 0
+    start = page + (inner - size) * at_end
+    return memory[start : start + size]
+
+
+def plan_of(module, target, winograd=False):
+    fuse_epilogues(module)
+    return plan_module(module, find_target(target), winograd=winograd)
+
+
+def kernel_names(plan):
+    return {step.kernel.NAME for step in (*plan.setup, *plan.steps)}
+
+
+def run_guarded(plan, inputs, target):
+    """The plan's only result."""
+    functions = compile_kernels(plan, cpu_for(find_target(target)))
+    whole = _run(plan, functions, inputs, at_end=True)
+    pieces = _run(plan, functions, inputs, at_end=False)
+    assert whole.tobytes() == pieces.tobytes(), "it depends on the tasks' order or on stale memory"
+    return whole
+
+
+def _run(plan, functions, inputs, at_end):
+    steps, chance = [*plan.setup, *plan.steps], random.Random(0)
+    fill = 0xFF if at_end else 0x47  # NaN, and a large number.
+    given = dict(zip(plan.inputs, inputs))
+    memory = {}
+    for buffer in {buffer for step in steps for buffer in step.buffers}:
+        memory[buffer] = guarded_bytes(buffer.bytes, at_end=at_end, fill=fill)
+        values = given.get(buffer) if buffer.data is None else dense_array(buffer.data)
+        if values is not None:
+            memory[buffer][:] = np.frombuffer(values.tobytes(), np.uint8)
+    for step in steps:
+        function, tasks = functions[step.kernel], step.kernel.tasks
+        before = [memory[buffer].tobytes() for buffer in step.inputs]
+        addresses = np.array([memory[buffer].ctypes.data for buffer in step.buffers], np.uint64)
+        arguments = np.array([*range(len(addresses)), *step.parameters], np.int64)
+        cuts = {0, tasks, *(() if at_end else (chance.randrange(tasks) for _ in range(4)))}
+        for end, begin in pairwise(sorted(cuts, reverse=True)):
+            scratch = guarded_bytes(function.scratch_bytes, at_end=at_end, fill=fill)
+            _KERNEL(function.address)(
+                addresses.ctypes.data, arguments.ctypes.data, begin, end, scratch.ctypes.data
+            )
+        assert before == [memory[buffer].tobytes() for buffer in step.inputs]
+    (result,) = plan.outputs
+    return memory[result].view(dtype_of(result.element)).reshape(result.shape).copy()

@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+from support.schedule_cases import Layer, build_case
+
+import convir
+from convir.runtime.native.jit import Compiler
+from convir.runtime.native.pool import shared_pool
+
+
+@pytest.fixture
+def compiled(monkeypatch):
+    """Compiles and checks a layer; gives how many kernels LLVM had to compile."""
+    module, inputs, expected = build_case(Layer((3, 3), 4, 8, (1, 1), epilogue=False))
+    shared_pool()
+    parsed, parse = [], Compiler._module
+    monkeypatch.setattr(Compiler, "_module", lambda *given: parsed.append(1) or parse(*given))
+
+    def compile_and_check(**options):
+        parsed.clear()
+        np.testing.assert_array_equal(convir.compile(module, **options)(*inputs), expected)
+        return len(parsed)
+
+    return compile_and_check
+
+
+def test_objects_are_kept_by_target_and_version(compiled, monkeypatch, cache_folder):
+    assert compiled() == 2
+    assert compiled() == 0
+    assert compiled(target="sse2") == 2
+    monkeypatch.setattr("convir.runtime.native.jit.VERSION", "another")
+    assert compiled() == 2
+    assert not list(cache_folder.glob("*.part"))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda own, other: b"",
+        lambda own, other: own[: len(own) // 2],
+        lambda own, other: own[:-200] + bytes([own[-200] ^ 1]) + own[-199:],
+        lambda own, other: other,
+    ],
+    ids=["empty", "cut", "flipped", "swapped"],
+)
+def test_damage_costs_one_recompile(compiled, cache_folder, damage):
+    compiled()
+    files = {path: path.read_bytes() for path in cache_folder.iterdir()}
+    for (path, own), other in zip(files.items(), [*files.values()][1:] + [*files.values()][:1]):
+        path.write_bytes(damage(own, other))
+    assert compiled() == 2
+    assert compiled() == 0
+
+
+def test_a_cache_that_cannot_be_written(compiled, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "file"))
+    assert compiled() == 2
+    assert compiled() == 2

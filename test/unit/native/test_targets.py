@@ -1,0 +1,112 @@
+"""Compiles for CPUs that the host need not be, and reads the assembly."""
+
+import re
+
+import numpy as np
+import pytest
+from support.guarded import plan_of
+from support.schedule_cases import OTHER_FLOATS, Layer, build_case
+
+from convir import UnsupportedError
+from convir.passes.schedule.target import TARGETS, Cpu, find_target, host_cpu
+from convir.runtime.native.jit import Compiler, Linker
+from convir.runtime.native.llvm.translate import translate
+from convir.runtime.native.pool_source import pool_source
+from convir.shapes.conv import Window
+
+BYTES = (np.int8, np.int8, np.int32)
+LAYERS = {
+    "direct": Layer((14, 28), 64, 64, (3, 3)),
+    "stem": Layer((32, 64), 3, 64, (7, 7), (Window(2, 1, 3, 3),) * 2),
+    "depthwise": Layer((14, 28), 1, 1, (3, 3), groups=64),
+    "winograd": Layer((28, 28), 64, 64, (3, 3)),
+    "int8": Layer((14, 28), 64, 64, (3, 3), dtypes=BYTES),
+}
+MODELS = {"avx512": "skylake-avx512", "avx512-vnni": "znver5", "avx2-vnni": "alderlake"}
+
+
+def cpu_of(name):
+    target = TARGETS[name]
+    triple = f"{target.architecture}-unknown-linux-gnu"
+    return Cpu(triple, MODELS.get(name, ""), frozenset(target.features))
+
+
+def assemblies(layer, target, winograd=False):
+    cpu = cpu_of(target)
+    steps = plan_of(build_case(layer)[0], target, winograd).steps
+    return [
+        Compiler(cpu).assembly(translate(each.kernel, cpu).text, optimise=False) for each in steps
+    ]
+
+
+def innermost_loops(assembly):
+    """The blocks that jump to their own label."""
+    blocks = re.findall(r"^(\.LBB\w+):(.*?)(?=^\.L)", assembly, re.MULTILINE | re.DOTALL)
+    return [body[: body.index(f"{label}\n")] for label, body in blocks if f"{label}\n" in body]
+
+
+@pytest.mark.parametrize(
+    ("target", "layer", "instruction"),
+    [
+        *(
+            (target, layer, instruction)
+            for target, instruction in [
+                ("avx2", r"vfmadd\d+ps.*ymm"),
+                ("avx512", r"vfmadd\d+ps.*zmm"),
+                ("neon", r"fmla\s+v\d+\.4s"),
+            ]
+            for layer in ("direct", "stem", "depthwise", "winograd")
+        ),
+        ("avx2", "int8", "vpmaddwd.*ymm"),
+        ("avx512", "int8", "vpmaddwd.*zmm"),
+        ("avx2-vnni", "int8", r"\{vex\}\s+vpdpbusd.*ymm"),
+        ("avx512-vnni", "int8", "vpdpbusd.*zmm"),
+        ("neon-dot", "int8", "sdot"),
+    ],
+)
+def test_hot_loops_stay_in_registers(target, layer, instruction):
+    assembly = assemblies(LAYERS[layer], target, winograd=layer == "winograd")[-1]
+    loops = [loop for loop in innermost_loops(assembly) if re.search(instruction, loop)]
+    # Winograd's transforms store their results, and have more values than any CPU has registers.
+    if layer == "winograd":
+        loops = [loop for loop in loops if not re.search(r"vmov[ua]ps\s+%|\bst[rp]\s+q", loop)]
+    assert loops
+    for loop in loops:
+        assert not re.search(r"[xyz]mm.*\(%rsp|\(%rsp.*[xyz]mm|\bq\d+.*\[sp", loop), loop
+        assert "pmaddubsw" not in loop
+
+
+@pytest.mark.parametrize("target", ["sse2", "avx512", "neon"])
+@pytest.mark.parametrize("dtypes", OTHER_FLOATS[:2], ids=["f16", "bf16"])
+def test_halves_need_no_runtime_library(target, dtypes):
+    for assembly in assemblies(Layer((3, 3), 5, 9, (1, 1), dtypes=dtypes), target):
+        assert set(re.findall(r"\t(?:callq|bl)\t(\S+)", assembly)) <= {"body"}
+
+
+@pytest.mark.parametrize(
+    ("layer", "tile"),
+    [
+        (Layer((56, 56), 64, 64, (3, 3)), "6 pixels x 4 vectors of 16"),
+        (Layer((28, 28), 128, 32, (3, 3)), "7 pixels x 2 vectors of 16"),
+    ],
+)
+def test_avx512_tiles_fill_the_registers(layer, tile):
+    assert plan_of(build_case(layer)[0], "avx512").steps[-1].kernel.describe().endswith(tile)
+
+
+def test_the_pool_compiles_for_aarch64():
+    cpu = cpu_of("neon")
+    assert "isb" in Compiler(cpu).assembly(pool_source(cpu), optimise=False)
+
+
+def test_an_object_with_an_unresolved_symbol_is_refused():
+    text = "declare void @absent()\ndefine void @kernel() {\n call void @absent()\n ret void\n}"
+    with pytest.raises(UnsupportedError, match="cannot link"):
+        Linker().link(Compiler(host_cpu()).object(text, optimise=False), "kernel")
+
+
+def test_the_host_gets_the_best_target_that_it_has():
+    implemented = [name for name, target in TARGETS.items() if host_cpu().implements(target)]
+    assert find_target(None).name == implemented[0]
+    with pytest.raises(UnsupportedError, match="choose from host, avx512-vnni"):
+        find_target("avx3")
