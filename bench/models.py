@@ -1,0 +1,84 @@
+"""ResNet-50 and MobileNetV2 as ONNX graphs with seeded weights, in the form PyTorch exports."""
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+
+IMAGE = (1, 3, 224, 224)
+CLASSES = 1000
+
+
+class _Graph:
+    def __init__(self):
+        self.nodes, self.weights, self.channels = [], [], {"image": IMAGE[1]}
+        self.random = np.random.default_rng(0)
+
+    def constant(self, array):
+        self.weights.append(numpy_helper.from_array(np.float32(array), f"w{len(self.weights)}"))
+        return self.weights[-1].name
+
+    def normal(self, shape, deviation):
+        return self.constant(self.random.standard_normal(shape, np.float32) * deviation)
+
+    def node(self, kind, *inputs, channels=None, **attributes):
+        name = f"{kind.lower()}{len(self.nodes)}"
+        self.nodes.append(helper.make_node(kind, inputs, [name], name, **attributes))
+        self.channels[name] = channels or self.channels[inputs[0]]
+        return name
+
+    def conv(self, x, channels, kernel=1, stride=1, groups=1, gain=1.4):
+        """With its batch normalisation folded in. The gain keeps the values' scale."""
+        shape = (channels, self.channels[x] // groups, kernel, kernel)
+        weights = self.normal(shape, gain / np.sqrt(np.prod(shape[1:])))
+        window = {"strides": [stride] * 2, "pads": [kernel // 2] * 4, "group": groups}
+        return self.node(
+            "Conv", x, weights, self.normal(channels, 0.1), channels=channels, **window
+        )
+
+    def classifier(self, x):
+        x = self.node("Flatten", self.node("GlobalAveragePool", x))
+        weights = self.normal((CLASSES, self.channels[x]), self.channels[x] ** -0.5)
+        logits = self.node("Gemm", x, weights, self.normal(CLASSES, 0.1), transB=1)
+        graph = helper.make_graph(
+            self.nodes,
+            "network",
+            [helper.make_tensor_value_info("image", TensorProto.FLOAT, IMAGE)],
+            [helper.make_tensor_value_info(logits, TensorProto.FLOAT, (IMAGE[0], CLASSES))],
+            self.weights,
+        )
+        return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9)
+
+
+def resnet50():
+    graph = _Graph()
+    x = graph.node("Relu", graph.conv("image", 64, 7, 2))
+    x = graph.node("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
+    for width, blocks, first_stride in ((64, 3, 1), (128, 4, 2), (256, 6, 2), (512, 3, 2)):
+        for block in range(blocks):
+            stride = first_stride if block == 0 else 1
+            skip = graph.conv(x, 4 * width, 1, stride, gain=1) if block == 0 else x
+            x = graph.node("Relu", graph.conv(x, width))
+            x = graph.node("Relu", graph.conv(x, width, 3, stride))
+            x = graph.node("Relu", graph.node("Add", graph.conv(x, 4 * width, gain=0.3), skip))
+    return graph.classifier(x)
+
+
+def mobilenet_v2():
+    graph = _Graph()
+
+    def relu6(x):
+        return graph.node("Clip", x, graph.constant(0), graph.constant(6))
+
+    x = relu6(graph.conv("image", 32, 3, 2))
+    stages = [(1, 16, 1, 1), (6, 24, 2, 2), (6, 32, 3, 2), (6, 64, 4, 2)]
+    stages += [(6, 96, 3, 1), (6, 160, 3, 2), (6, 320, 1, 1)]
+    for expansion, channels, blocks, first_stride in stages:
+        for block in range(blocks):
+            wide = expansion * graph.channels[x]
+            y = relu6(graph.conv(x, wide)) if expansion > 1 else x
+            y = relu6(graph.conv(y, wide, 3, first_stride if block == 0 else 1, groups=wide))
+            y = graph.conv(y, channels, gain=0.8)
+            x = graph.node("Add", x, y) if block else y
+    return graph.classifier(relu6(graph.conv(x, 1280)))
+
+
+MODELS = {"ResNet-50": resnet50, "MobileNetV2": mobilenet_v2}
