@@ -42,7 +42,7 @@ def check_log(text: Text, dumps: Sequence[Dump], rules: Rules) -> Report:
 
 def _contents(module: TextModule, rules: Rules) -> _Contents:
     outline = module.outline
-    is_whole = not is_function(outline.names[0]) and not outline.is_cut_off
+    is_whole = outline.names[0] == "builtin.module" and not outline.is_cut_off
     functions: dict[str, list[OpReport]] = {}
     if is_function(outline.names[0]):
         functions[_symbol(module.op(0))] = []

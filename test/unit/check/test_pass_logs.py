@@ -54,6 +54,12 @@ def test_functions_that_take_turns_are_followed_apart():
     assert blamed(*log, dump("Before B", WRONG)) == ["A"]
 
 
+def test_a_pass_on_another_op_is_not_blamed():
+    initializer = "util.initializer {\n  util.return\n}\n"
+    log = dump("Before A", RIGHT), dump("Before B", initializer), dump("Before C", WRONG)
+    assert blamed(*log) == ["A"]
+
+
 def test_equal_faults_are_counted_and_a_moved_one_is_not():
     twice = function(conv(size=5), conv("%z", size=5))
     elsewhere = function(conv(size=5), name="other")
