@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from convir.frontends.edits import (
     PADDING_QUANTITIES,
+    SCALAR_ENDINGS,
     Change,
     Edit,
     Reshape,
@@ -191,7 +192,7 @@ def _setting(
         text = f'"{value}"'
     else:
         text = ", ".join("?" if number is None else str(number) for number in value)
-        scalar = len(value) == 1 and (old is None or isinstance(old, int))
+        scalar = len(value) == 1 and (isinstance(old, int) or name.endswith(SCALAR_ENDINGS))
         text = text if scalar else f"[{text}]"
     if owner is not None:
         return f"{owner.name}'s {name.removeprefix('static_')}{text}"

@@ -41,6 +41,8 @@ class Reshape(NamedTuple):
 Edit: TypeAlias = tuple[Change | Reshape, ...]
 
 PADDING_QUANTITIES = frozenset({"low", "high", "padding"})
+SCALAR_ENDINGS = ("group", "groups", "ceil_mode", "_count", "_dim")
+"""An attribute whose name ends so holds a number, and not a list of one."""
 
 
 def find_edit(

@@ -43,6 +43,7 @@ DIALECTS = {
     "tf": (("conv", "pool"), "NHWC", "HWIO", None),
     "tfl": (("conv", "pool"), "NHWC", "OHWI", None),
 }
+_UNDILATED = {("tosa", "transposed"), ("tosa", "pool"), ("tf", "pool"), ("tfl", "pool")}
 
 
 def output_size(layer, axis):
@@ -81,8 +82,7 @@ def can_write(layer):
             layer.mode == "EXPLICIT" or (dialect in ("onnx", "tf", "tfl") and not any(layer.pads)),
             layer.mode != "EXPLICIT" or (dialect != "tfl" and (dialect, kind) != ("tf", "pool")),
             dialect != "torch" or (top == bottom and left == right),
-            layer.dilation == (1, 1)
-            or not (dialect == "tosa" and kind != "conv" or kind == "pool" and dialect[:2] == "tf"),
+            layer.dilation == (1, 1) or (dialect, kind) not in _UNDILATED,
             layer.groups == 1 or dialect not in ("tosa", "linalg") or layer.filter_groups,
             layer.groups == 1 or (dialect, kind) != ("stablehlo", "transposed"),
             not layer.ceil or (kind == "pool" and dialect in ("onnx", "torch", "ttir")),

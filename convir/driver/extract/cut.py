@@ -33,6 +33,11 @@ class Cut(NamedTuple):
 
 def cut_out(op: Op, reading: Reading) -> Cut:
     cut = Cut([], {}, [])
+    for role, at in reading.operands.items():
+        producer = op.operands[at].producer
+        # An empty tensor has no values to compute with, so it becomes an input.
+        if role != "destination" and producer is not None and producer.name.endswith(".empty"):
+            cut.arguments[op.operands[at]] = op.operand_types[at]
     _add(cut, op, _padding_ops(op, reading))
     return cut
 

@@ -8,7 +8,7 @@ from math import prod
 
 from convir.driver.fix.patch import Patch, Refusal
 from convir.frontends.attributes import dense
-from convir.frontends.edits import Setting
+from convir.frontends.edits import SCALAR_ENDINGS, Setting
 from convir.readers.mlir.cursor import Cursor
 from convir.readers.mlir.ops import TextOp
 from convir.readers.mlir.types import read_type
@@ -20,7 +20,6 @@ _BUILTIN_SIZES = re.compile(r"(?:tensor|memref)\s*<\s*((?:(?:\d+|\?)\s*x\s*)*)")
 _TORCH_SIZES = re.compile(r"!torch\.v?tensor\s*<\s*\[([^\]]*)\]")
 _INTEGER = re.compile(r"//[^\n]*|(?<![\w.%#])(-?(?:0x[0-9a-fA-F]+|\d+))(?![\w.])")
 _DENSE = re.compile(r"dense\s*<(.*?)>\s*:", re.DOTALL)
-_SCALARS = ("group", "groups", "ceil_mode", "_count", "_dim")
 _WINDOW_WORDS = {
     "window_strides": "stride",
     "padding": "pad",
@@ -162,7 +161,7 @@ def _numbers(op: TextOp, name: str, numbers: tuple[int, ...], in_torch: bool) ->
     dialect = op.name.partition(".")[0]
     general = op.name in ("ttir.convolution", "ttir.pooling")
     element = "i32" if dialect in ("ttir", "ttnn") and not general else "i64"
-    if name.endswith(_SCALARS):
+    if name.endswith(SCALAR_ENDINGS):
         return f"{numbers[0]} : {'si64' if dialect == 'onnx' else element}"
     if dialect in ("onnx", "tf"):
         return f"[{', '.join(f'{n} : si64' if in_torch else str(n) for n in numbers)}]"

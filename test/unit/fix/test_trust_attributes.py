@@ -1,0 +1,242 @@
+"""Retyping. A case is written once, with `{h}` for each size that must follow."""
+
+import codecs
+import random
+from pathlib import Path
+
+import pytest
+from support.fixing import RefusedError, fixed
+from support.planted_faults import mlir, result_shape, without_cause
+from support.upstream_tools import MLIR_OPT, needs_mlir, refusals
+
+CASES = Path(__file__).parents[2] / "cases"
+
+T = "tensor<1x{h}x6x4xf32>"
+WINDOW = "pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>"
+PARAMETERS = (
+    "%x: tensor<1x8x8x4xf32>, %w: tensor<4x3x3x4xf32>, %b: tensor<4xf32>, %z: tensor<1xf32>"
+)
+TOSA = (
+    f"tosa.conv2d %x, %w, %b, %z, %z {{{WINDOW}, dilation = array<i64: 1, 1>, acc_type = f32}} : "
+    "(tensor<1x8x8x4xf32>, tensor<4x3x3x4xf32>, tensor<4xf32>, tensor<1xf32>, tensor<1xf32>) ->"
+)
+LINALG = "linalg.conv_2d_nhwc_fhwc ins(%x, %w : tensor<1x8x8x4xf32>, tensor<4x3x3x4xf32>)"
+HLO = (
+    "stablehlo.convolution(%x, %w) dim_numbers = [b, 0, 1, f]x[o, 0, 1, i]->[b, 0, 1, f], "
+    "window = {} {batch_group_count = 1 : i64, feature_group_count = 1 : i64} : "
+    "(tensor<1x8x8x4xf32>, tensor<4x3x3x4xf32>) ->"
+)
+
+
+def function(result, *body, more=""):
+    lines = "".join(f"  {line}\n" for line in body)
+    return f"func.func @main({PARAMETERS}{more}) -> {result} {{\n{lines}}}\n"
+
+
+def sized(template, height):
+    sizes = {"{h}": height, "{h-1}": height - 1, "{h+2}": height + 2, "{2h}": 2 * height}
+    for name, size in sizes.items():
+        template = template.replace(name, str(size))
+    return template
+
+
+UPSTREAM = {
+    "an equal spelling of another value stays": function(
+        f"({T}, tensor<1x5x6x4xf32>)",
+        f"%y = {TOSA} {T} // was tensor<1x5x6x4xf32>",
+        "%other = tosa.abs %same : (tensor<1x5x6x4xf32>) -> tensor<1x5x6x4xf32>",
+        f'%r = tosa.abs %y : ({T}) -> {T} loc("tensor<1x5x6x4xf32>")',
+        f"return %r, %other : {T}, tensor<1x5x6x4xf32>",
+        more=", %same: tensor<1x5x6x4xf32>",
+    ),
+    "a pool, a join, a transpose and a cast follow": function(
+        "tensor<?x4x{2h}x6xf32>",
+        f"%y = {TOSA} {T}",
+        f"%p = tosa.max_pool2d %y {{kernel = array<i64: 2, 1>, {WINDOW}}} : ({T}) -> "
+        "tensor<1x{h-1}x6x4xf32>",
+        f"%c = tosa.concat %y, %y {{axis = 1 : i32}} : ({T}, {T}) -> tensor<1x{{2h}}x6x4xf32>",
+        "%t = tosa.transpose %c {perms = array<i32: 0, 3, 1, 2>} : (tensor<1x{2h}x6x4xf32>) -> "
+        "tensor<1x4x{2h}x6xf32>",
+        "%d = tensor.cast %t : tensor<1x4x{2h}x6xf32> to tensor<?x4x{2h}x6xf32>",
+        "return %d : tensor<?x4x{2h}x6xf32>",
+    ),
+    "two faults meet in a sum": function(
+        T,
+        f"%y = {TOSA} {T}",
+        f"%v = {TOSA} {T}",
+        f"%s = tosa.add %y, %v : ({T}, {T}) -> {T}",
+        f"%m = tosa.sub %s, %row : ({T}, tensor<1x1x6x4xf32>) -> {T}",
+        f"return %m : {T}",
+        more=", %row: tensor<1x1x6x4xf32>",
+    ),
+    "the outs chain and a splat follow": function(
+        "tensor<1x{h+2}x6x4xf32>",
+        "%zero = arith.constant 0.0 : f32",
+        f"%ones = arith.constant dense<1.0> : {T}",
+        f"%e = tensor.empty() : {T}",
+        f"%i = linalg.broadcast ins(%b : tensor<4xf32>) outs(%e : {T}) dimensions = [0, 1, 2]",
+        f"%y = {LINALG} outs(%i : {T}) -> {T}",
+        f"%s = linalg.add ins(%y, %ones : {T}, {T}) outs(%e : {T}) -> {T}",
+        f"%m = arith.maximumf %s, %ones : {T}",
+        "%p = tensor.pad %m low[0, 1, 0, 0] high[0, 1, 0, 0] {",
+        "^bb0(%0: index, %1: index, %2: index, %3: index):",
+        "  tensor.yield %zero : f32",
+        f"}} : {T} to tensor<1x{{h+2}}x6x4xf32>",
+        "return %p : tensor<1x{h+2}x6x4xf32>",
+    ),
+    "a buffer changes for all its users": function(
+        T,
+        "%zero = arith.constant 0.0 : f32",
+        "%m = memref.alloc() : memref<1x{h}x6x4xf32>",
+        "linalg.fill ins(%zero : f32) outs(%m : memref<1x{h}x6x4xf32>)",
+        "linalg.conv_2d_nhwc_fhwc ins(%mx, %mw : memref<1x8x8x4xf32>, memref<4x3x3x4xf32>)",
+        "  outs(%m : memref<1x{h}x6x4xf32>)",
+        "memref.copy %m, %out : memref<1x{h}x6x4xf32> to memref<1x{h}x6x4xf32>",
+        "memref.dealloc %m : memref<1x{h}x6x4xf32>",
+        f"%t = bufferization.to_tensor %out : memref<1x{{h}}x6x4xf32> to {T}",
+        f"return %t : {T}",
+        more=", %mx: memref<1x8x8x4xf32>, %mw: memref<4x3x3x4xf32>, %out: memref<1x{h}x6x4xf32>",
+    ),
+    "a callee follows": function(
+        T, f"%y = {TOSA} {T}", f"%r = call @relu(%y) : ({T}) -> {T}", f"return %r : {T}"
+    )
+    + f"func.func private @relu(%a: {T}) -> {T} {{\n  %0 = math.absf %a : {T}\n"
+    f"  return %0 : {T}\n}}\n",
+}
+OTHERS = {
+    "stablehlo's broadcasts follow": function(
+        T,
+        f"%y = {HLO} {T}",
+        f"%c = stablehlo.broadcast_in_dim %b, dims = [3] : (tensor<4xf32>) -> {T}",
+        f"%k = stablehlo.compare GT, %y, %c : ({T}, {T}) -> tensor<1x{{h}}x6x4xi1>",
+        f"%s = stablehlo.select %k, %y, %c : tensor<1x{{h}}x6x4xi1>, {T}",
+        f"return %s : {T}",
+    ),
+    "our own ops follow": function(
+        "tensor<1x{h}x6x4xi8>",
+        '%y = convir.conv2d %x, %w {layout = "NHWC", filter_layout = "OHWI"}',
+        f"  : (tensor<1x8x8x4xf32>, tensor<4x3x3x4xf32>) -> {T}",
+        f"%s = convir.add %y, %b : ({T}, tensor<4xf32>) -> {T}",
+        f"%q = convir.cast %s : ({T}) -> tensor<1x{{h}}x6x4xi8>",
+        "return %q : tensor<1x{h}x6x4xi8>",
+    ),
+    "an executor graph follows": function(
+        T,
+        "%g = tf_executor.graph {",
+        '  %y, %c = tf_executor.island wraps "tf.MaxPool"(%x) {ksize = [1, 3, 3, 1], '
+        f'padding = "VALID", strides = [1, 1, 1, 1]}} : (tensor<1x8x8x4xf32>) -> {T}',
+        f'  %r, %d = tf_executor.island wraps "tf.BiasAdd"(%y, %b) : ({T}, tensor<4xf32>) -> {T}',
+        f"  tf_executor.fetch %r : {T}",
+        "}",
+        f"return %g : {T}",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", [*UPSTREAM, *OTHERS])
+def test_what_follows_is_retyped_and_nothing_else(name):
+    template = (UPSTREAM | OTHERS)[name]
+    assert fixed(sized(template, 5), "attributes") == sized(template, 6)
+
+
+SHARED = function(
+    f"({T}, tensor<1x5x6x4xf32>)",
+    "%zero = arith.constant 0.0 : f32",
+    "%0 = tensor.empty() : tensor<1x5x6x4xf32>",
+    "%1 = linalg.fill ins(%zero : f32) outs(%0 : tensor<1x5x6x4xf32>) -> tensor<1x5x6x4xf32>",
+    f"%y = {LINALG} outs(%1 : {T}) -> {T}",
+    f"return %y, %1 : {T}, tensor<1x5x6x4xf32>",
+)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_shared_destination_is_copied(newline):
+    right = sized(
+        SHARED.replace("  %0 =", f"  %empty = tensor.empty() : {T}\n  %0 =")
+        .replace(
+            "  %1 =", f"  %fill = linalg.fill ins(%zero : f32) outs(%empty : {T}) -> {T}\n  %1 ="
+        )
+        .replace("outs(%1", "outs(%fill"),
+        6,
+    )
+    wrong = sized(SHARED, 5).replace("\n", newline)
+    assert fixed(wrong, "attributes") == right.replace("\n", newline)
+
+
+@needs_mlir
+def test_mlir_accepts_the_results():
+    texts = [fixed(sized(text, 5), "attributes") for text in (*UPSTREAM.values(), SHARED)]
+    assert refusals(MLIR_OPT, [texts[-1], *texts[:-2]]) == [None] * (len(texts) - 1)
+
+
+def test_an_alias_keeps_its_meaning_for_other_values():
+    def text(result):
+        body = function(result, f"%y = {TOSA} {result}", f"return %y : {result}", more=", %o: !act")
+        return "!act = tensor<1x5x6x4xf32>\n" + body
+
+    assert fixed(text("!act"), "attributes") == text(sized(T, 6))
+
+
+@pytest.mark.parametrize("path", sorted(CASES.glob("faults/*__h[mp]1.mlir")), ids=lambda p: p.name)
+def test_a_model_is_restored_byte_for_byte(path):
+    original = CASES / "models" / f"{path.name.partition('__')[0]}.mlir"
+    assert fixed(path.read_bytes(), "attributes") == original.read_bytes()
+
+
+def test_random_ops_in_every_dialect_are_restored():
+    rng = random.Random(3)
+    for layer, declared in (without_cause(rng) for _ in range(100)):
+        assert fixed(mlir(layer, declared), "attributes") == mlir(layer, result_shape(layer))
+
+
+@pytest.mark.parametrize(
+    "encode",
+    [
+        lambda text: codecs.BOM_UTF8 + text.replace("\n", "\r\n").encode(),
+        lambda text: codecs.BOM_UTF16_LE + text.replace("\n", "\r\n").encode("utf-16-le"),
+        lambda text: text.encode("utf-16-be"),
+        lambda text: text.encode("latin-1").rstrip(),
+    ],
+)
+def test_the_encoding_is_kept(encode):
+    template = "// café\n" + UPSTREAM["two faults meet in a sum"]
+    assert fixed(encode(sized(template, 5)), "attributes") == encode(sized(template, 6))
+
+
+@pytest.mark.parametrize(
+    ("consumer", "complaint"),
+    [
+        (f'"npu.mystery"(%y) : ({T}) -> {T}', "'npu.mystery' would get %y as 1x6x6x4"),
+        (
+            f"tensor.collapse_shape %y [[0], [1, 2, 3]] : {T} into tensor<1x120xf32>",
+            "'tensor.collapse_shape' would get",
+        ),
+        (f"tosa.add %y, %skip : ({T}, {T}) -> {T}", "'tosa.add' would need %skip as 1x6x6x4"),
+        (
+            f"tosa.concat %y, %skip {{axis = 3 : i32}} : ({T}, {T}) -> tensor<1x5x6x8xf32>",
+            "'tosa.concat' would join 1x6x6x4 and 1x5x6x4",
+        ),
+        (
+            "tosa.max_pool2d %y {kernel = array<i64: 3, 1>, pad = array<i64: 0, 0, 0, 0>, "
+            f"stride = array<i64: 2, 1>}} : ({T}) -> tensor<1x2x6x4xf32>",
+            "'tosa.max_pool2d' would be wrong with its new input",
+        ),
+        (f"call @elsewhere(%y) : ({T}) -> {T}", "'func.call' would get"),
+    ],
+)
+def test_a_consumer_that_does_not_follow_is_named(consumer, complaint):
+    text = function("()", f"%y = {TOSA} {T}", f"%r = {consumer}", "return", more=f", %skip: {T}")
+    with pytest.raises(RefusedError, match=f"model.mlir:3:8: error: cannot fix: {complaint}"):
+        fixed(sized(text, 5), "attributes")
+
+
+def test_a_callee_that_another_call_needs_as_it_is_stays():
+    text = UPSTREAM["a callee follows"].replace("%z: ", f"%skip: {T}, %z: ")
+    text = text.replace("  return %r", f"  %s = call @relu(%skip) : ({T}) -> {T}\n  return %r")
+    with pytest.raises(RefusedError, match="would need %skip as 1x6x6x4"):
+        fixed(sized(text, 5), "attributes")
+
+
+def test_an_allowed_fault_is_left():
+    text = (CASES / "reports/linalg_result_too_small.bad.mlir").read_text()
+    assert fixed(text, "attributes", "--allow", "result-too-small") == text
