@@ -6,6 +6,7 @@ Needs torch and transformers, and downloads 100 MB from Hugging Face. Exits 1 if
 from __future__ import annotations
 
 import argparse
+import sys
 import tempfile
 import warnings
 from pathlib import Path
@@ -13,7 +14,6 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 import torch
-from transformers import AutoModelForImageClassification
 
 import convir
 
@@ -24,6 +24,10 @@ TOLERANCE = 1e-4
 class Logits(torch.nn.Module):
     def __init__(self, name: str) -> None:
         super().__init__()
+        # transformers imports a package `kernels`, which the script beside this one would hide.
+        sys.path[:] = [entry for entry in sys.path if entry != str(Path(__file__).resolve().parent)]
+        from transformers import AutoModelForImageClassification
+
         self.network = AutoModelForImageClassification.from_pretrained(name)
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:

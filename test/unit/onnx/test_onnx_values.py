@@ -213,6 +213,10 @@ CASES = {
         g.QLinearMatMul(*quantized(g, x), *quantized(g, g.values(6, 3)), *RESULT),
     ],
     "fused": lambda g, x: [
+        g.QuickGelu(x, **OWN),
+        g.FusedGemm(
+            g.Flatten(x), g.values(144, 3), activation="LeakyRelu", activation_alpha=0.1, **OWN
+        ),
         g.FusedConv(x, g.values(4, 4, 1, 1), g.values(4), x, activation="Relu", **OWN),
         g.FusedConv(
             x, g.values(2, 4, 3, 3), activation="Clip", activation_params=[0.0, 2.0], **OWN
@@ -221,6 +225,7 @@ CASES = {
     "qlinear": lambda g, x: [
         g.QLinearAdd(*quantized(g, x), *quantized(g, x, 0.03), *RESULT, **OWN),
         g.QLinearMul(*quantized(g, x), *quantized(g, x, 0.03), *RESULT, **OWN),
+        g.QLinearSoftmax(*quantized(g, x), F32(1 / 256), np.uint8(0), opset=13, axis=1, **OWN),
         g.QLinearSigmoid(*quantized(g, x), *RESULT, **OWN),
         g.QLinearLeakyRelu(*quantized(g, x), *RESULT, alpha=0.2, **OWN),
         g.QLinearConcat(*RESULT, *quantized(g, x), *quantized(g, x, 0.03), axis=1, **OWN),
