@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -15,7 +15,7 @@ from convir.dialect.build import Operand
 from convir.dialect.constants import constant_array
 from convir.dialect.elements import I64, UI8, element_of
 from convir.importers.activations import reciprocal
-from convir.importers.context import Context, Importer
+from convir.importers.context import BoundOp, Context, Importer
 from convir.importers.tensors import reshaped, truncated
 from convir.readers.protocol import Op
 
@@ -31,6 +31,20 @@ def applying(builder: Callable[..., Operand]) -> Importer:
 
 def comparing(predicate: str) -> Importer:
     return applying(partial(net.compare, predicate))
+
+
+def run_steps(context: Context, steps: Sequence[Op], importers: Mapping[str, Importer]) -> None:
+    """Imports the scalar ops of a body, whose arguments are bound to whole tensors."""
+    for step in steps:
+        if step.name == "cf.assert":
+            context.note("the program's 'cf.assert' ops are not evaluated")
+        if step.name == "cf.assert" or step.name.endswith(".constant"):
+            continue
+        if step.name not in importers:
+            raise UnsupportedError(f"convir cannot run {step.name[:80]!a} in its body")
+        built = importers[step.name](context, BoundOp(step, context))
+        assert isinstance(built, SSAValue | Operation | np.ndarray), "a scalar op has one result"
+        context.bind(step.results[0], built.results[0] if isinstance(built, Operation) else built)
 
 
 def reciprocal_root(value: Operand) -> Operation:
@@ -72,9 +86,21 @@ def padded(
     if (array := constant_array(filler)) is not None:
         number = float(array.item()) if element_of(filler).is_float else int(array.item())
         return net.pad(value, low, high, value=number, interior=interior).result
+    return inserted(context, value, reshaped(filler, ()), low, high, interior)
+
+
+def inserted(
+    context: Context,
+    value: SSAValue,
+    background: SSAValue,
+    low: Sequence[int],
+    high: Sequence[int],
+    interior: Sequence[int] | None,
+) -> SSAValue:
+    """Pads the value, and lets the background show wherever the padding is."""
     ones = context.constant(np.broadcast_to(np.uint8(1), context.shape(value)), UI8)
     real, inner = (net.pad(part, low, high, interior=interior) for part in (ones, value))
-    return net.select(real, inner, reshaped(filler, ())).result
+    return net.select(real, inner, background).result
 
 
 def minus(value: SSAValue, offset: SSAValue | int) -> SSAValue:
@@ -87,6 +113,6 @@ def minus(value: SSAValue, offset: SSAValue | int) -> SSAValue:
 
 
 def refuse_truth_values(op: Op) -> None:
-    """Sums of `i1` are not those of the ui8 that holds them."""
+    """The arithmetic of `i1` is not that of the ui8 that holds them."""
     if any(type_.element == "i1" for type_ in (*op.operand_types, *op.result_types)):
-        raise UnsupportedError("convir cannot sum elements of i1")
+        raise UnsupportedError("convir cannot do arithmetic on elements of i1")

@@ -11,9 +11,9 @@ from convir.importers.context import Importer
 # Each module has `IMPORTERS`, from op names to importers. The first that knows an op wins.
 _MODULES = {
     "arith": ("linalg",),
-    "bufferization": ("linalg",),
     "builtin": ("builtin",),
     "linalg": ("linalg",),
+    "math": ("linalg",),
     "memref": ("linalg",),
     "mhlo": ("stablehlo",),
     "onnx": ("onnx",),
@@ -32,6 +32,8 @@ _MODULES = {
 def find_importer(name: str, described: Mapping[str, Frontend] | None = None) -> Importer | None:
     if described and name in described:
         return import_module("convir.importers.described").import_described
+    if name.startswith("convir."):
+        return import_module("convir.importers.own").import_own
     for module in _MODULES.get(name.partition(".")[0], ()):
         known: Mapping[str, Importer] = import_module(f"convir.importers.{module}").IMPORTERS
         if name in known:

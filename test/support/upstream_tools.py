@@ -25,7 +25,7 @@ _TO_LLVM = (
     "func.func(tosa-optional-decompositions,tosa-to-linalg-named,tosa-to-linalg),"
     "tosa-to-arith{include-apply-rescale},tosa-to-tensor,canonicalize,"
     "one-shot-bufferize{bufferize-function-boundaries},convert-linalg-to-loops,"
-    "expand-strided-metadata,lower-affine,convert-scf-to-cf,convert-math-to-llvm,"
+    "expand-strided-metadata,lower-affine,arith-expand,convert-scf-to-cf,convert-math-to-llvm,"
     "convert-math-to-libm,convert-vector-to-llvm,convert-to-llvm,reconcile-unrealized-casts)"
 )
 _SIGNATURE = re.compile(r"@main\((.*?)\) -> (tensor<(.*)x(\w+)>) \{")
@@ -151,6 +151,17 @@ def assert_same_as_mlir(texts, tolerance=0, native_every=1):
     for at, expected in enumerate(mlir_results(texts, arguments)):
         engines = ENGINES[:1] if at % native_every else ENGINES
         assert_engines_give(expected, texts[at], arguments[at], tolerance, engines)
+
+
+def assert_network_matches(path, engine):
+    """Integers exactly, and floats within 1e-4 of the largest value that the framework gave."""
+    data = np.load(path.with_suffix(".npz"))
+    results = convir.compile(path, engine)(data["input0"])
+    for at, actual in enumerate(results if isinstance(results, tuple) else [results]):
+        expected = data[f"output{at}"]
+        assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
+        tolerance = 1e-4 * np.abs(expected).max() if expected.dtype.kind == "f" else 0
+        np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance)
 
 
 def function(arguments, *steps):

@@ -8,7 +8,7 @@ from math import prod
 from typing import Literal
 
 import numpy as np
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import SSAValue
 
 from convir._errors import ShapeError, UnsupportedError
 from convir.dialect import build
@@ -16,8 +16,8 @@ from convir.dialect import network as net
 from convir.dialect.elements import element_of
 from convir.dialect.layers.reducers import REDUCERS
 from convir.frontends.attributes import integers, named_integers
-from convir.importers.context import BoundOp, Context, Importer
-from convir.importers.elementwise import is_filled_with, padded, refuse_truth_values
+from convir.importers.context import Context, Importer
+from convir.importers.elementwise import is_filled_with, padded, refuse_truth_values, run_steps
 from convir.importers.quantized import convolve_by_types
 from convir.importers.settings import required_integers
 from convir.importers.stablehlo import arithmetic
@@ -32,6 +32,11 @@ _KINDS: Mapping[str, _Kind] = {"maximum": "max", "minimum": "min", "add": "sum"}
 _TRUTH_KINDS: Mapping[str, _Kind] = {**_KINDS, "add": "max", "or": "max", "and": "min"}
 _COMBINE = {"max": net.maximum, "min": net.minimum, "sum": build.add}
 _MOST_TAPS = 1024
+_SCALAR_OPS = {
+    f"{dialect}.{name}": importer
+    for dialect in ("stablehlo", "mhlo")
+    for name, importer in arithmetic.IMPORTERS.items()
+}
 
 
 def _convolution(context: Context, op: Op) -> SSAValue:
@@ -123,15 +128,7 @@ def _run_body(context: Context, op: Op, arguments: Sequence[SSAValue]) -> list[S
     for argument, value in zip(op.arguments, arguments, strict=True):
         context.bind(argument, value)
     *steps, terminator = op.body
-    for step in steps:
-        name = step.name.partition(".")[2]
-        if name == "constant":
-            continue
-        if name not in arithmetic.IMPORTERS:
-            raise UnsupportedError(f"convir cannot run {step.name[:80]!a} in its body")
-        built = arithmetic.IMPORTERS[name](context, BoundOp(step, context))
-        assert isinstance(built, SSAValue | Operation), "an elementwise op has one result"
-        context.bind(step.results[0], SSAValue.get(built))
+    run_steps(context, steps, _SCALAR_OPS)
     return [context.value(value) for value in terminator.operands]
 
 

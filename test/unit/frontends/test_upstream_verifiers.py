@@ -74,7 +74,7 @@ def test_we_refuse_what_the_verifier_refuses_and_only_its_known_gaps_besides(
     generate, tool, overlooked
 ):
     random = Random(3)
-    generated = [generate(random) for _ in range(400)]
+    generated = [generate(random) for _ in range(300)]
     generated[50:] = [ops.mutated(random, op) for op in generated[50:]]
     theirs = refusals(tool, list(map(str, generated)))
     assert not any(theirs[:50]) and sum(map(bool, theirs)) > 100

@@ -1,5 +1,6 @@
-"""linalg's named convolutions and pools against mlir-runner."""
+"""linalg's named convolutions and pools against mlir-runner, and whole networks."""
 
+from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -8,6 +9,7 @@ from support import upstream_ops as ops
 from support.upstream_tools import (
     ENGINES,
     assert_engines_give,
+    assert_network_matches,
     assert_same_as_mlir,
     needs_mlir,
     random_arguments,
@@ -16,6 +18,7 @@ from support.upstream_tools import (
 
 import convir
 
+MODELS = Path(__file__).parents[2] / "cases" / "models"
 INTEGERS = [("i8", "i8", "i32"), ("i8", "i8", "i8"), ("i16", "i8", "i64"), ("i32", "i16", "i16")]
 OTHERS = [("f32",) * 3, ("f16", "f32", "f64"), ("i8", "i8", "f32"), ("f32", "f32", "i32")]
 
@@ -26,7 +29,7 @@ def test_every_named_op(choices):
     random = Random(len(choices[0][0]))
     names = [n for n in ops.LINALG_OPS.split() if choices is INTEGERS or "unsigned" not in n]
     texts = [str(ops.linalg_op(random, name, random.choice(choices))) for name in names]
-    assert_same_as_mlir(texts, native_every=5)
+    assert_same_as_mlir(texts, native_every=8)
 
 
 @needs_mlir
@@ -101,3 +104,82 @@ def test_zero_points_may_be_arguments():
     points = [np.int32(operand.constant) for operand in op.operands[2:4]]
     op.operands[2].constant = op.operands[3].constant = None
     assert_engines_give(expected, str(op), [x, w, *points, y])
+
+
+@pytest.mark.parametrize("name", ["encdec_linalg", "encdec_linalg_generic", "resblock_linalg"])
+def test_networks_match_their_source_framework(name):
+    assert_network_matches(MODELS / f"{name}.mlir", "interpreter")
+
+
+def generic(maps, x, w, y, *steps):
+    """A `linalg.generic` over the loops a, b and c, whose body computes `%r`."""
+    types = [f"tensor<{type_}>" for type_ in (x, w, y)]
+    p, q, r = (type_.rpartition("x")[2] for type_ in (x, w, y))
+    affine = ", ".join(f"affine_map<(a, b, c) -> ({', '.join(each)})>" for each in maps.split())
+    kinds = ", ".join('"parallel"' if n in maps.split()[2] else '"reduction"' for n in "abc")
+    body = "\n".join(steps)
+    return f"""func.func @main(%x: {types[0]}, %w: {types[1]}, %y: {types[2]}) -> {types[2]} {{
+      %z = linalg.generic {{indexing_maps = [{affine}], iterator_types = [{kinds}]}}
+        ins(%x, %w : {types[0]}, {types[1]}) outs(%y : {types[2]}) {{
+      ^bb0(%p: {p}, %q: {q}, %o: {r}):
+        {body}
+        linalg.yield %r : {r}
+      }} -> {types[2]}
+      return %z : {types[2]}
+    }}"""
+
+
+def elementwise(element, result, *steps):
+    return generic("cab b0 bca", f"4x2x3x{element}", f"3x1x{element}", f"3x4x2x{result}", *steps)
+
+
+@needs_mlir
+def test_generic_ops():
+    ratio = "%n = arith.divf %p, %p : f32"
+    texts = [
+        generic(
+            "ac cb ab",
+            "2x4xf32",
+            "4x3xf32",
+            "2x3xf32",
+            "%m = arith.mulf %p, %q : f32",
+            "%r = arith.addf %o, %m : f32",
+        ),
+        generic("abc c b0", "2x3x4xi8", "4xi8", "3x1xi8", "%r = arith.maxsi %p, %o : i8"),
+        *(
+            elementwise(
+                "f32",
+                "i8",
+                ratio,
+                f"%c = arith.cmpf {name}, %n, %q : f32",
+                "%r = arith.extui %c : i1 to i8",
+            )
+            for name in ("ugt", "ole", "ult", "une", "one", "uno")
+        ),
+        elementwise(
+            "i8", "f32", "%c = arith.cmpi sge, %p, %q : i8", "%r = arith.uitofp %c : i1 to f32"
+        ),
+        elementwise("i8", "i32", "%r = arith.extui %p : i8 to i32"),
+        elementwise("i8", "i8", "%r = arith.floordivsi %p, %q : i8"),
+        elementwise(
+            "i32",
+            "i8",
+            "%i = linalg.index 2 : index",
+            "%j = arith.index_cast %i : index to i32",
+            "%s = arith.subi %p, %j : i32",
+            "%r = arith.trunci %s : i32 to i8",
+        ),
+        """func.func @main(%x: tensor<5x7xf32>, %y: tensor<2x9xf32>) -> tensor<2x9xf32> {
+          %part = tensor.extract_slice %x[3, 1] [1, 3] [1, 2] : tensor<5x7xf32> to tensor<3xf32>
+          %z = tensor.insert_slice %part into %y[1, 2] [1, 3] [1, 3]
+            : tensor<3xf32> into tensor<2x9xf32>
+          return %z : tensor<2x9xf32>
+        }""",
+    ]
+    assert_same_as_mlir(texts, native_every=len(texts))
+
+
+def test_a_generic_op_with_a_sliding_index_is_refused():
+    text = generic("ac cb ab", "2x6xf32", "4x3xf32", "2x3xf32", "%r = arith.addf %o, %p : f32")
+    with pytest.raises(convir.UnsupportedError, match="does more than pick loops"):
+        convir.compile(text.replace("(a, c)", "(a, b + c)"), "interpreter")

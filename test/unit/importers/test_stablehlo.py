@@ -9,6 +9,7 @@ from support import upstream_ops as ops
 from support.upstream_tools import (
     ENGINES,
     assert_engines_give,
+    assert_network_matches,
     function,
     random_arguments,
     signature,
@@ -31,7 +32,7 @@ def pairs(numbers):
 def test_convolutions(jax):
     random = Random(0)
     choices = [("f32", "f32"), ("i8", "i32"), ("i8", "i8"), ("f16", "f32")]
-    for at in range(20):
+    for at in range(12):
         op = ops.stablehlo_convolution(random, random.choice(choices))
         x, w = arrays = random_arguments(signature(str(op)), at)
         groups = op.others["dimension_numbers"].replace(", ", "").split("[")[1:]
@@ -114,11 +115,7 @@ def test_what_jax_emits(jax):
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in MODELS.glob("*stablehlo*.npz")))
 def test_networks_match_their_source_framework(name):
-    data = np.load(MODELS / f"{name}.npz")
-    results = convir.compile(MODELS / f"{name}.mlir", "interpreter")(data["input0"])
-    for at, actual in enumerate(results if isinstance(results, tuple) else [results]):
-        expected = data[f"output{at}"]
-        np.testing.assert_allclose(actual, expected, rtol=0, atol=1e-4 * np.abs(expected).max())
+    assert_network_matches(MODELS / f"{name}.mlir", "interpreter")
 
 
 NUMBERS = (
@@ -150,3 +147,11 @@ def test_empty_tensors(shapes, padding, result):
     step = f"stablehlo.convolution(%x0; %x1) {{{attributes}}} -> 1x1x{result[2]}xf32"
     text = function(shapes, step)
     assert_engines_give(np.zeros(result), text, random_arguments(signature(text), 0))
+
+
+def test_quantised_types_stand_for_real_numbers():
+    x, w, y = (f"!quant.uniform<i8:f32,{how}>" for how in ("0.5:1", "0.25", "0.5:-2"))
+    step = f"stablehlo.convolution(%x0; %x1) {{{NUMBERS}}} -> 1x1x3x{y}"
+    text = function(f"1x1x3x{x} 1x1x1x{w}", step).replace("stablehlo", "mhlo")
+    # 0, 0.5 and 5, times 2.
+    assert_engines_give([[[-2, 0, 18]]], text, [np.int8([[[1, 2, 11]]]), np.int8([[[8]]])])

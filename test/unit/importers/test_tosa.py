@@ -11,6 +11,7 @@ from support.upstream_tools import (
     IREE_OPT,
     MLIR_OPT,
     assert_engines_give,
+    assert_network_matches,
     assert_same_as_mlir,
     function,
     needs_iree,
@@ -203,14 +204,7 @@ def test_custom_syntax_imports_as_generic_syntax_does(tool):
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("name", sorted(path.stem for path in MODELS.glob("*tosa*.npz")))
 def test_networks_match_their_source_framework(name, engine):
-    data = np.load(MODELS / f"{name}.npz")
-    actual, expected = (
-        convir.compile(MODELS / f"{name}.mlir", engine)(data["input0"]),
-        data["output0"],
-    )
-    assert actual.dtype == expected.dtype
-    tolerance = 1e-4 * np.abs(expected).max() if expected.dtype.kind == "f" else 0
-    np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance)
+    assert_network_matches(MODELS / f"{name}.mlir", engine)
 
 
 SCALING = "scale32 = true, per_channel = false"

@@ -1,36 +1,34 @@
-"""linalg's named convolutions and pools, and the ops that usually prepare their operands."""
+"""linalg's named ops, on tensors and on memrefs that have no views."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from math import prod
+from collections.abc import Mapping, Sequence
 
 import numpy as np
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import SSAValue
 
 from convir._errors import ShapeError, UnsupportedError
 from convir.dialect import build
 from convir.dialect import network as net
 from convir.dialect.constants import dtype_of
 from convir.dialect.elements import I32, I64, Element, element_of, shape_of
-from convir.frontends.attributes import integers
 from convir.frontends.linalg import FRONTENDS, read_alone
 from convir.importers.builtin import empty
 from convir.importers.context import Binding, Context, Importer
 from convir.importers.elementwise import (
     is_filled_with,
     minus,
-    padded,
     refuse_truth_values,
     zero_extended,
 )
-from convir.importers.settings import required_integers
+from convir.importers.linalg.generic import loop_maps
+from convir.importers.settings import keyword, required_integers
 from convir.importers.tensors import reshaped, transposed, truncated
 from convir.importers.windows import checked_reading, conv_of, convolve, pool
 from convir.readers.protocol import Op, Value
 from convir.shapes.findings import show_shape
 
-_DYNAMIC = -(2**63)
+_PLAIN_PRODUCTS = ([(0, 2), (2, 1), (0, 1)], [(0, 1, 3), (0, 3, 2), (0, 1, 2)])
 
 
 def _convolution(context: Context, op: Op) -> Binding | None:
@@ -138,38 +136,17 @@ def _copy(context: Context, op: Op) -> Binding | None:
     return _written(context, op, truncated(source, context.element(op.operand_types[-1])))
 
 
-def _pad(context: Context, op: Op) -> SSAValue:
-    *others, terminator = op.body
-    filler = terminator.operands[0]
-    if filler in op.arguments or any(not other.name.endswith(".constant") for other in others):
-        raise UnsupportedError("it computes what it pads with")
-    given = iter(op.operands[1:])
-    low, high = (_with_operands(context, op, f"static_{side}", given) for side in ("low", "high"))
-    return padded(context, context.value(op.operands[0]), context.value(filler), low, high)
-
-
-def _with_operands(context: Context, op: Op, name: str, given: Iterator[Value]) -> list[int]:
-    """A list in which each dynamic entry is the next operand."""
-    return [
-        context.integers(next(given))[0] if number == _DYNAMIC else number
-        for number in required_integers(op, name)
-    ]
-
-
-def _expand_shape(context: Context, op: Op) -> Operation:
-    """Without `output_shape`, as before LLVM 19, one size may remain open."""
-    shape = op.result_types[0].shape or ()
-    if "static_output_shape" in op.attributes:
-        shape = _with_operands(context, op, "static_output_shape", iter(op.operands[1:]))
-    return net.reshape(context.value(op.operands[0]), shape)
-
-
-def _collapse_shape(context: Context, op: Op) -> SSAValue:
-    sizes, groups = context.shape(op.operands[0]), op.attributes["reassociation"]
-    if not isinstance(groups, list):
-        raise UnsupportedError("it needs a list in 'reassociation'")
-    shape = tuple(prod(sizes[axis] for axis in integers(group) or ()) for group in groups)
-    return reshaped(context.value(op.operands[0]), shape)
+def _matmul(context: Context, op: Op) -> Binding | None:
+    """Only the plain product: other indexing maps or an unsigned cast make it another."""
+    maps = op.attributes.get("indexing_maps")
+    if maps is not None and loop_maps(maps) not in _PLAIN_PRODUCTS:
+        raise UnsupportedError("it has indexing maps of its own")
+    keyword(op, "cast", "cast_signed")
+    refuse_truth_values(op)
+    left, right, destination = map(context.value, op.operands)
+    element = element_of(destination)
+    total = net.matmul(truncated(left, element), truncated(right, element)).result
+    return _written(context, op, _added(destination, truncated(total, element)))
 
 
 def _nothing(context: Context, op: Op) -> None:
@@ -178,15 +155,14 @@ def _nothing(context: Context, op: Op) -> None:
 
 IMPORTERS: Mapping[str, Importer] = {
     **{name: _convolution if kind == "conv" else _pool for name, (kind, _) in FRONTENDS.items()},
+    "linalg.batch_matmul": _matmul,
     "linalg.broadcast": _broadcast,
     "linalg.copy": _copy,
     "linalg.fill": _fill,
+    "linalg.matmul": _matmul,
     "linalg.transpose": _transpose,
     "memref.alloc": empty,
     "memref.alloca": empty,
     "memref.copy": _copy,
     "memref.dealloc": _nothing,
-    "tensor.collapse_shape": _collapse_shape,
-    "tensor.expand_shape": _expand_shape,
-    "tensor.pad": _pad,
 }
