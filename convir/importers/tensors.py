@@ -31,6 +31,14 @@ def transposed(value: SSAValue, permutation: Sequence[int]) -> SSAValue:
     return net.transpose(value, permutation).result
 
 
+def tiled(value: SSAValue, counts: Sequence[int]) -> SSAValue:
+    """Each axis gets another before it, which is broadcast and then merged with it."""
+    pairs = list(zip(counts, known(shape_of(value)), strict=True))
+    spaced = reshaped(value, tuple(part for _, size in pairs for part in (1, size)))
+    repeated = net.broadcast(spaced, [part for pair in pairs for part in pair]).result
+    return reshaped(repeated, tuple(count * size for count, size in pairs))
+
+
 def converted(value: SSAValue, element: Element) -> SSAValue:
     """As `convir.cast`: to an integer it rounds and saturates."""
     return value if element_of(value) == element else build.cast(value, element).result

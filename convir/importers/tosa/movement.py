@@ -16,7 +16,7 @@ from convir.dialect.elements import I64, element_of, shape_of
 from convir.importers.context import Binding, Context, Importer, known
 from convir.importers.elementwise import padded
 from convir.importers.settings import keyword, required_integer
-from convir.importers.tensors import reshaped, transposed, truncated
+from convir.importers.tensors import reshaped, tiled, transposed, truncated
 from convir.importers.tosa.parameters import numbers, zero_point
 from convir.readers.protocol import Op
 from convir.shapes.arithmetic import ceil_div
@@ -75,12 +75,7 @@ def _pad(context: Context, op: Op) -> SSAValue:
 
 
 def _tile(context: Context, op: Op) -> SSAValue:
-    """Each axis gets another before it, which is broadcast and then merged with it."""
-    input_ = context.value(op.operands[0])
-    pairs = list(zip(numbers(context, op, 1, "multiples"), context.shape(input_), strict=True))
-    spaced = reshaped(input_, tuple(part for _, size in pairs for part in (1, size)))
-    repeated = net.broadcast(spaced, [part for pair in pairs for part in pair]).result
-    return reshaped(repeated, tuple(count * size for count, size in pairs))
+    return tiled(context.value(op.operands[0]), numbers(context, op, 1, "multiples"))
 
 
 def _gather(context: Context, op: Op) -> Operation:
