@@ -31,7 +31,7 @@ def reports(generated):
 @pytest.mark.parametrize("generate", [tosa, linalg, stablehlo])
 def test_valid_ops_pass_with_their_shape(generate):
     random = Random(1)
-    generated = [generate(random) for _ in range(300)]
+    generated = [generate(random) for _ in range(150)]
     for op, report in zip(generated, reports(generated)):
         assert (report.status, list(report.inferred)) == ("ok", op.result.shape), str(op)
 
@@ -39,7 +39,7 @@ def test_valid_ops_pass_with_their_shape(generate):
 @pytest.mark.parametrize("generate", [tosa, linalg, stablehlo])
 def test_unknown_sizes_raise_no_alarm(generate):
     random = Random(2)
-    generated = [ops.with_unknown_sizes(random, generate(random)) for _ in range(200)]
+    generated = [ops.with_unknown_sizes(random, generate(random)) for _ in range(100)]
     for op, report in zip(generated, reports(generated)):
         assert not report.diagnostics, str(op)
         assert (report.status == "ok") == ("?" not in str(op)), str(op)

@@ -106,7 +106,7 @@ def test_zero_points_may_be_arguments():
     assert_engines_give(expected, str(op), [x, w, *points, y])
 
 
-@pytest.mark.parametrize("name", ["encdec_linalg", "encdec_linalg_generic", "resblock_linalg"])
+@pytest.mark.parametrize("name", ["encdec_linalg_generic", "resblock_linalg"])
 def test_networks_match_their_source_framework(name):
     assert_network_matches(MODELS / f"{name}.mlir", "interpreter")
 

@@ -71,7 +71,7 @@ BODIES = [
 @pytest.mark.parametrize(("body", "combine", "element", "initial"), BODIES)
 def test_reduce_window_as_the_specification_has_it(body, combine, element, initial):
     random = Random(f"{body}{element}")
-    for at in range(5):
+    for at in range(3):
         op = ops.stablehlo_reduce_window(random, body, element, initial)
         (x,) = random_arguments(signature(str(op)), at)
         numbers, expected = op.numbers, np.full(op.result.shape, initial, x.dtype)

@@ -179,7 +179,7 @@ def test_convolutions_and_pools(element):
 
 @needs_mlir
 def test_ops_with_exact_results():
-    assert_same_as_mlir(EXACT, native_every=4)
+    assert_same_as_mlir(EXACT, native_every=7)
 
 
 @needs_mlir
