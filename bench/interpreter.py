@@ -7,6 +7,7 @@ import sys
 import time
 
 import numpy as np
+from measuring import publish, table
 from xdsl.interpreter import Interpreter
 from xdsl.interpreters.arith import ArithFunctions
 from xdsl.interpreters.func import FuncFunctions
@@ -71,8 +72,7 @@ def stock_rate():
 
 def main():
     random, stock, rates = np.random.default_rng(0), stock_rate(), {}
-    print(f"xDSL's stock interpreter: {stock:,.0f} multiply-adds a second\n")
-    print("| Layer | ms | Million multiply-adds a second | Over stock |\n|---|---|---|---|")
+    rows = []
     for name, layer in LAYERS.items():
         text = layer_text(*layer)
         x, w = (random.integers(-4, 5, shape).astype(np.float32) for shape in layer[:2])
@@ -81,7 +81,9 @@ def main():
         np.testing.assert_array_equal(y, convir.compile(text, winograd=False)(x, w))
         seconds = least_cpu_time(kernel, x, w)
         rate = rates[name] = y.size * w[0].size / seconds
-        print(f"| {name} | {seconds * 1e3:.1f} | {rate / 1e6:.0f} | {rate / stock:,.0f} |")
+        rows.append([name, f"{seconds * 1e3:.1f}", f"{rate / 1e6:.0f}", f"{rate / stock:,.0f}"])
+    header = ["Layer", "ms", "Million multiply-adds a second", "Times stock xDSL"]
+    publish({"interpreter": table(header, rows)})
     return int(rates["MobileNet stem"] < TARGET)
 
 
