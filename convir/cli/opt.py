@@ -22,6 +22,7 @@ from convir.cli.shell import (
     wants_colour,
 )
 from convir.diagnostics.escaping import printable
+from convir.diagnostics.expectations import FLAG, mismatches
 from convir.diagnostics.messages import Message, messages_of
 from convir.diagnostics.report import UNREADABLE, Report, merged
 from convir.diagnostics.text import render_message, summary_line
@@ -152,8 +153,6 @@ def _show_diagnostics(parts: Sequence[_Part]) -> int:
 
 
 def _match_expectations(parts: Sequence[_Part]) -> int:
-    from convir.diagnostics.expectations import mismatches
-
     errors: list[Message] = []
     for source, outcome, error in parts:
         text = source if isinstance(source, Text) else Text(source.file, b"")
@@ -168,7 +167,7 @@ def _message_of(error: ConvirError, file: str) -> Message:
     position = Position()
     if place := re.match(r"([0-9]+):([0-9]+): (?:error: )?", headline):
         position, headline = Position(int(place[1]), int(place[2])), headline[place.end() :]
-    code = UNREADABLE if isinstance(error, ReadError) else "refused"
+    code = UNREADABLE if isinstance(error, ReadError) else FLAG
     return Message(file, position, "error", code, headline.strip(), tuple(lines))
 
 

@@ -14,7 +14,8 @@ _EXPECTATION = re.compile(
     rb"expected-(error|warning|note|remark)(-re)? *"
     rb"(?:@ *([+-][0-9]{1,9}|above|below|unknown))? *\{\{([^\n]*)\}\}"
 )
-UNEXPECTED = "expectation"
+FLAG = "--verify-diagnostics"
+"""Stands in place of a code where no rule of the catalogue speaks."""
 
 
 class _Expectation(NamedTuple):
@@ -49,7 +50,7 @@ def mismatches(text: Text, messages: Iterable[Message]) -> list[Message]:
     for at, expected in enumerate(expectations):
         if at not in fulfilled:
             headline = f'expected {expected.level} "{expected.text}" was not produced'
-            errors.append(Message(text.name, expected.position, "error", UNEXPECTED, headline, ()))
+            errors.append(Message(text.name, expected.position, "error", FLAG, headline, ()))
     return errors
 
 

@@ -42,7 +42,7 @@ def parse_and_check(
     if infer and all(_only_signature_differs(op) for op, _ in structural):
         with room_to_recurse():
             infer_shapes(module)
-        wrong_uses, structural = [], structural_faults(module)
+        wrong_uses, structural = (), structural_faults(module)
     live = LiveModule(module, source.file, source)
     # What else an op with a wrong use would report follows from a type that it does not mean.
     misled = {op for op, _ in wrong_uses}
