@@ -17,6 +17,8 @@ from convir.driver.compare.tolerance import Estimate, Estimator
 from convir.driver.compare.variants import Compute
 from convir.shapes.layout import Layout
 
+_MixesAxes = ReshapeOp | TransposeOp | MatmulOp | ReduceOp
+
 
 class Region:
     """Holds the golden estimate of each of its values."""
@@ -99,6 +101,3 @@ def layout_of(value: SSAValue) -> tuple[Layout, tuple[int, ...]] | None:
             pending += [own for own in op.operands if own in same_rank - seen]
             seen |= same_rank
     return None
-
-
-_MixesAxes = ReshapeOp | TransposeOp | MatmulOp | ReduceOp

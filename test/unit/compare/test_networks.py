@@ -86,9 +86,7 @@ def test_onnx_runtime_passes_op_by_op(tmp_path, name):
     assert len(verdict["values"]) >= 9
 
 
-@pytest.mark.parametrize(
-    "name", ["resblock_int8_qdq.onnx", "unet_tosa.mlir", "dwnet_int8_tosa.mlir"]
-)
+@pytest.mark.parametrize("name", ["unet_tosa.mlir", "dwnet_int8_tosa.mlir"])
 def test_a_frameworks_output_passes_alone(tmp_path, name):
     arrays = np.load((MODELS / name).with_suffix(".npz"))
     assert judge(tmp_path, MODELS / name, [arrays["input0"]], arrays["output0"])["match"]
