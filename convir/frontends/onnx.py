@@ -14,7 +14,6 @@ from convir.frontends.fields import (
     read_fields,
 )
 from convir.frontends.onnx_operands import check_operands
-from convir.frontends.output_padding import check_output_padding
 from convir.frontends.reading import Frontend, Reading, Role, wrong_operand_count
 from convir.readers.onnx import ops
 from convir.readers.onnx.ops import AUTO_PAD, BUILDS, CEIL_INSIDE_OPSET, Build
@@ -22,6 +21,7 @@ from convir.readers.protocol import Op, Opaque
 from convir.shapes import arithmetic
 from convir.shapes.conv import Conv
 from convir.shapes.findings import Finding, show_shape
+from convir.shapes.output_padding import check_output_padding
 from convir.shapes.rules import judge
 
 # The attributes beside the fields.

@@ -15,7 +15,6 @@ from convir.frontends.fields import (
     per_axis,
     read_fields,
 )
-from convir.frontends.output_padding import check_output_padding
 from convir.frontends.reading import (
     Frontend,
     Reading,
@@ -28,6 +27,7 @@ from convir.shapes.channels import count_channels
 from convir.shapes.conv import Conv, Window
 from convir.shapes.findings import Finding, show_choices
 from convir.shapes.layout import Layout, axis_names
+from convir.shapes.output_padding import check_output_padding
 from convir.shapes.structure import without_wrong_ranks
 
 _FLOAT_RESULTS = {

@@ -17,7 +17,6 @@ from convir.frontends.fields import (
     for_all_axes,
     per_axis,
 )
-from convir.frontends.output_padding import check_output_padding
 from convir.frontends.reading import Frontend, Reading, Role, declared_shape, wrong_operand_count
 from convir.readers.mlir.ops import is_used_by
 from convir.readers.protocol import Op, Value
@@ -25,6 +24,7 @@ from convir.shapes.channels import agree
 from convir.shapes.conv import Conv, Window
 from convir.shapes.findings import Finding, show_shape
 from convir.shapes.layout import Layout, Shape, axis_names
+from convir.shapes.output_padding import check_output_padding
 
 _FLOATS = ("f16", "bf16", "f32", "f64")
 _QUANTITIES: Mapping[str, Quantity] = {

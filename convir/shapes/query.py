@@ -10,6 +10,7 @@ from convir._errors import ShapeError
 from convir.shapes.conv import Conv, Direction, PaddingMode, Window
 from convir.shapes.findings import Finding
 from convir.shapes.layout import Layout, Shape
+from convir.shapes.output_padding import check_output_padding
 from convir.shapes.rules import judge
 
 
@@ -72,7 +73,9 @@ def conv2d_transpose_shape(
     if mode != "EXPLICIT" and any(window.output_padding for window in windows):
         raise ShapeError(f"conv2d_transpose takes no output_padding with {mode} padding")
     conv = _conv(input, filter, layouts, windows, mode, "transposed", groups)
-    return _inferred("conv2d_transpose", conv)
+    findings: list[Finding] = []
+    check_output_padding(conv, findings)
+    return _inferred("conv2d_transpose", conv, findings)
 
 
 def pool2d(
@@ -100,10 +103,10 @@ def _conv(
     return Conv(*shapes, None, data, weights, data, windows, mode, direction, count)
 
 
-def _inferred(name: str, conv: Conv) -> Shape:
+def _inferred(name: str, conv: Conv, own: Sequence[Finding] = ()) -> Shape:
     judgement = judge(conv)
-    if judgement.findings or judgement.inferred is None:
-        raise ShapeError("\n".join(_describe(name, finding) for finding in judgement.findings))
+    if own or judgement.findings or judgement.inferred is None:
+        raise ShapeError("\n".join(_describe(name, found) for found in (*own, *judgement.findings)))
     return judgement.inferred
 
 

@@ -67,6 +67,15 @@ def test_a_transposed_op_takes_a_shape_only_if_it_fits():
         sizes((1, 6, 10, 1))
 
 
+def test_the_builder_and_the_shape_function_share_the_limit_on_output_padding():
+    shapes, options = ((1, 4, 5, 1), (1, 1, 3, 3)), {**NHWC, "strides": 2, "output_padding": 2}
+    x, w = Block(arg_types=[TensorType(f32, shape) for shape in shapes]).args
+    with pytest.raises(convir.ShapeError, match="less than its stride 2"):
+        build.conv2d_transpose(x, w, **options)
+    with pytest.raises(convir.ShapeError, match="less than its stride 2"):
+        convir.conv2d_transpose_shape(*shapes, **options)
+
+
 def test_constants_keep_their_bits_and_a_splat_stays_small():
     values = np.array([[0.0, -0.0], [np.nan, -np.inf]], np.float16).T
     assert constant_array(build.constant(values).result).tobytes() == values.tobytes()
