@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -21,8 +22,11 @@ from convir.driver.own import check_live
 from convir.frontends.reading import Frontend
 from convir.importers.arrays import element_named
 from convir.importers.module import Imported, entry_inputs, import_module
+from convir.readers.files import decode_text, load_bytes
+from convir.readers.mlir.module import TextModule
+from convir.readers.onnx_file import read_onnx
 from convir.readers.protocol import Module, Type
-from convir.readers.source import read_source
+from convir.readers.source import is_onnx_path, read_source
 from convir.shapes.channels import agree
 from convir.shapes.findings import show_shape
 from convir.shapes.layout import Shape
@@ -74,15 +78,15 @@ class Program:
     @staticmethod
     def of(source: Source, described: Mapping[str, Frontend] | None = None) -> Program:
         """From whatever `convir.check` takes."""
-        if isinstance(source, str | os.PathLike):
+        if isinstance(source, str):
             return Program(read_source(source), described)
+        if isinstance(source, os.PathLike):
+            return Program(_snapshot(Path(source)), described)
         if isinstance(source, Operation):
             with without_implicit_builder():
                 copy = source.clone()  # Dynamic sizes are bound later, when it may have changed.
             return Program(LiveModule(copy), described, check_live(copy, Rules(described)))
         if "onnx" in sys.modules and isinstance(source, sys.modules["onnx"].ModelProto):
-            from convir.readers.onnx_file import read_onnx
-
             return Program(read_onnx(cast(Any, source)), described)
         raise TypeError(
             "compile takes MLIR text, a pathlib.Path, an xDSL module or an onnx.ModelProto, "
@@ -103,3 +107,12 @@ class Program:
                 f"{self.module.file}: cannot take input {index}: {error}"
             ) from None
         return Parameter(() if type_.kind == "scalar" else type_.shape, dtype)
+
+
+def _snapshot(path: Path) -> Module:
+    """Holds the file's bytes instead of mapping them: a kernel with dynamic sizes reads its
+    weights at a later call, and the file may have been replaced by then."""
+    data = bytes(load_bytes(path))
+    if is_onnx_path(path):
+        return read_onnx(data, str(path), path.parent)
+    return TextModule(decode_text(str(path), data))

@@ -82,4 +82,4 @@ def _limits() -> Iterator[int]:
 
 
 def _amount(count: int) -> str:
-    return f"{min(count, 10**300) / 1e9:.3g} GB"
+    return f"{count / 1e9:,.1f} GB" if count < 10**18 else "over a billion GB"

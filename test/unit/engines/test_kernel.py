@@ -151,3 +151,17 @@ def test_a_run_that_cannot_fit_is_refused_at_once(engine):
 def test_wrong_options_are_refused(options):
     with pytest.raises(convir.UnsupportedError):
         convir.compile(TWO_RESULTS, **options)
+
+
+def test_a_dynamic_kernel_outlives_its_file(tmp_path):
+    weights = np.arange(1 << 17, dtype=np.float32)  # As text, large enough to be mapped.
+    row, rows = tensor(weights.shape, "f32"), tensor((None, weights.size), "f32")
+    path = tmp_path / "model.mlir"
+    path.write_text(f"""func.func @main(%x: {rows}) -> {rows} {{
+      %w = arith.constant dense<"0x{weights.tobytes().hex()}"> : {row}
+      %y = convir.add %x, %w : ({rows}, {row}) -> {rows}
+      return %y : {rows}
+    }}""")
+    kernel = convir.compile(path, "interpreter")
+    path.write_text(path.read_text().replace("0", "1"))
+    assert_same(kernel(weights[None]), 2 * weights[None])
