@@ -29,7 +29,7 @@ from convir.diagnostics.text import render_message, summary_line
 from convir.driver.check import allowed_codes
 from convir.driver.module_check import Rules
 from convir.driver.opt import Outcome, Step, has_code, optimise, parse_pipeline, split
-from convir.passes.table import PASSES
+from convir.driver.pass_table import PASSES
 from convir.readers.files import atomic_output, decode_text, input_name, load_bytes
 from convir.readers.protocol import Module, Position
 from convir.readers.source import is_onnx_path, read_file

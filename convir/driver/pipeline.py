@@ -20,8 +20,8 @@ from convir.driver.check import check_read
 from convir.driver.module_check import Rules
 from convir.driver.opt import Outcome, Step
 from convir.driver.own import check_live, parse_and_check
+from convir.driver.pass_table import PASSES
 from convir.passes.infer_shapes import infer_shapes
-from convir.passes.table import PASSES
 from convir.readers.mlir.module import TextModule
 from convir.readers.protocol import Module
 

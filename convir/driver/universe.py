@@ -5,7 +5,7 @@ from __future__ import annotations
 from xdsl.ir import Dialect
 from xdsl.universe import Universe
 
-from convir.passes.table import PASSES
+from convir.driver.pass_table import PASSES
 
 
 def _dialect() -> Dialect:
