@@ -34,7 +34,7 @@ def read_onnx(
         from google.protobuf.message import DecodeError
     except ImportError as error:
         raise ReadError(
-            f"{name}: reading ONNX needs the onnx package: pip install 'convir[onnx]'"
+            f"{name}: reading ONNX needs the extra convir[onnx]; add it with: pip install onnx"
         ) from error
     from convir.readers.onnx.building import Builder
     from convir.readers.onnx.inference import infer_types

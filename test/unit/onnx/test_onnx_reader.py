@@ -165,7 +165,7 @@ def test_external_data_stays_inside_the_models_folder(external, way):
 
 def test_without_onnx_the_message_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
-    with pytest.raises(convir.ReadError, match=r"pip install 'convir\[onnx\]'"):
+    with pytest.raises(convir.ReadError, match="pip install onnx"):
         read_onnx(CASES / "models/encdec.onnx")
 
 
