@@ -26,7 +26,11 @@ lint: $(VENV)/.has-dev
 
 bench: $(VENV)/.has-bench
 	$(BIN)/python bench/kernels.py
+	$(BIN)/python bench/networks.py
+	$(BIN)/python bench/interpreter.py
 	$(BIN)/python bench/check_speed.py
+	$(BIN)/python bench/shape_query.py
+	$(BIN)/python bench/causes.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
