@@ -12,7 +12,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
 
-from support.planted_faults import faults, mlir, without_cause
+from support.planted_faults import CAUSES, faults, mlir, without_cause
 
 import convir
 
@@ -28,6 +28,8 @@ def named_causes(layer, declared):
 def print_table(heading, rows):
     print(f"| {heading} | Faults | First | In the three | None named |\n|---|--:|--:|--:|--:|")
     for name, outcomes in rows.items():
+        if not outcomes:
+            continue
         counts = (
             sum(named[:1] == [cause] for cause, named in outcomes),
             sum(cause in named for cause, named in outcomes),
@@ -45,7 +47,8 @@ def main():
     parser.add_argument("--confusions", action="store_true", help="list what came first instead")
     arguments = parser.parse_args()
 
-    by_cause, by_dialect, everything = defaultdict(list), defaultdict(list), []
+    by_cause = {f"`{cause}`": [] for cause in CAUSES}
+    by_dialect, everything = defaultdict(list), []
     spent = 0.0
     for cause, layer, declared in faults(arguments.faults, arguments.seed):
         start = time.process_time()
@@ -57,7 +60,7 @@ def main():
     print_table("Planted cause", {**by_cause, "all": everything})
     print_table("Dialect", dict(sorted(by_dialect.items())))
     if arguments.confusions:
-        pairs = Counter((cause, named[0]) for cause, named in everything if named[:1] > [])
+        pairs = Counter((cause, named[0]) for cause, named in everything if named)
         for (cause, first), count in pairs.most_common():
             if first != cause:
                 print(f"{count:5} {cause} taken for {first}")

@@ -80,15 +80,20 @@ def padded_shapes(edit: Edit) -> dict[Op, Shape]:
     """The new result shape of the `tensor.pad` whose amounts an edit changes."""
     shapes: dict[Op, Shape] = {}
     for part in edit:
-        if isinstance(part, Change) and part.owner and isinstance(part.value, tuple):
+        if isinstance(part, Change) and part.owner and (amounts := numbers_in(part.value)):
             pad = part.owner
             shape = shapes.get(pad) or pad.result_types[0].shape or ()
             before = integers(pad.attributes.get(part.name)) or ()
             shapes[pad] = tuple(
                 None if size is None else size - old + new
-                for size, old, new in zip(shape, before, part.value)
+                for size, old, new in zip(shape, before, amounts)
             )
     return shapes
+
+
+def numbers_in(value: Setting) -> tuple[int, ...] | None:
+    """None for any other kind of value, of which an Opaque is a tuple too."""
+    return None if isinstance(value, Opaque) or not isinstance(value, tuple) else value
 
 
 def written_numbers(op: Op, field: Field) -> tuple[Size, ...] | None:

@@ -58,7 +58,7 @@ class _ChangedValue:
 
     @property
     def users(self) -> Sequence[Op]:
-        return self._value.users
+        return self._value.users if self._constant is None else ()
 
     @property
     def constant(self) -> Attribute | None:
@@ -80,10 +80,12 @@ class _ChangedOp:
         overlay, op = self._overlay, self._op
         if self._items is not None:
             return [_ChangedValue(overlay, op.results[0], item) for item in self._items]
-        return [
-            _ChangedValue(overlay, value, overlay.constants.get((op, at)))
-            for at, value in enumerate(op.operands)
-        ]
+        operands = list(op.operands)
+        for at, (value, type_) in enumerate(zip(op.operands, op.operand_types)):
+            constant = overlay.constants.get((op, at))
+            if constant is not None or type_.kind in ("tensor", "memref"):
+                operands[at] = _ChangedValue(overlay, value, constant)
+        return operands
 
     @property
     def operand_types(self) -> Sequence[Type]:

@@ -267,8 +267,8 @@ CODES: Mapping[str, Entry] = {
     "unchecked": Entry(
         "Nothing could be checked",
         "An op that looks like a convolution or a pool is reported as unchecked if convir does not "
-        "know it, or if too few of its sizes are known. Only `--strict` fails on it, and `--allow` "
-        "does not hide it.",
+        "know it, or if too few of its sizes are known. Only `--strict` fails on it, and with "
+        "`--allow unchecked` not even that.",
         "Silence would pass for approval. An op of your own is checked once it is described in a "
         "TOML file.",
         _PLAIN.replace("onnx.Conv", "npu.conv2d"),

@@ -16,6 +16,7 @@ _TORCH_KINDS = {bool: "bool", int: "int", str: "str"}
 class Constants:
     def __init__(self, patch: Patch) -> None:
         self._patch = patch
+        self._user_counts: dict[TextValue, int] = {}
         self._made: dict[tuple[int, str], tuple[int, str]] = {}
         """By region and literal: the op that a new constant stands before, and its name."""
 
@@ -33,13 +34,18 @@ class Constants:
         if replacement:
             self._patch.replace(op, op.operand_spans[operand], replacement)
 
+    def _serves_only(self, value: TextValue, op: TextOp) -> bool:
+        if value not in self._user_counts:
+            self._user_counts[value] = len(value.users)
+        return self._user_counts[value] == op.operands.count(value) == 1
+
     def _tensor(
         self, op: TextOp, value: TextValue, producer: TextOp, name: str, new: Setting
     ) -> str | None:
         attribute = constant_attribute(producer)
         if attribute is None:
             raise Refusal(op, f"gets its '{name}' from '{producer.name}', which holds no data")
-        if _serves_only(value, op):
+        if self._serves_only(value, op):
             set_attribute(self._patch, producer, attribute, new)
             return None
         copy = Patch(self._patch.text)
@@ -49,7 +55,7 @@ class Constants:
     def _torch_list(
         self, op: TextOp, value: TextValue, producer: TextOp, name: str, numbers: tuple[int, ...]
     ) -> str | None:
-        if _serves_only(value, op) and len(numbers) == len(producer.operands):
+        if self._serves_only(value, op) and len(numbers) == len(producer.operands):
             for item, span, number in zip(producer.operands, producer.operand_spans, numbers):
                 if item.constant != number:
                     self._patch.replace(producer, span, self._torch_scalar(producer, number))
@@ -102,10 +108,6 @@ def insert_copy(patch: Patch, op: TextOp, changes: Patch, stem: str) -> str:
     name = patch.fresh_name(stem)
     patch.insert_before(op, f"{name} = ".encode() + changes.apply((op.name_start, op.span[1])))
     return name
-
-
-def _serves_only(value: TextValue, op: TextOp) -> bool:
-    return list(value.users) == [op] and op.operands.count(value) == 1
 
 
 def _is_generic(op: TextOp) -> bool:

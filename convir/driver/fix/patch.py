@@ -24,7 +24,8 @@ class Patch:
     def __init__(self, text: Text) -> None:
         self.text = text
         self._replacements: dict[Span, bytes] = {}
-        self._names: set[str] = set()
+        self._suffixes: dict[str, int] = {}
+        """For each stem, the next suffix to try."""
 
     def __bool__(self) -> bool:
         return bool(self._replacements)
@@ -60,12 +61,12 @@ class Patch:
 
     def fresh_name(self, stem: str) -> str:
         """An SSA name that the text does not have."""
-        name, count = f"%{stem}", 0
-        while name in self._names or self.text.data.find(name.encode(), 0) >= 0:
-            count += 1
-            name = f"%{stem}_{count}"
-        self._names.add(name)
-        return name
+        while True:
+            suffix = self._suffixes.get(stem, 0)
+            self._suffixes[stem] = suffix + 1
+            name = f"%{stem}_{suffix}" if suffix else f"%{stem}"
+            if self.text.data.find(name.encode(), 0) < 0:
+                return name
 
     def apply(self, span: Span | None = None) -> bytes:
         """The text, or a span that holds every replacement, as changed."""

@@ -172,7 +172,7 @@ class Plan:
         changed = {at: self.shapes[v] for at, v in enumerate(op.operands) if v in self.shapes}
         declared = result_shape(op)
         old = declared if declared is not None else max(changed.values(), key=len, default=())
-        ties = ties_of(op, len(old)) if old else None
+        ties = ties_of(op, len(old))
         is_typed = all(type_.kind != "other" for type_ in op.result_types[:1])
         if ties is None or not is_typed:
             raise self._cannot_follow(op)
@@ -293,7 +293,7 @@ def refined(declared: Shape, inferred: Shape) -> Shape:
 
 
 def _fitted(size: Size, tie: Tie, result: Shape) -> Size:
-    wanted = result[tie.axis] if tie.axis < len(result) else None
+    wanted = result[tie.axis]
     if size is None or wanted is None or (size == 1 and tie.broadcasts):
         return size
     return wanted - tie.offset

@@ -8,7 +8,7 @@ from math import prod
 
 from convir.driver.fix.patch import Patch, Refusal
 from convir.frontends.attributes import dense
-from convir.frontends.edits import SCALAR_ENDINGS, Setting
+from convir.frontends.edits import SCALAR_ENDINGS, Setting, numbers_in
 from convir.readers.mlir.cursor import Cursor
 from convir.readers.mlir.ops import TextOp
 from convir.readers.mlir.types import read_type
@@ -134,14 +134,14 @@ def _add_attribute(
 ) -> None:
     parts = op.parts
     braces = parts.dictionary
-    is_numbers = isinstance(value, tuple) and not isinstance(value, Opaque)
-    if is_numbers and parts.window and name in _WINDOW_WORDS:
+    numbers = numbers_in(value)
+    if numbers and parts.window and name in _WINDOW_WORDS:
         braces = parts.window
-        shape = (len(value) // 2, 2) if name == "padding" else (len(value),)
-        entry = f"{_WINDOW_WORDS[name]} = {nested(value, shape)}"
+        shape = (len(numbers) // 2, 2) if name == "padding" else (len(numbers),)
+        entry = f"{_WINDOW_WORDS[name]} = {nested(numbers, shape)}"
     else:
         in_torch = op.name.startswith("onnx.") and "!torch." in op.operand_types[0].text
-        text = _numbers(op, name, value, in_torch) if is_numbers else _respelt(op, name, "#", value)
+        text = _numbers(op, name, numbers, in_torch) if numbers else _respelt(op, name, "#", value)
         entry = f"{'torch.onnx.' * in_torch}{name} = {text}"
     if braces is None:
         cursor = Cursor(patch.text, op.name_start, parts.cursor.end, parts.cursor.ends)

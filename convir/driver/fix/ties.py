@@ -35,7 +35,7 @@ Ties: TypeAlias = dict[int, Sequence[Role]]
 
 def result_shape(op: TextOp) -> Shape | None:
     """An op on memrefs has its result in its last operand."""
-    return (op.result_types or op.operand_types[-1:])[0].shape
+    return next((type_.shape for type_ in (*op.result_types, *op.operand_types[-1:])), None)
 
 
 def destination_of(op: TextOp) -> int | None:
@@ -46,10 +46,13 @@ def destination_of(op: TextOp) -> int | None:
 
 def ties_of(op: TextOp, rank: int) -> Ties | None:
     """None for an op whose types do not simply follow. `rank` is the result's."""
-    if op.name.startswith("linalg."):
-        return _structured(op, rank)
-    rule = _RULES.get(op_names.family(op.name) or "")
-    return rule(op, rank) if rule else None
+    family = op_names.family(op.name) or ""
+    rule = _structured if op.name.startswith("linalg.") else _RULES.get(family)
+    ties = rule(op, rank) if rule and rank else None
+    if ties is None or max(ties, default=0) >= len(op.operands):
+        return None
+    axes = (role.axis for roles in ties.values() for role in roles if isinstance(role, Tie))
+    return ties if all(0 <= axis < rank for axis in axes) else None
 
 
 def _ranks(op: TextOp) -> dict[int, int]:
@@ -180,9 +183,9 @@ def _mapped(op: TextOp) -> Ties | None:
 def _loops(affine_map: str) -> list[str]:
     """Each index of the map, with its loops as `#0`, `#1` and so on, and blanks between tokens."""
     loops, _, indices = affine_map.partition("->")
-    numbered = {name: f"#{at}" for at, name in enumerate(re.findall(r"\w+", loops))}
+    numbered: dict[str, str] = {name: f"#{at}" for at, name in enumerate(re.findall(r"\w+", loops))}
     return [
-        " ".join(numbered.get(token, token) for token in re.findall(r"\w+|[-+*]", index))
+        " ".join(numbered.get(token[0], token[0]) for token in re.finditer(r"\w+|[-+*]", index))
         for index in indices.split(",")
         if index.strip("() ")
     ]

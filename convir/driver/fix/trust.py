@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from typing import cast
 
 from convir.driver.fix import op_names
 from convir.driver.fix.constants import Constants
@@ -19,7 +20,9 @@ from convir.frontends.examine import examine
 from convir.frontends.overlay import Overlay
 from convir.frontends.registry import find_frontend
 from convir.readers.mlir.ops import TextOp
+from convir.readers.protocol import Value
 from convir.shapes.findings import Finding, show_shape
+from convir.shapes.layout import Shape
 
 _RESULT_CODES = ("result-shape", "result-too-small", "rank")
 _ALIKE = 1
@@ -68,7 +71,8 @@ def _retype_result(rules: Rules, done: dict[TextOp, str], plan: Plan, op: TextOp
     frontend = find_frontend(op.name, rules.described)
     if frontend is None:
         return False
-    verdict = examine(Overlay(plan.shapes).on(op), frontend, causes=False)
+    overlay = Overlay(cast("Mapping[Value, Shape]", plan.shapes))
+    verdict = examine(overlay.on(op), frontend, causes=False)
     errors = _errors(verdict.findings, rules)
     is_downstream = any(value in plan.shapes for value in op.operands)
     if verdict.reading.conv is None and not errors:

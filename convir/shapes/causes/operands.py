@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import permutations
 
 from convir.shapes.causes.variant import Suspect, Variant
@@ -131,7 +131,7 @@ def swapped_channels(layout: Layout) -> Layout | None:
     return Layout(swap.get(label, label) for label in layout.axes)
 
 
-def _other_orders(own: Layout, costs: dict[str, float]) -> Iterator[tuple[float, Layout]]:
+def _other_orders(own: Layout, costs: Mapping[str, float]) -> Iterator[tuple[float, Layout]]:
     """Every layout with the same axes in which the spatial ones stay together and in order."""
     labels = [label for label in own.axes if not label.isdigit()]
     if own.blocks or len(labels) > 3:
@@ -143,7 +143,7 @@ def _other_orders(own: Layout, costs: dict[str, float]) -> Iterator[tuple[float,
             yield _order_cost("".join(order), costs), layout
 
 
-def _order_cost(order: str, costs: dict[str, float]) -> float:
+def _order_cost(order: str, costs: Mapping[str, float]) -> float:
     if len(order) == 2:  # A depthwise filter with no multiplier.
         return 1
     if len(order) == 3:  # A multiplier stands where a dense filter has its inputs.

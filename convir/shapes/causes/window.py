@@ -150,7 +150,7 @@ def _rearrangements(op: Suspect) -> Iterator[tuple[float, str, Sequence[int]]]:
         if order != axes:
             names = ", ".join(op.name(order.index(axis)) for axis in axes)
             yield 1.5 if order == axes[::-1] else 3.5, f"@ is read as ({names})", order
-    for axis, cost in ((axes[0], 2), (axes[-1], 3)):
+    for axis, cost in ((0, 2), (len(axes) - 1, 3)):
         yield cost, f"the {op.name(axis)}'s part of @ serves every axis", (axis,) * len(axes)
 
 
