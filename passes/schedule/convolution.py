@@ -124,9 +124,19 @@ class _Scheduler:
         problem, target = self.problem.flattened(), self.target
         factors, sum_ = (self.input, self.filter.factor), problem.output.rounded.working
         wide = Products.dense(*factors, sum_, target)
-        # A phase would need its own correction of the zero point.
-        direct = (problem.phases == 1 and Products.of_bytes(*factors, sum_, target)) or wide
-        cycles = direct_cycles(problem, direct, *best_tile(problem, direct, target))
+        # A phase that uses only some of the taps would need its own correction of the zero point.
+        whole_filter = all(phase.taps == s.kernel for s in problem.spans for phase in s.phases)
+        candidates = [
+            wide,
+            Products.of_bytes(*factors, sum_, target) if whole_filter else None,
+            Products.across_inputs(sum_, problem.depth, problem.width, target),
+        ]
+        costs = {
+            each: direct_cycles(problem, each, *best_tile(problem, each, target))
+            for each in candidates
+            if each is not None
+        }
+        direct, cycles = min(costs.items(), key=lambda pair: pair[1])
 
         lanewise = Products.lanewise(*factors, sum_, problem.taps * problem.depth)
         if suits_depthwise(problem, lanewise.lanes(target, problem.groups * problem.width)):
@@ -164,7 +174,7 @@ class _Scheduler:
         packing, weights = self.pack(products, panels)
         for part in parts:
             pixels, _ = best_tile(part, products, self.target, panels)
-            kernel = Direct.of(part, packing, pixels, self.target, self.options.cold)
+            kernel = Direct.of(part, packing, pixels, self.target)
             self.run(kernel, part, weights)
 
     def depthwise(self, products: Products) -> None:
@@ -172,7 +182,7 @@ class _Scheduler:
         pixels, panels = best_depthwise_tile(problem, products, self.target)
         channels = problem.source.channels
         edged = not any(last.padding) or (
-            unrolls_taps(problem) and self.skips_padding(pixels, panels)
+            unrolls_taps(problem) and len(runs(last, pixels)) * len(panels.kinds) <= _MOST_LOOPS
         )
         readable = channels == CONTIGUOUS or (channels.inner == 1 and channels.block % QUAD == 0)
         in_place = readable and edged and problem.depth == 1

@@ -33,7 +33,9 @@ from convir.passes.schedule.rows import (
     tile_sizes,
     tiles,
 )
-from convir.passes.schedule.sink import Sink
+from convir.passes.schedule.shuffles import QUAD, sum_lanes
+from convir.passes.schedule.sink import Put, Sink
+from convir.passes.schedule.spans import mean_live_taps
 from convir.passes.schedule.target import KIB, Target
 from convir.passes.schedule.views import CONTIGUOUS, Access
 
@@ -43,14 +45,17 @@ ENOUGH_TASKS = 64
 
 def direct_cycles(problem: Problem, products: Products, pixels: int, panels: Panels) -> float:
     """For all the phases."""
-    taps = prod(sum(p.taps for p in span.phases) / len(span.phases) for span in problem.spans)
+    taps = prod(map(mean_live_taps, problem.spans))
     steps = taps * ceil_div(problem.depth, products.pack)
     vectors = ceil_div(panels.channels, panels.lanes)
     row = 0.0
-    for size, count in tile_sizes(problem.spans[-1], pixels).items():
-        overhead = vectors * size * problem.output.length / 2 + panels.total * 10
+    sizes = tile_sizes(problem.spans[-1], pixels)
+    for size, count in sizes.items():
+        overhead = size * (vectors * problem.output.length / 2 + 8 * products.across)
+        overhead += panels.total * 10
         row += count * (steps * microkernel.step_cycles(products, size, panels) + overhead)
-    return row * problem.rows * problem.groups * problem.phases
+    # Of equals, the one with the fewest kinds of tile has the least code.
+    return row * problem.rows * problem.groups * problem.phases * (1 + len(sizes) / 1000)
 
 
 def best_tile(
@@ -74,8 +79,7 @@ class Direct(WrittenKernel):
     NAME = "direct"
 
     @staticmethod
-    def of(problem: Problem, packing: Packing, pixels: int, target: Target, cold: bool) -> Direct:
-        """`cold` says that other layers push the weights out of the caches between calls."""
+    def of(problem: Problem, packing: Packing, pixels: int, target: Target) -> Direct:
         size = packing.element.bits // 8
         read = prod(min(span.taps / span.stride, 1) for span in problem.spans)
         input_bytes = int(problem.source.size * size * read)
@@ -84,10 +88,11 @@ class Direct(WrittenKernel):
         # from afar, and is as large as L2 allows.
         resident = packing.size * size <= target.l2_bytes // 4
         small = resident and problem.output.result.channels == CONTIGUOUS
-        wanted = ceil_div(input_bytes, 12 * KIB if small else target.l2_bytes // 2)
+        room = target.l2_bytes if packing.size * size > 8 * input_bytes else target.l2_bytes // 2
+        wanted = ceil_div(input_bytes, 12 * KIB if small else room)
         wanted = max(wanted, (ENOUGH_TASKS if resident else ENOUGH_TASKS // 4) // packing.tasks, 1)
         blocks = Blocks.of(problem.rows, problem.spans[-1], pixels, wanted)
-        return Direct(problem, packing, blocks, prefetches=cold and not resident)
+        return Direct(problem, packing, blocks, prefetches=not resident)
 
     @property
     def tasks(self) -> int:
@@ -132,7 +137,8 @@ class _Writer:
         code, problem, blocks = self.code, self.problem, self.kernel.blocks
         panels, (*outer, last) = self.packing.panels, problem.spans
         tasks = code.task_range()
-        sink = Sink(self.finisher, self.phases[-1], panels, blocks)
+        finished = Panels(panels.channels, QUAD, 1) if self.packing.products.across else panels
+        sink = Sink(self.finisher, self.phases[-1], finished, blocks)
         with code.loop(*tasks, "task") as task:
             number, group, panel = code.unflatten(
                 task, (blocks.total, problem.groups, panels.total)
@@ -144,10 +150,18 @@ class _Writer:
                     for counts in code.cases(panel, panels.kinds):
                         vectors = panels.vectors_from(base, counts)
                         for run, tile, x in tiles(code, runs(last, blocks.pixels), *block.tiles):
+                            sink.prepare(row, x, run.pixels, base, sum(counts))
                             place = self.place(row, x, group, panel, earlier + tile)
-                            sums = self.tile(row, run, place, vectors)
-                            for at, vector in enumerate(vectors):
-                                put(sums[at :: len(vectors)], x, *vector)
+                            self.hand_over(self.tile(row, run, place, vectors), x, vectors, put)
+
+    def hand_over(self, sums: Values, x: Index, vectors: list[tuple[Index, int]], put: Put) -> None:
+        if not self.packing.products.across:
+            for at, vector in enumerate(vectors):
+                put(sums[at :: len(vectors)], x, *vector)
+            return
+        channel, count = vectors[0][0], len(vectors)
+        strip = [sum_lanes(self.code, pixel, self.finisher.sum) for pixel in as_rows(sums, count)]
+        put(self.finisher.add_bias(strip, channel, count), x, channel, count)
 
     def place(self, row: Row, x: Index, group: Index, panel: Index, tile_in_block: Index) -> _Place:
         problem, size = self.problem, self.packing.panel_size
@@ -171,7 +185,11 @@ class _Writer:
                 by_pixel = self.add_taps(by_pixel, bounds, pixels, here)
             return flatten(by_pixel)
 
-        starts = [self.finisher.start(*vector, self.packing.panels.lanes) for vector in vectors]
+        products, lanes = self.packing.products, self.packing.panels.lanes
+        if products.across:
+            starts = [self.code.vectors(products.pack).constant(0, products.sum)] * len(vectors)
+        else:
+            starts = [self.finisher.start(*vector, lanes) for vector in vectors]
         return fold_taps(self.code, row.taps, starts * run.pixels, add_row)
 
     def add_taps(

@@ -7,6 +7,7 @@ the weight vectors, broadcasts each pixel's input, and multiplies every pair.
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from math import inf
 from typing import NamedTuple
 
 from xdsl.ir import SSAValue
@@ -21,7 +22,7 @@ from convir.passes.schedule.target import LAST_CACHE_BYTES, Target
 _MULTIPLIES = 2
 _LOADS = 2
 _LATENCY = 4.5
-_L3_BYTES_A_CYCLE = 16
+_L3_BYTES_A_CYCLE = 12
 _MEMORY_BYTES_A_CYCLE = 5
 
 # LLVM spills taller tiles even where their registers would suffice.
@@ -101,30 +102,35 @@ def tile_shapes(
     free = target.registers - 1 - products.spare_registers
     for vectors in range(1, min(ceil_div(channels, lanes), 4 if pixels > 2 else 8) + 1):
         for height in range(1, min(pixels, _MOST_PIXELS) + 1):
-            if (height + 1) * vectors <= free:
+            if (height + 1) * vectors <= free and (vectors == channels or not products.across):
                 yield height, Panels(channels, lanes, vectors)
 
 
-def step_cycles(products: Products, pixels: int, panels: Panels) -> float:
-    """One step of a tile, summed over all the panels."""
+def step_cycles(
+    products: Products, pixels: int, panels: Panels, *, streamed: bool = False
+) -> float:
+    """One step of a tile, summed over all the panels. `streamed` weights serve only a few tiles."""
     total = 0.0
     for alike, counts in panels.kinds:
         vectors = len(counts)
         loads = pixels + vectors
         bound = max(pixels * vectors * products.cost / _MULTIPLIES, loads / _LOADS, _LATENCY)
         # Loads are never quite free, and weights come from further away than inputs.
-        total += len(alike) * (bound + 0.03 * pixels + 0.1 * vectors)
+        total += len(alike) * (bound + 0.03 * pixels + (0.35 if streamed else 0.1) * vectors)
     # A short last panel doubles the code.
     return total * (1.02 if len(panels.kinds) > 1 else 1)
 
 
 def reading_cycles(size: int, footprint: int, passes: int, target: Target, cold: bool) -> float:
     """To stream `size` bytes of weights several times, of a layer that has `footprint` in all."""
-    from_memory = size / _MEMORY_BYTES_A_CYCLE
-    again = 0 if size <= target.l2_bytes // 2 else size / _L3_BYTES_A_CYCLE
-    if size > LAST_CACHE_BYTES:
-        return passes * from_memory
-    return (from_memory if cold or footprint > LAST_CACHE_BYTES else again) + (passes - 1) * again
+
+    def one_pass(working_set: float) -> float:
+        if working_set <= target.l2_bytes // 2:
+            return 0
+        missing = min(max(working_set / LAST_CACHE_BYTES - 1, 0), 1)
+        return size * ((1 - missing) / _L3_BYTES_A_CYCLE + missing / _MEMORY_BYTES_A_CYCLE)
+
+    return one_pass(inf if cold else footprint) + (passes - 1) * one_pass(size)
 
 
 def overlapped(computing: float, reading: float) -> float:

@@ -29,7 +29,7 @@ def plan_module(module: ModuleOp, target: Target, *, winograd: bool) -> Plan:
     constants = {
         op.result: _buffer(op.result, op) for op in ops if isinstance(op, arith.ConstantOp)
     }
-    cold = sum(buffer.bytes for buffer in constants.values()) > LAST_CACHE_BYTES // 2
+    cold = sum(buffer.bytes for buffer in constants.values()) > 2 * LAST_CACHE_BYTES
     plan = Plan([*map(_buffer, function.args)], [*map(_buffer, returned)])
     planner = _Planner(plan, Options(target, winograd, cold))
     planner.known.update(constants.values())

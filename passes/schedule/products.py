@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import gcd
 from typing import NamedTuple
 
 from xdsl.dialects import arith, vector
@@ -13,6 +14,7 @@ from convir.dialect.emitter import Emitter
 from convir.passes.schedule.affine import Index
 from convir.passes.schedule.code import Code
 from convir.passes.schedule.ops import DotOp
+from convir.passes.schedule.shuffles import QUAD
 from convir.passes.schedule.target import Target
 
 
@@ -49,6 +51,8 @@ class Products(NamedTuple):
     cost: float = 1.0
     """Of that instruction, against a fused multiply-add."""
     spare_registers: int = 0
+    across: bool = False
+    """A pack is a whole vector, whose lanes are partial sums of one output channel."""
 
     @staticmethod
     def dense(input_: Factor, filter_: Factor, sum_: Element, target: Target) -> Products:
@@ -59,7 +63,7 @@ class Products(NamedTuple):
         if sum_ == I32 and input_.fits(I16) and filter_.fits(I16):
             if target.byte_dot == "unsigned":  # VNNI has a dot product of words too.
                 return Products(I16, I32, zero, pack=2)
-            cost = 1.2 if target.architecture == "x86_64" else 4
+            cost = 1.4 if target.architecture == "x86_64" else 4
             return Products(I16, I32, zero, pack=2, cost=cost, spare_registers=1)
         return Products(sum_, sum_, zero, cost=4, spare_registers=1)
 
@@ -76,6 +80,14 @@ class Products(NamedTuple):
         return Products(element, I32, shift, zero - shift, pack=4)
 
     @staticmethod
+    def across_inputs(sum_: Element, depth: int, width: int, target: Target) -> Products | None:
+        """For output channels too few to fill a vector."""
+        lanes = gcd(target.vector_bytes * 8 // sum_.bits, depth)
+        if not sum_.is_float or lanes < QUAD or width > QUAD:
+            return None
+        return Products(sum_, sum_, pack=lanes, across=True)
+
+    @staticmethod
     def lanewise(input_: Factor, filter_: Factor, sum_: Element, terms: int) -> Products:
         """For sums within a lane. f32 holds a short integer sum exactly, and multiplies faster."""
         (zero,) = input_.zero_points
@@ -90,7 +102,9 @@ class Products(NamedTuple):
         return I8 if self.input == UI8 else self.input
 
     def lanes(self, target: Target, channels: int) -> int:
-        """Few channels get a narrower vector."""
+        """How many output channels a vector holds. Few channels get a narrower one."""
+        if self.across:
+            return 1
         lanes = target.vector_bytes * 8 // self.sum.bits
         while lanes // 2 >= channels and lanes * self.sum.bits > 128:
             lanes //= 2
@@ -117,6 +131,8 @@ class Products(NamedTuple):
 
     def broadcast(self, code: Code, buffer: SSAValue, index: Index, lanes: int) -> SSAValue:
         """One pack of input channels, for every lane."""
+        if self.across:
+            return code.load(buffer, index, self.pack)
         if self.pack == 1:
             return code.splat(code.load(buffer, index), lanes)
         word = code.reinterpret(code.load(buffer, index, self.pack), I32, 1)

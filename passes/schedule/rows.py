@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 from convir.passes.schedule.affine import Index, ceil_div
@@ -51,26 +51,20 @@ def tile_sizes(span: Span, most: int) -> Counter[int]:
 
 def runs(span: Span, most: int) -> list[Run]:
     """Cuts a row into tiles of at most `most` pixels. Several phases need padding in memory."""
-    phase, edged = span.phases[0], any(span.padding)
+    phase = span.phases[0]
+    inside = span.outputs_inside(phase) if any(span.padding) else range(span.outputs)
     result: list[Run] = []
     tile = pixel = 0
     for size, count in _cut(span, most):
-
-        def live(first: int, size: int = size) -> tuple[range, ...] | None:
-            ends = (span.live_taps(phase, at) for at in (first, first + size - 1))
-            if all(len(taps) == phase.taps for taps in ends):
-                return None
-            return tuple(span.live_taps(phase, first + at) for at in range(size))
-
-        alike: list[tuple[tuple[range, ...] | None, int]] = [(None, count)]
-        if edged:
-            firsts = range(pixel, pixel + count * size, size)
-            alike = [(taps, len(list(same))) for taps, same in groupby(firsts, live)]
-        for taps, length in alike:
-            if result and (result[-1].pixels, result[-1].live) == (size, taps):
+        end = tile + count
+        while tile < end:
+            length, live = min((inside.stop - pixel) // size, end - tile), None
+            if pixel < inside.start or length < 1:
+                length, live = 1, tuple(span.live_taps(phase, pixel + at) for at in range(size))
+            if result and (result[-1].pixels, result[-1].live) == (size, live):
                 result[-1] = result[-1]._replace(tiles=range(result[-1].tiles.start, tile + length))
             else:
-                result.append(Run(range(tile, tile + length), pixel, size, taps))
+                result.append(Run(range(tile, tile + length), pixel, size, live))
             tile, pixel = tile + length, pixel + length * size
     return result
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from xdsl.ir import SSAValue
 
+from convir.dialect.elements import Element
 from convir.passes.schedule.code import Code, Values, lanes_of
 
 QUAD = 4
@@ -48,3 +49,14 @@ def transpose_quads(code: Code, rows: Sequence[SSAValue]) -> Values:
         upper, lower = mix(a, b, interleave), mix(c, d, interleave)
         result += [mix(upper, lower, (0, 1, 4, 5)), mix(upper, lower, (2, 3, 6, 7))]
     return result
+
+
+def sum_lanes(code: Code, values: Sequence[SSAValue], element: Element) -> SSAValue:
+    """The totals of up to four vectors, as the lanes of one."""
+    quads: Values = []
+    for value in values:
+        while (half := lanes_of(value) // 2) >= QUAD:
+            value = code.add(cut(code, value, 0, half), cut(code, value, half, half), element)
+        quads.append(value)
+    a, b, c, d = transpose_quads(code, quads)
+    return code.add(code.add(a, b, element), code.add(c, d, element), element)

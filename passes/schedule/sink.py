@@ -4,15 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
+from itertools import product
 from typing import TypeAlias
 
-from convir.passes.schedule.affine import Index
+from convir.passes.schedule.affine import Index, offset
 from convir.passes.schedule.code import Values
 from convir.passes.schedule.output import Finisher
 from convir.passes.schedule.problem import Panels
 from convir.passes.schedule.rows import Blocks, Bounds, Row
 from convir.passes.schedule.shuffles import QUAD
 from convir.passes.schedule.spans import Phase
+from convir.passes.schedule.target import CACHE_LINE
+from convir.passes.schedule.views import CONTIGUOUS
+
+_CACHED_ELEMENTS = 1 << 16
 
 Put: TypeAlias = Callable[[Values, Index, Index, int], None]
 """Takes the sums of a strip, its first pixel, its first channel, and the count of channels."""
@@ -34,14 +39,27 @@ class Sink:
         if finisher.output.is_costly:
             self.held = self.code.scratch("sums", finisher.sum, most * panels.width)
 
+    def prepare(self, row: Row, x: Index, pixels: int, channel: Index, count: int) -> None:
+        """Prefetches a tile's part of the result and of a residual, while its sums are formed."""
+        result = self.finisher.result
+        for access in (result, *self.finisher.operands):
+            view = access.view
+            if view.channels == CONTIGUOUS and view.size == result.view.size > _CACHED_ELEMENTS:
+                line = CACHE_LINE * 8 // view.element.bits
+                for pixel, lane in product(range(pixels), range(0, count, line)):
+                    place = offset(self._position(row, x + pixel), view.strides)
+                    self.code.prefetch(access.buffer, place + channel + lane)
+
+    def _position(self, row: Row, x: Index) -> list[Index]:
+        return [*row.position, self.first_output + x * self.step]
+
     @contextmanager
     def row(self, row: Row, pixels: Bounds, panel: Index, base: Index) -> Generator[Put]:
         """For a block's pixels of one row, and the panel that starts at channel `base`."""
         code, panels, held, (first, end) = self.code, self.panels, self.held, pixels
 
         def finish(strip: Values, x: Index, channel: Index, count: int) -> None:
-            position = [*row.position, self.first_output + x * self.step]
-            self.finisher.finish(strip, position, self.step, channel, count)
+            self.finisher.finish(strip, self._position(row, x), self.step, channel, count)
 
         if held is None:
             yield finish

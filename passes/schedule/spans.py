@@ -7,6 +7,7 @@ same taps. Each phase is an ordinary convolution with a strided result.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import product
 from math import gcd
 from typing import Generic, NamedTuple, TypeVar
@@ -91,6 +92,11 @@ class Span(NamedTuple):
         phases = tuple(phase._replace(low=phase.low - before) for phase in self.phases)
         return self._replace(input=before + self.input + after, phases=phases)
 
+    def outputs_inside(self, phase: Phase[int]) -> range:
+        """Those whose taps all meet the input."""
+        reach = (phase.taps - 1) * self.dilation - phase.low
+        return range(ceil_div(phase.low, self.stride), ceil_div(self.input - reach, self.stride))
+
     def live_taps(self, phase: Phase[int], output: int) -> range:
         """Those that meet the input."""
         origin = output * self.stride - phase.low
@@ -121,3 +127,14 @@ def phase_arguments(spans: Sequence[Span]) -> Iterator[tuple[int, ...]]:
     """For each combination of phases, the values of the parameters that `declare` made."""
     for phases in product(*(span.phases for span in spans)):
         yield tuple(each for span, phase in zip(spans, phases) for each in span.arguments(phase))
+
+
+@lru_cache(maxsize=64)
+def mean_live_taps(span: Span) -> float:
+    """How many of an output's taps meet the input. The cost model asks for every tile."""
+    live = 0
+    for count, taps, low, _, _ in span.phases:
+        for cell in range(-low, taps * span.dilation - low, span.dilation):
+            first, end = ceil_div(-cell, span.stride), ceil_div(span.input - cell, span.stride)
+            live += max(min(end, count) - max(first, 0), 0)
+    return live / sum(phase.count for phase in span.phases)

@@ -11,7 +11,7 @@ from convir._errors import UnsupportedError
 
 KIB = 1024
 CACHE_LINE = 64
-LAST_CACHE_BYTES = 20 * KIB * KIB
+LAST_CACHE_BYTES = 12 * KIB * KIB
 """What one core can count on keeping in a shared L3."""
 
 

@@ -122,7 +122,16 @@ OTHER_FLOATS = [(np.float16,) * 3, (bfloat16,) * 3, (np.float64,) * 3]
 BYTES = [(a, b, np.int32) for a in (np.int8, np.uint8) for b in (np.int8, np.int8, np.uint8)]
 OTHER_INTEGERS = [(np.int16, np.int8, np.int32), (np.int16, np.int8, np.int64), (np.int32,) * 3]
 
-FAMILIES = ("dense", "pointwise", "grouped", "depthwise", "narrow", "transposed", "winograd")
+FAMILIES = (
+    "dense",
+    "pointwise",
+    "grouped",
+    "depthwise",
+    "narrow",
+    "transposed",
+    "few outputs",
+    "winograd",
+)
 
 
 def random_layer(family, dtypes, seed):
@@ -140,6 +149,8 @@ def random_layer(family, dtypes, seed):
         depth = between(2, width + 1)
     elif family == "transposed" and chance.random() < 0.3:
         groups, depth, width = pick([(between(3, 20), 1, 1), (2, 5, 9)])
+    elif family == "few outputs":
+        groups, depth, width = pick([1, 1, 2]), pick([16, 24, 32, 36]), between(1, 4)
     elif fast:
         groups, depth, width = pick([1, 1, 2]), between(33, 40), between(40, 52)
 
@@ -152,7 +163,7 @@ def random_layer(family, dtypes, seed):
         depth, width = depth + -depth % block, width + -width % block
         filter_layout += f"{block}i"
 
-    transposed = family == "transposed" or (fast and chance.random() < 0.25)
+    transposed = family == "transposed" or (family in FAMILIES[-2:] and chance.random() < 0.25)
     axes = [
         _random_axis(chance, family, transposed, 19 if at == rank - 1 else 5) for at in range(rank)
     ]

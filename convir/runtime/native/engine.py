@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 
-import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 
-from convir.dialect.constants import Array, dense_array
+from convir.dialect.constants import Array, dense_array, dtype_of
 from convir.passes.schedule.plan import Buffer, Kernel, Plan
 from convir.passes.schedule.planner import plan_module
 from convir.passes.schedule.target import Cpu, find_target
+from convir.runtime.memory import aligned_empty, require_bytes
+from convir.runtime.native.arena import lay_out
 from convir.runtime.native.executable import Executable, Function
 from convir.runtime.native.jit import Compiler, Linker, cpu_for
 from convir.runtime.native.llvm.translate import ENTRY, translate
-from convir.runtime.native.memory import aligned_bytes
 from convir.runtime.native.pool import usable_cpus
 
 Progress = Callable[[int, int], None]
@@ -35,6 +35,7 @@ def compile_native(
     """
     found = find_target(target)
     plan = plan_module(module, found, winograd=winograd)
+    require_bytes(_footprint(plan), "the run's buffers")
     functions = compile_kernels(plan, cpu_for(found if target else None), progress)
     threads = min(threads, usable_cpus())
     constants = _run_setup(plan, functions, threads)
@@ -54,6 +55,13 @@ def compile_kernels(
         if progress is not None:
             progress(len(functions), len(kernels))
     return functions
+
+
+def _footprint(plan: Plan) -> int:
+    """Packed weights and staged inputs can be far larger than the program's own tensors."""
+    read = {buffer for step in plan.steps for buffer in step.inputs}
+    lasting = {*plan.inputs, *plan.outputs, *(read - {step.output for step in plan.steps})}
+    return sum(buffer.bytes for buffer in lasting) + lay_out(plan.steps, lasting)[1]
 
 
 def _run_setup(
@@ -82,7 +90,7 @@ def _materialise(buffer: Buffer, *, aligned: bool) -> Array:
     values = None if buffer.data is None else dense_array(buffer.data)
     if values is not None and not aligned and values.flags.c_contiguous and values.flags.aligned:
         return values
-    memory = aligned_bytes(buffer.bytes)
+    memory = aligned_empty(buffer.shape, dtype_of(buffer.element))
     if values is not None:
-        np.copyto(memory.view(values.dtype).reshape(values.shape), values)
+        memory[...] = values.view(memory.dtype)
     return memory

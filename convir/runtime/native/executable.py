@@ -7,16 +7,21 @@ from collections.abc import Mapping, Sequence
 from ctypes import addressof, c_int64, c_void_p
 from typing import NamedTuple
 
+import numpy as np
+
 from convir.dialect.constants import Array
 from convir.passes.schedule.affine import round_up
 from convir.passes.schedule.plan import Buffer, Kernel, Step
+from convir.runtime.memory import aligned_empty
 from convir.runtime.native import pool
+from convir.runtime.native.arena import lay_out
 from convir.runtime.native.jit import Linker
-from convir.runtime.native.memory import aligned_bytes, lay_out
 from convir.runtime.native.pool import shared_pool
 
 _LEAST_SHARE_CYCLES = 8_000
 """A smaller share is done before another core has fetched its data."""
+
+_BYTE = np.dtype(np.uint8)
 
 _PAGE = 4096
 """Threads' scratch lies a page apart, beyond the reach of each other's hardware prefetch."""
@@ -91,8 +96,8 @@ class Executable:
         self._idle.append(call)
 
     def _new_call(self) -> _Call:
-        arena = aligned_bytes(self._arena_bytes)
-        scratch = aligned_bytes(self._scratch_bytes * self._threads)
+        arena = aligned_empty((self._arena_bytes,), _BYTE)
+        scratch = aligned_empty((self._threads, self._scratch_bytes), _BYTE)
         arrays = (c_void_p * self._argument_count)()
         addresses = (c_void_p * self._slot_count)()
         for slot, offset in self._offsets.items():

@@ -16,6 +16,8 @@ from convir.passes.schedule.spans import Span
 from convir.passes.schedule.target import Target
 from convir.passes.schedule.winograd.transforms import MOST_POINTS, Transform, gain
 
+_ENOUGH_TASKS = 16
+
 
 class Tiling(NamedTuple):
     """A patch is the outputs that one transform gives. They take the place of a tile's pixels."""
@@ -74,7 +76,11 @@ def winograd_cycles(
     panels, positions, tall = tiling.panels, tiling.positions, tiling.tall_tiles
     steps = ceil_div(problem.depth, products.pack)
     multiplying = sum(
-        count * (steps * microkernel.step_cycles(products, height, panels) + 15 * panels.total)
+        count
+        * (
+            steps * microkernel.step_cycles(products, height, panels, streamed=True)
+            + 15 * panels.total
+        )
         for height, count in ((tiling.height, tall), (tiling.height - 1, tiling.tiles - tall))
     )
     multiplying *= positions * problem.groups
@@ -138,5 +144,7 @@ def _tilings(
     for height, panels in microkernel.tile_shapes(products, problem.width, patches, target):
         tiles = ceil_div(patches, height)
         # A block's inputs should stay in L2, but too few tiles would wait for their weights.
-        blocks = min(ceil_div(transformed, target.l2_bytes * 2 // 3), max(patches // 16, 1), tiles)
+        blocks = ceil_div(transformed, target.l2_bytes * 2 // 3)
+        blocks = max(blocks, _ENOUGH_TASKS // (problem.groups * panels.total))
+        blocks = max(min(blocks, patches // 16), 1)
         yield Tiling(transforms, panels, patches, tiles, blocks)

@@ -102,11 +102,15 @@ def test_winograd_can_be_turned_off():
     assert "winograd" not in kernel_names(plan_of(module, "avx2", winograd=False))
 
 
-def test_cold_weights_are_prefetched_within_no_bounds(monkeypatch):
-    """A prefetch may pass the end of the weights, and must not fault there."""
-    monkeypatch.setattr("convir.passes.schedule.planner.LAST_CACHE_BYTES", -2)
-    plan = check(Layer((5, 7), 80, 70, (3, 3)), "avx2")
-    assert plan.steps[-1].kernel.prefetches
+def test_a_prefetch_may_pass_the_end_of_the_weights():
+    assert check(Layer((5, 7), 80, 70, (3, 3)), "avx2").steps[-1].kernel.prefetches
+
+
+def test_a_zero_point_counts_only_the_taps_that_meet_the_input():
+    windows = (Window(stride=3, low=2, high=2, input_dilation=3), Window())
+    check(
+        Layer((4, 7), 8, 16, (3, 3), windows, dtypes=BYTES, zero_points=(47, (0,))), "avx512-vnni"
+    )
 
 
 def test_an_infinite_constant_weight_meets_the_padding():

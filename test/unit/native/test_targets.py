@@ -21,6 +21,8 @@ LAYERS = {
     "depthwise": Layer((14, 28), 1, 1, (3, 3), groups=64),
     "winograd": Layer((28, 28), 64, 64, (3, 3)),
     "int8": Layer((14, 28), 64, 64, (3, 3), dtypes=BYTES),
+    "uint8": Layer((14, 28), 64, 64, (3, 3), dtypes=(np.uint8, np.uint8, np.int32)),
+    "narrow int8": Layer((14, 28), 64, 4, (3, 3), dtypes=BYTES),
 }
 MODELS = {"avx512": "skylake-avx512", "avx512-vnni": "znver5", "avx2-vnni": "alderlake"}
 
@@ -61,6 +63,9 @@ def innermost_loops(assembly):
         ("avx512", "int8", "vpmaddwd.*zmm"),
         ("avx2-vnni", "int8", r"\{vex\}\s+vpdpbusd.*ymm"),
         ("avx512-vnni", "int8", "vpdpbusd.*zmm"),
+        ("avx512-vnni", "narrow int8", "vpdpbusd.*xmm"),
+        ("avx512-vnni", "uint8", "vpdpwssd.*zmm"),
+        ("avx2-vnni", "uint8", "vpdpwssd.*ymm"),
         ("neon-dot", "int8", "sdot"),
     ],
 )
@@ -88,10 +93,13 @@ def test_halves_need_no_runtime_library(target, dtypes):
     [
         (Layer((56, 56), 64, 64, (3, 3)), "6 pixels x 4 vectors of 16"),
         (Layer((28, 28), 128, 32, (3, 3)), "7 pixels x 2 vectors of 16"),
+        (Layer((28, 28), 128, 128, (3, 3)), "7 patches x 2 vectors of 16"),
+        (Layer((14, 14), 256, 256, (3, 3)), "8 patches x 2 vectors of 16"),
     ],
 )
 def test_avx512_tiles_fill_the_registers(layer, tile):
-    assert plan_of(build_case(layer)[0], "avx512").steps[-1].kernel.describe().endswith(tile)
+    plan = plan_of(build_case(layer)[0], "avx512", winograd="patches" in tile)
+    assert plan.steps[-1].kernel.describe().endswith(tile)
 
 
 def test_the_pool_compiles_for_aarch64():

@@ -1,26 +1,12 @@
-"""Aligned memory, and the arena in which a call's buffers take turns."""
+"""The arena in which a call's buffers take turns."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-import numpy as np
-
-from convir._errors import UnsupportedError
-from convir.dialect.constants import Array
 from convir.passes.schedule.affine import round_up
 from convir.passes.schedule.plan import Buffer, Step
 from convir.passes.schedule.target import CACHE_LINE
-
-
-def aligned_bytes(size: int) -> Array:
-    try:
-        memory = np.empty(size + CACHE_LINE, np.uint8)
-    except (MemoryError, ValueError):
-        message = f"the run needs a buffer of {size:,} bytes, which passes the limit of memory"
-        raise UnsupportedError(message) from None
-    start = -memory.ctypes.data % CACHE_LINE
-    return memory[start : start + size]
 
 
 def lay_out(steps: Sequence[Step], placed: Collection[Buffer]) -> tuple[dict[Buffer, int], int]:
