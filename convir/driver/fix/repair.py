@@ -71,12 +71,12 @@ def _encoded(text: Text) -> memoryview:
 
 
 def _faulty_ops(module: TextModule, report: Report, rules: Rules) -> list[TextOp]:
-    places = {(op.line, op.column) for op in report.ops if op.diagnostics}
+    places = {found.position[:2] for found in every_diagnostic(report)}
     outline = module.outline
     return [
         module.op(index)
         for index, name in enumerate(outline.names)
-        if find_frontend(name, rules.described)
+        if (name.startswith("convir.") or find_frontend(name, rules.described))
         and module.text.line_and_column(outline.name_starts[index]) in places
     ]
 

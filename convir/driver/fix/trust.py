@@ -70,7 +70,7 @@ def trust_shape(faulty: Sequence[TextOp], rules: Rules, patch: Patch) -> list[st
 def _retype_result(rules: Rules, done: dict[TextOp, str], plan: Plan, op: TextOp) -> bool:
     frontend = find_frontend(op.name, rules.described)
     if frontend is None:
-        return False
+        return op.name.startswith("convir.") and _retype_own_elementwise(plan, op)
     overlay = Overlay(cast("Mapping[Value, Shape]", plan.shapes))
     verdict = examine(overlay.on(op), frontend, causes=False)
     errors = _errors(verdict.findings, rules)
@@ -96,6 +96,19 @@ def _retype_result(rules: Rules, done: dict[TextOp, str], plan: Plan, op: TextOp
         old = plan.shape_of(op, destination) or ()
         plan.demand(op, destination, refined(old, shape), is_destination=True)
     return True
+
+
+def _retype_own_elementwise(plan: Plan, op: TextOp) -> bool:
+    """Our own ops are all checked, so one may be wrong although no operand of it changes."""
+    from convir.dialect.elementwise import broadcast
+
+    shapes = [shape for at in range(len(op.operands)) if (shape := plan.shape_of(op, at))]
+    if op_names.family(op.name) != "elementwise" or not shapes or not op.results:
+        return False
+    shape = broadcast(shapes, [])
+    if shape is not None:
+        plan.change_results(op, refined(op.result_types[0].shape or (), shape))
+    return shape is not None
 
 
 def _keep_result(rules: Rules, plan: Plan, op: TextOp) -> bool:

@@ -120,6 +120,13 @@ OTHERS = {
         f"%q = convir.cast %s : ({T}) -> tensor<1x{{h}}x6x4xi8>",
         "return %q : tensor<1x{h}x6x4xi8>",
     ),
+    "our own elementwise op is wrong by itself": function(
+        T,
+        f"%y = convir.mul %v, %b : (tensor<1x6x6x4xf32>, tensor<4xf32>) -> {T}",
+        f"%r = convir.relu %y : ({T}) -> {T}",
+        f"return %r : {T}",
+        more=", %v: tensor<1x6x6x4xf32>",
+    ),
     "an executor graph follows": function(
         T,
         "%g = tf_executor.graph {",
