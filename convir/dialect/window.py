@@ -65,6 +65,21 @@ class Slide(NamedTuple):
     low: Index
     input_dilation: int = 1
     reversed: bool = False
+    tap_step: int = 1
+    """Above 1, only every so many taps meet an input, and the others take no part."""
+
+    @property
+    def visits(self) -> Index:
+        return arithmetic.ceil_div(_symbol(self.kernel), self.tap_step)
+
+    def tap(self, nest: Nest, output: Index, visit: Index) -> tuple[Index, Condition]:
+        """The tap of a visit, always in bounds, and whether the kernel has it."""
+        step = self.tap_step
+        if step == 1:
+            return visit, True
+        tap = ((self.low - output * self.stride) % step + step) % step + visit * step
+        exists = nest.within(tap, self.kernel)
+        return nest.choose_index(exists, tap, 0), exists
 
     def cell(self, nest: Nest, output: Index, tap: Index) -> tuple[Index, Condition]:
         """The input cell under a tap, always in bounds, and whether it is a real one."""
@@ -77,7 +92,7 @@ class Slide(NamedTuple):
         return position // self.input_dilation, inside
 
     def _may_leave_input(self) -> bool:
-        size, kernel, output, stride, dilation, low, input_dilation, _ = self
+        size, kernel, output, stride, dilation, low, input_dilation, *_ = self
         if not (isinstance(size, int) and isinstance(kernel, int)):
             return True
         if not (isinstance(output, int) and isinstance(low, int)):
@@ -99,12 +114,15 @@ def slides(
         if conv.direction == "forward":
             needed = _covered(output, extent, stride) - _extent(nest, size, spread)
             low = _low_padding(nest, conv.padding, low, needed)
-            backwards = window.reversed
+            backwards, step = window.reversed, 1
         else:
             needed = _covered(size, extent, stride) - output
             low = extent - 1 - _low_padding(nest, conv.padding, low, needed)
             stride, spread, backwards = 1, stride, not window.reversed
-        axes.append(Slide(size, kernel[axis], output, stride, dilation, low, spread, backwards))
+            step = spread if dilation == 1 else 1
+        axes.append(
+            Slide(size, kernel[axis], output, stride, dilation, low, spread, backwards, step)
+        )
     return axes
 
 
@@ -143,12 +161,14 @@ def reduce_window(
             return step(cells, taps, real, value)
         axis = axes[len(cells)]
 
-        def visit(tap: Index, value: SSAValue) -> SSAValue:
+        def visit(number: Index, value: SSAValue) -> SSAValue:
+            tap, exists = axis.tap(nest, outputs[len(cells)], number)
             cell, inside = axis.cell(nest, outputs[len(cells)], tap)
+            inside = nest.both(inside, exists)
             stored = axis.kernel - 1 - tap if axis.reversed else tap
             return descend([*cells, cell], [*taps, stored], nest.both(real, inside), value)
 
-        return nest.reduce(axis.kernel, value, visit)
+        return nest.reduce(axis.visits, value, visit)
 
     return descend([], [], True, initial)
 

@@ -9,6 +9,7 @@ from support.programs import ENGINES, assert_same, seeded
 
 import convir
 from convir.dialect.text.parser import parse_module
+from convir.passes.lower_to_loops import lower_op
 from convir.readers.source import read_source
 from convir.runtime.interpreter import loops
 from convir.runtime.interpreter.engine import InterpretedProgram
@@ -132,3 +133,15 @@ def test_empty_tensors(engine, empty):
     case = Case((3, 3), (2, 2), bias=True, **{"channels": 2, "outputs": 2, empty: 0})
     inputs, expected = case.arrays()
     assert_same(convir.compile(case.text(), engine)(*inputs), expected)
+
+
+@pytest.mark.parametrize("crop", [0, 12])
+def test_a_transposed_ops_loops_visit_only_the_taps_that_meet_an_input(crop):
+    case = Case((5, 4), (11, 16), 2, strides=(4, 8), padding=((crop, 1), (3, 0)), transposed=True)
+    inputs, expected = case.arrays()
+    assert_same(convir.compile(case.text(), "interpreter")(*inputs), expected)
+    conv = parse_module(read_source(case.text())).module.body.block.first_op.body.block.first_op
+    counts = [
+        op.ub.owner.value.value.data for op in lower_op(conv, "f").walk() if op.name == "scf.for"
+    ]
+    assert counts == [3, 2, 2]
