@@ -116,8 +116,10 @@ class Emitter:
             return value
         if source != source.working:
             return self.cast(self.convert(arith.ExtFOp, value, F32), F32, target)
-        if target != target.working and (source != F64 or target == BF16):
-            return self.convert(arith.TruncFOp, self.cast(value, source, F32), target)
+        if target != target.working and not source.is_float:
+            # f32 would round a large integer before bf16 does. f16 has no such range.
+            exact = F64 if target == BF16 and source.bits > 16 else F32
+            return self.convert(arith.TruncFOp, self.cast(value, source, exact), target)
         if source.is_float and target.is_float:
             kind = arith.ExtFOp if target.bits > source.bits else arith.TruncFOp
             return self.convert(kind, value, target)

@@ -73,3 +73,13 @@ def test_the_fused_int8_graph_has_numpys_bits(engine, width):
     inputs, expected = fused_int8(width)
     assert len(np.unique(expected)) == 128
     assert_same(convir.compile(FOUNDING / f"fused_int8x{width}.mlir", engine)(*inputs), expected)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("source", ["f64", "i32", "i64"])
+def test_a_cast_to_bf16_rounds_once(engine, source):
+    """By way of f32, these would become ties and go to the even neighbour."""
+    x = np.array([2**24 + 2**16 + 1, -(2**30) - 3 * 2**22 + 1], DTYPES[source])
+    own = tensor(x.shape, source)
+    kernel = convir.compile(function([own], [("convir.cast %0", [own], "tensor<2xbf16>")]), engine)
+    assert kernel(x).astype(float).tolist() == [2**24 + 2**17, -(2**30) - 2**23]
