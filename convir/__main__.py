@@ -1,8 +1,6 @@
 """`python -m convir`."""
 
-import sys
-
-from convir.cli.main import main
+from convir.cli.main import run_process
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run_process()

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import gc
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 from convir._version import VERSION
 from convir.cli.shell import run_guarded
@@ -29,14 +30,20 @@ _EXIT_STATUS = """exit status: 0 no fault; 1 a fault in the input, or values tha
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    if argv is not None:
-        return run_guarded(lambda: _dispatch(list(argv)))
-    # The process is ours. Searching it for cycles, while importing and at exit, would take a
-    # tenth of a short check.
+    return run_guarded(lambda: _dispatch(sys.argv[1:] if argv is None else list(argv)))
+
+
+def run_process() -> NoReturn:
+    """`main`, for a process that does nothing else.
+
+    Collecting cycles during the imports, and tearing Python down, would be a seventh of a short
+    check, which leaves nothing to clean up.
+    """
     gc.set_threshold(50_000)
-    status = run_guarded(lambda: _dispatch(sys.argv[1:]))
-    gc.freeze()
-    return status
+    status = main()
+    if sys.argv[1:2] == ["check"] and "multiprocessing" not in sys.modules:
+        os._exit(status)
+    sys.exit(status)
 
 
 def _dispatch(argv: list[str]) -> int:

@@ -11,7 +11,6 @@ from convir.readers.mlir.constants import constant_of
 from convir.readers.mlir.cursor import Cursor
 from convir.readers.mlir.definitions import Definition, Definitions, resource_name
 from convir.readers.mlir.forms.table import is_function, read_custom
-from convir.readers.mlir.locations import position_of
 from convir.readers.mlir.scanner import TOP
 from convir.readers.mlir.syntax import Entry, Parts, argument_list, read_generic, type_list
 from convir.readers.mlir.types import UNKNOWN, read_type
@@ -25,7 +24,7 @@ if TYPE_CHECKING:
 else:
     from functools import cached_property
 
-_RESULT = re.compile(rb"(%[\w$.-]++)(?::(\d++))?|=")
+_RESULT = rb"(%[\w$.-]++)(?::(\d++))?|="
 _MOST_RESULTS = 100_000
 
 
@@ -36,7 +35,7 @@ def result_groups(module: TextModule, index: int) -> list[tuple[bytes, int | Non
     if head.endswith(b" = ") and b"," not in head and b":" not in head:
         return [(head[:-3].rstrip(), None)]
     groups: list[tuple[bytes, int | None]] = []
-    for name, count in _RESULT.findall(head):
+    for name, count in re.findall(_RESULT, head):
         if not name:
             break
         if len(count) > 6 or (count and int(count) > _MOST_RESULTS):
@@ -209,6 +208,8 @@ class TextOp:
 
     @property
     def position(self) -> Position:
+        from convir.readers.mlir.locations import position_of
+
         definitions = self.module.definitions
         try:
             return position_of(self.name_start, self.parts.location, definitions)

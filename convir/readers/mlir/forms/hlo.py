@@ -105,7 +105,7 @@ def _hlo_slice(parts: Parts) -> None:
     functional(parts)
 
 
-def hlo_forms(dialect: str) -> dict[str, Form]:
+def _forms(dialect: str) -> dict[str, Form]:
     forms: dict[str, Form] = {
         "broadcast_in_dim": renaming(functional, dims="broadcast_dimensions"),
         "compare": _hlo_compare,
@@ -128,3 +128,6 @@ def hlo_forms(dialect: str) -> dict[str, Form]:
         "while": functional,
     }
     return {f"{dialect}.{name}": form for name, form in forms.items()}
+
+
+FORMS = _forms("mhlo") | _forms("stablehlo")

@@ -21,7 +21,6 @@ from convir.readers.mlir.forms.common import (
     signature,
     terminator,
 )
-from convir.readers.mlir.forms.hlo import hlo_forms
 from convir.readers.mlir.forms.tensors import (
     copy,
     insert_slice,
@@ -53,6 +52,10 @@ def read_custom(name: str, parts: Parts) -> None:
         return
     read_clauses(parts)
     form = _FORMS.get(name)
+    if name.startswith(("mhlo.", "stablehlo.")):
+        from convir.readers.mlir.forms.hlo import FORMS
+
+        form = FORMS.get(name)
     if form is None:
         dialect, _, mnemonic = name.partition(".")
         group = f"{dialect}.{mnemonic.partition('.')[0]}"
@@ -196,8 +199,6 @@ _FORMS: dict[str, Form] = {
     "util.call": naming("callee", functional),
     "util.global": _global,
     "util.global.load": naming("global", result_only),
-    **hlo_forms("mhlo"),
-    **hlo_forms("stablehlo"),
 }
 
 
