@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from math import prod
 from typing import NamedTuple
 
@@ -16,7 +17,13 @@ from convir.dialect.elements import BF16, element_of, static_shape
 from convir.driver.compare.difference import Difference, describe_place, measure
 from convir.driver.compare.region import Region, layout_of
 from convir.driver.compare.search import Search
-from convir.driver.compare.tolerance import Estimate, Estimator, final_tolerance
+from convir.driver.compare.tolerance import (
+    Estimate,
+    Estimator,
+    coarser_element,
+    final_tolerance,
+    spacing,
+)
 from convir.driver.stepwise import Graph, Runner
 from convir.readers.protocol import Op
 from convir.shapes.findings import Cause, counted
@@ -80,8 +87,8 @@ def compare(
     """`arrays` are the device's, under the names of `Graph.names`; any of them may be missing."""
     given, notes = _by_value(graph, arrays)
     order = {op: at for at, op in enumerate(graph.ops)}
-    allowed = limits.around if limits else final_tolerance
-    known, run = dict(graph.given), Runner()
+    known, run = {value: Estimate(array) for value, array in graph.given.items()}, Runner()
+    coarse: list[str] = []
     judged: list[Judged] = []
     divergence: Divergence | None = None
     ordered = [
@@ -93,13 +100,21 @@ def compare(
             estimate = Estimator(run, limits is None, not element_of(value).is_float)
             region = Region(value, order, known, estimate)
             for name, actual in given[value].items():
+                saved_as = None if limits else coarser_element(actual, element_of(value))
+                coarse += [name] if saved_as else []
+                allowed = limits.around if limits else partial(final_tolerance, saved_as=saved_as)
                 judged.append(_judge(graph, region, name, actual, allowed(region.golden)))
                 if divergence is None and not judged[-1].matches:
                     search = Search(region, actual, allowed)
                     divergence = _explain(graph, region, judged[-1], search, progress)
                     notes += _untried_note(search)
                 if actual.shape == static_shape(value):
-                    known.setdefault(value, actual.astype(dtype_of(element_of(value)), copy=False))
+                    values = actual.astype(dtype_of(element_of(value)), copy=False)
+                    known.setdefault(
+                        value, Estimate(values, saved_as and spacing(values, saved_as))
+                    )
+    if coarse:
+        notes.append(f"the tolerance is widened to the shorter floats of {_listed(coarse)}")
     return Comparison(graph.file, tuple(judged), divergence, (*graph.notes, *notes))
 
 

@@ -8,7 +8,6 @@ from xdsl.ir import SSAValue
 
 from convir._errors import ShapeError
 from convir.dialect.base import TensorOp
-from convir.dialect.constants import Array
 from convir.dialect.elements import static_shape
 from convir.dialect.layers.reduction import MatmulOp, ReduceOp
 from convir.dialect.layers.shaping import ReshapeOp, TransposeOp
@@ -27,7 +26,7 @@ class Region:
         self,
         target: SSAValue,
         order: Mapping[TensorOp, int],
-        known: Mapping[SSAValue, Array],
+        known: Mapping[SSAValue, Estimate],
         estimate: Estimator,
     ) -> None:
         self.target = target
@@ -38,7 +37,7 @@ class Region:
         while pending:
             value = pending.pop()
             if value in known:
-                self.values[value] = Estimate(known[value])
+                self.values[value] = known[value]
             elif isinstance(op := value.owner, TensorOp) and op not in found:
                 found.add(op)
                 pending += op.operands

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import product
 from typing import TypeAlias
 
 import numpy as np
@@ -73,6 +74,10 @@ def rounding_variants(op: TensorOp) -> Iterator[Variant]:
         for name, rounding in _TO_FEWER_BITS.items():
             message = f"the device rounds its operands to {name} before it multiplies them"
             yield Variant(Cause("rounding", message), partial(_narrowed, op, rounding), message)
+        for name, before in product(("bf16", "f16"), (False, True)):
+            message = f"the device rounds {'its operands and ' * before}its result to {name}"
+            compute = partial(_narrowed_result, op, _TO_FEWER_BITS[name], before)
+            yield Variant(Cause("rounding", message), compute, message)
     if isinstance(op, PoolOp):
         conv = op.conv
         for mode in ("floor", "ceil-inside", "ceil"):
@@ -135,3 +140,15 @@ def _narrowed(
 ) -> Estimate:
     factors = [operand._replace(values=rounding(operand.values)) for operand in operands[:2]]
     return estimate(op, [*factors, *operands[2:]])
+
+
+def _narrowed_result(
+    op: TensorOp,
+    rounding: _Rounding,
+    before: bool,
+    estimate: Estimator,
+    operands: Sequence[Estimate],
+) -> Estimate:
+    if before:
+        operands = [operand._replace(values=rounding(operand.values)) for operand in operands]
+    return estimate.of_function(lambda arrays: rounding(arrays[0]), [estimate(op, operands)])

@@ -58,10 +58,26 @@ def widened(array: Array) -> Array:
     return array.astype(dtype_of(element_for(array.dtype).working), copy=False)
 
 
-def final_tolerance(estimate: Estimate) -> Array | float:
+def spacing(values: Array, element: Element) -> Array:
+    """At least the distance from each value to the element's next."""
+    return step(element) * np.maximum(np.abs(widened(values)), 2.0 ** _LEAST_EXPONENT[element.name])
+
+
+def coarser_element(actual: Array, element: Element) -> Element | None:
+    """That of a device's floats, if it has fewer digits than the value's own."""
+    is_float = actual.dtype.kind not in "biu" and actual.itemsize <= 4
+    if not (is_float and element.is_float):
+        return None
+    saved = element_for(actual.dtype.newbyteorder("="))
+    return saved if step(saved) > step(element) else None
+
+
+def final_tolerance(estimate: Estimate, saved_as: Element | None = None) -> Array | float:
     """No float is held to less than a few steps of the tensor's typical large value."""
     element = element_for(estimate.values.dtype)
     tolerance = 0.0 if estimate.tolerance is None else estimate.tolerance
+    if saved_as is not None:
+        tolerance = tolerance + spacing(estimate.values, saved_as)
     if not element.is_float:
         return tolerance
     sizes = np.abs(widened(estimate.values))
@@ -135,7 +151,7 @@ class Estimator(NamedTuple):
         """The error that an op with a float result makes itself."""
         element = element_of(op.result)
         fine = step(element.working)
-        stored = step(element) * np.maximum(size, 2.0 ** _LEAST_EXPONENT[element.name])
+        stored = spacing(size, element)
         if isinstance(op, _ROUNDED):
             return stored if inexact or not self.fixed_bits else None
         if isinstance(op, _APPROXIMATED):

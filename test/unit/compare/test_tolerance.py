@@ -1,5 +1,6 @@
 """A correct device passes in any order of summing, and the smallest real fault does not."""
 
+import re
 import zlib
 from xml.etree import ElementTree
 
@@ -52,6 +53,26 @@ def test_one_lost_term_fails(tmp_path, dtype):
     verdict = judge(tmp_path, text, arrays, terms.sum(-1).astype(dtype))
     (value,) = verdict["values"]
     assert (causes(verdict), value["differing"], value["worst"]["index"]) == ([], 1, [0, 3, 2, 5])
+
+
+@pytest.mark.parametrize("dtype", [np.float16, bfloat16])
+def test_shorter_floats_pass_only_when_they_are_saved_as_such(tmp_path, dtype):
+    text, arrays = case(4)
+    actual = products(*arrays).sum(-1).astype(dtype)
+    verdict = judge(tmp_path, text, arrays, actual)
+    assert verdict["match"] and "shorter floats of 'output0'" in verdict["notes"][0]
+    assert causes(judge(tmp_path, text, arrays, actual.astype(np.float32))) == ["rounding"]
+    actual.flat[np.abs(actual).argmax()] *= 1.03
+    assert not judge(tmp_path, text, arrays, actual)["match"]
+
+
+def test_the_op_after_a_value_in_shorter_floats_may_have_seen_more_digits(tmp_path):
+    _, (x, w) = case(16)
+    text = str(module_of(lambda x, w: layer(layer(x, w), w), (x, w)))
+    first = convolve(x, w, low=(1, 1))
+    name = re.search(r"(%\w+) = ", text)[1]
+    actual = {name: first.astype(np.float16), "output0": convolve(first, w, low=(1, 1))}
+    assert [value["match"] for value in judge(tmp_path, text, (x, w), actual)["values"]] == [1, 1]
 
 
 def test_integers_are_exact_unless_a_flag_says_otherwise(tmp_path):
