@@ -15,10 +15,12 @@ from convir.frontends.fields import (
     fill,
     fill_mode,
     for_all_axes,
+    padding_lows_first,
     per_axis,
 )
 from convir.frontends.reading import Frontend, Reading, Role, declared_shape, wrong_operand_count
 from convir.readers.mlir.ops import is_used_by
+from convir.readers.onnx.ops import opset
 from convir.readers.protocol import Op, Value
 from convir.shapes.channels import agree
 from convir.shapes.conv import Conv, Window
@@ -166,7 +168,7 @@ def _read_pool(signature: Signature, op: Op) -> Reading:
         conv = _with_adaptive_windows(conv, findings)
     else:
         conv = _with_pool_defaults(op, names, conv)
-        _check_pool_padding(conv, findings)
+        _check_pool_padding(op, conv, findings)
     if "divisor_override" in names and constant_int(op.operands[-1]) == 0:
         findings.append(
             Finding("attribute-range", "has divisor_override 0, but cannot divide by 0")
@@ -208,8 +210,17 @@ def _fields(
                 forms += (for_all_axes(_QUANTITIES[name]),)
             if name == "output_padding" or (name == "stride" and "kernel_size" in names):
                 forms += ((),)
+            if "count_include_pad" in names:
+                forms += _forms_from_onnx(name, rank)
             fields.append(Field(name, forms, operand=at))
     return tuple(fields)
+
+
+def _forms_from_onnx(name: str, rank: int) -> tuple[Form, ...]:
+    """torch-mlir lowers ONNX's pools to averages with longer lists than PyTorch takes."""
+    if name == "stride":
+        return (per_axis("stride", rank) + per_axis("dilation", rank),)
+    return (padding_lows_first(rank),) if name == "padding" else ()
 
 
 def _fill(
@@ -236,9 +247,10 @@ def _with_pool_defaults(op: Op, names: tuple[str, ...], conv: Conv) -> Conv:
     return conv._replace(windows=windows, rounding="ceil-inside" if ceil_mode else "floor")
 
 
-def _check_pool_padding(conv: Conv, findings: list[Finding]) -> None:
+def _check_pool_padding(op: Op, conv: Conv, findings: list[Finding]) -> None:
+    """A model that came from ONNX has no such limit."""
     for axis, (kernel, window) in enumerate(zip(conv.kernel_sizes, conv.windows)):
-        if kernel and window.low and window.low > kernel // 2 >= 0:
+        if kernel and window.low and window.low > kernel // 2 >= 0 and opset(op) is None:
             message = (
                 f"pads its {axis_names(axis, len(conv.windows))[0]} by {window.low}, "
                 f"more than half of its kernel size {kernel}"

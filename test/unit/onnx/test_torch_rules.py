@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from support.onnx_models import Graph, assert_close, run_onnxruntime
 from support.torch_ops import Argument, Tensor, aten_function, call_torch, random_call
 
 import convir
@@ -21,7 +22,7 @@ def damaged(generator, operands):
     if isinstance(old, Tensor):
         new = Tensor(generator.choice([(old.shape[0] + 1, *old.shape[1:]), (1, 1, *old.shape)]))
     else:
-        new = generator.choice([[*old, 1, 1, 1, 1], [-1, *old[1:]]])
+        new = generator.choice([[*old, *[1] * 7], [-1, *old[1:]]])
     return [*operands[:at], new, *operands[at + 1 :]]
 
 
@@ -83,3 +84,21 @@ def test_an_unknown_direction_is_unchecked():
 )
 def test_the_dialects_own_rules(name, operands, shape, status):
     assert only_op(name, operands, shape).status == status
+
+
+def test_an_average_lowered_from_onnx_has_its_dilations_after_its_strides_and_four_pads():
+    graph = Graph()
+    window = {"kernel_shape": [3, 2], "strides": [2, 1], "dilations": [1, 3], "pads": [0, 1, 2, 0]}
+    model = graph.model(graph.AveragePool(graph.input(*X.shape), **window))
+    (expected,) = run_onnxruntime(model, graph.feeds)
+    operands = [X, [3, 2], [2, 1, 1, 3], [0, 1, 2, 0], False, False, None]
+    text = aten_function("avg_pool2d", operands, Tensor(expected.shape))
+    assert [op.status for op in convir.check(text).ops] == ["ok"]
+    assert_close(convir.compile(text, engine="interpreter")(*graph.feeds.values()), [expected])
+    assert only_op("avg_pool2d", operands, (1, 4, 5, 9)).status == "error"
+
+
+def test_pytorchs_limit_on_a_pools_padding_does_not_hold_for_a_model_from_onnx():
+    text = aten_function("max_pool2d", [X, [3], [1], [2], [1], False], Tensor((1, 4, 11, 11)))
+    text = text.replace(" {", " attributes {torch.onnx_meta.opset_version = 22 : si64} {", 1)
+    assert [op.status for op in convir.check(text).ops] == ["ok"]
