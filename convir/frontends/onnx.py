@@ -21,6 +21,7 @@ from convir.readers.protocol import Op, Opaque
 from convir.shapes import arithmetic
 from convir.shapes.conv import Conv
 from convir.shapes.findings import Finding, show_shape
+from convir.shapes.layout import axis_names
 from convir.shapes.output_padding import check_output_padding
 from convir.shapes.rules import judge
 
@@ -74,6 +75,7 @@ def read(op: Op) -> Reading:
     if build.kind == "transposed":
         check_output_padding(conv, findings)
         conv = _check_output_shape(conv, findings)
+        _check_growth(conv, findings)
         notes += _transposed_notes(conv)
     elif conv.rounding != "floor":
         conv = ops.with_declared_rounding(op, conv)
@@ -150,11 +152,29 @@ def _check_padding(op: Op, conv: Conv, findings: list[Finding]) -> None:
 
 
 def _check_output_shape(conv: Conv, findings: list[Finding]) -> Conv:
-    if all(size is None or size > 0 for size in conv.requested or ()):
+    """A faulty `output_shape` leaves the result's size unknown."""
+    if all(size is not None and size > 0 for size in conv.requested or ()):
         return conv
-    message = f"has output_shape {show_shape(conv.requested)}, but needs sizes of at least 1"
-    findings.append(Finding("attribute-range", message))
-    return conv._replace(requested=None, windows=tuple(w._replace(low=None) for w in conv.windows))
+    if None not in (conv.requested or ()):
+        message = f"has output_shape {show_shape(conv.requested)}, but needs sizes of at least 1"
+        findings.append(Finding("attribute-range", message))
+    windows = tuple(window._replace(stride=None) for window in conv.windows)
+    return conv._replace(requested=None, windows=windows)
+
+
+def _check_growth(conv: Conv, findings: list[Finding]) -> None:
+    """`output_shape` may add less than one stride to the uncropped size."""
+    if not conv.requested:
+        return
+    uncropped = judge(conv._replace(requested=None, padding="VALID")).sizes
+    for axis, (wanted, size, window) in enumerate(zip(conv.requested, uncropped, conv.windows)):
+        if wanted and size and window.stride and wanted >= size + window.stride:
+            message = (
+                f"asks for a {axis_names(axis, len(conv.windows))[0]} of {wanted} "
+                f"in 'output_shape', but its input gives at most {size + window.stride - 1}"
+            )
+            detail = "onnx-mlir fills the rest with zeros, but ONNX Runtime refuses this"
+            findings.append(Finding("attribute-range", message, (detail,), "warning"))
 
 
 def _transposed_notes(conv: Conv) -> list[str]:

@@ -135,6 +135,17 @@ def test_each_fault_is_reported_alone(op_type, shapes, attributes, code):
     assert codes(only_op(model)) == [code]
 
 
+def test_a_faulty_output_shape_does_not_also_blame_the_result():
+    model, _ = single("ConvTranspose", TRANSPOSED, (1, 6, 9, 9), output_shape=[1, 6, 9, 9])
+    assert codes(only_op(model)) == ["attribute-length"]
+
+
+@pytest.mark.parametrize(("height", "status"), [(18, "ok"), (19, "warning")])
+def test_output_shape_adds_less_than_a_stride(height, status):
+    model, _ = single("ConvTranspose", TRANSPOSED, strides=[2, 2], output_shape=[height, 17])
+    assert only_op(model).status == status
+
+
 def test_torch_mlir_takes_one_pad_for_each_axis():
     model, _ = single("Conv", CONV, (1, 6, 8, 10), pads=[1, 2])
     assert only_op(model, "torch-mlir").status == "ok"
