@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from convir.frontends.reading import Frontend, Kind, Reading
+from convir.frontends.reading import Frontend, Kind, Reading, declared_shape
+from convir.readers.errors import MalformedError
 from convir.readers.protocol import Op
 from convir.shapes.findings import Finding
 from convir.shapes.layout import Shape
@@ -28,7 +29,8 @@ def examine(op: Op, frontend: Frontend, causes: bool = True) -> Verdict:
     reading = frontend.read(op)
     conv = reading.conv
     if conv is None:
-        return Verdict(frontend.kind, reading, reading.findings, unchecked=reading.unchecked)
+        declared = _declared_if_legible(op)
+        return Verdict(frontend.kind, reading, reading.findings, declared, None, reading.unchecked)
     judgement = judge(conv)
     findings = tuple(
         finding._replace(severity="warning") if finding.code in reading.tolerated else finding
@@ -39,7 +41,7 @@ def examine(op: Op, frontend: Frontend, causes: bool = True) -> Verdict:
 
         findings = with_causes(op, frontend, reading, findings)
     unchecked = reading.unchecked
-    if unchecked is None and not judgement.compared:
+    if unchecked is None and not (judgement.compared or judgement.complete):
         unchecked = "too few of its sizes are known to compare any two"
     return Verdict(
         frontend.kind,
@@ -50,3 +52,11 @@ def examine(op: Op, frontend: Frontend, causes: bool = True) -> Verdict:
         unchecked,
         judgement.complete,
     )
+
+
+def _declared_if_legible(op: Op) -> Shape | None:
+    """An unknown op may have any syntax, so text that does not parse is no fault here."""
+    try:
+        return declared_shape(op)
+    except MalformedError:
+        return None

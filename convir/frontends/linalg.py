@@ -18,7 +18,6 @@ from convir.readers.protocol import Op, Type
 from convir.shapes.conv import Conv, Window
 from convir.shapes.findings import Finding, show_shape
 from convir.shapes.layout import Layout, Shape
-from convir.shapes.rules import judge
 
 _CONVOLUTIONS = """
     conv_1d conv_2d conv_3d
@@ -196,19 +195,8 @@ def _with_window(conv: Conv, window: Type, findings: list[Finding]) -> Conv:
 
 
 def _with_filter(conv: Conv, layout: Layout, filter_: Type) -> Conv:
-    shape = filter_.shape
     grouped = "o" in layout.positions or ("O" in layout.positions and "I" not in layout.positions)
-    conv = conv._replace(filter=shape, group_source="filter" if grouped else "given")
-    if not grouped or not shape or len(shape) != layout.rank or None not in shape:
-        return conv
-    # Input, filter and result share the group axis, so the input's size can stand in for a `?`.
-    at = layout.positions["O"]
-    if shape[at] is None and conv.input and len(conv.input) == conv.input_layout.rank:
-        groups = conv.input[conv.input_layout.positions["C"]]
-        completed = conv._replace(filter=(*shape[:at], groups, *shape[at + 1 :]))
-        if judge(completed).findings:
-            return completed
-    return conv
+    return conv._replace(filter=filter_.shape, group_source="filter" if grouped else "given")
 
 
 def _check_ranks(op: Op) -> list[Finding]:

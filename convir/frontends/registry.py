@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 from importlib import import_module
+from itertools import pairwise
 
 from convir.frontends.reading import Frontend, Kind, Reading
 from convir.readers.protocol import Op
@@ -74,6 +75,6 @@ def kind_by_name(mnemonic: str) -> Kind | None:
         return None
     if any(_CONVOLUTION.fullmatch(word) for word in words):
         return "conv"
-    if any(_POOL.fullmatch(word) for word in words) or words[-2:] == ["reduce", "window"]:
+    if any(_POOL.fullmatch(word) for word in words) or ("reduce", "window") in pairwise(words):
         return "pool"
     return None

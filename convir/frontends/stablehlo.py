@@ -23,6 +23,7 @@ from convir.frontends.reading import (
     wrong_operand_count,
     wrong_result_count,
 )
+from convir.frontends.stablehlo_body import check_body
 from convir.frontends.stablehlo_dimensions import read_layouts
 from convir.readers.protocol import Op, Opaque
 from convir.shapes.channels import agree
@@ -111,7 +112,7 @@ def _read_reduce_window(op: Op) -> Reading:
     findings: list[Finding] = []
     input_ = _common_shape("inputs", [type_.shape for type_ in op.operand_types[:count]], findings)
     result = _common_shape("results", [type_.shape for type_ in op.result_types], findings)
-    _check_body(op, count, findings)
+    findings += check_body(op, count)
     kernel = integers(op.attributes.get("window_dimensions")) or ()
     rank = len(kernel if input_ is None else input_)
     if rank > _MOST_AXES:
@@ -194,6 +195,13 @@ def _check_elements(op: Op, filter_layout: Layout, result_layout: Layout) -> lis
     if len(expressed) > 1:
         message = "needs its input, filter and result to stand for the same float type"
         findings.append(Finding("element-type", message))
+    storage = [(type_.element or "").removeprefix("u") for type_ in (input_, filter_)]
+    if input_.quantization and storage[0] != storage[1]:
+        message = "stores its input as {} and its filter as {}, but needs one width"
+        findings.append(Finding("element-type", message.format(input_.element, filter_.element)))
+    if input_.quantization and input_.quantization.axis is not None:
+        message = f"quantises its input along axis {input_.quantization.axis}, but needs one scale"
+        findings.append(Finding("quantization", message))
     by_channel = filter_.quantization.axis is not None
     allowed_axes = (
         ("filter", filter_, filter_layout.positions["O"]),
@@ -210,27 +218,6 @@ def _check_elements(op: Op, filter_layout: Layout, result_layout: Layout) -> lis
             message = f"quantises its {role} along axis {axis}, but {reason}"
             findings.append(Finding("quantization", message))
     return findings
-
-
-def _check_body(op: Op, count: int, findings: list[Finding]) -> None:
-    """The body's arguments have the initial values' shapes and the results' elements."""
-    for initial, result, argument in zip(op.operand_types[count:], op.result_types, op.arguments):
-        own = argument.type
-        if own is None:
-            continue
-        if (
-            initial.shape is not None
-            and own.shape is not None
-            and not agree(initial.shape, own.shape)
-        ):
-            message = (
-                f"has an initial value of {show_shape(initial.shape)}, "
-                f"but its body takes {show_shape(own.shape)}"
-            )
-            findings.append(Finding("rank", message))
-        if own.element and result.element and own.element != result.element:
-            message = f"declares {result.element} elements, but its body computes {own.element}"
-            findings.append(Finding("element-type", message))
 
 
 def _common_shape(role: str, shapes: list[Shape | None], findings: list[Finding]) -> Shape | None:

@@ -24,6 +24,8 @@ from convir.shapes.rules import judge
 
 _NHWC = Layout.parse("NHWC")
 _CONV_OPERANDS: dict[Role, int] = {"input": 0, "filter": 1, "bias": 2}
+_BLOCK = 32
+"""The channels that share a scale. The op allows no other block size."""
 
 
 def _window_fields(rank: int) -> tuple[Field, ...]:
@@ -67,7 +69,28 @@ def _read_block_scaled(op: Op) -> Reading:
     operands: dict[Role, int] = {"input": 0, "filter": 2, "bias": 4}
     fields = _as_operands(_window_fields(2), first=5)
     conv = _read_operands(op, _convolution(op, Layout.parse("OHWI"), operands), fields, findings)
+    for role in ("input", "filter"):
+        data, scales = op.operand_types[operands[role] : operands[role] + 2]
+        _check_block_scales(role, data.shape, scales.shape, findings)
     return _reading(op, conv, findings, fields, operands)
+
+
+def _check_block_scales(
+    role: str, data: Shape | None, scales: Shape | None, findings: list[Finding]
+) -> None:
+    if not data:
+        return
+    channels = data[-1]
+    expected = (*data[:-1], channels and channels // _BLOCK)
+    if channels and channels % _BLOCK:
+        message = f"has {channels} channels in its {role}, but needs whole blocks of {_BLOCK}"
+    elif scales is not None and not agree(scales, expected):
+        message = (
+            f"has {show_shape(scales)} scales for its {role}, but needs {show_shape(expected)}"
+        )
+    else:
+        return
+    findings.append(Finding("quantization", message))
 
 
 def _read_transposed(op: Op) -> Reading:

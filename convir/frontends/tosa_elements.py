@@ -15,12 +15,13 @@ _CONVOLUTION_ACCUMULATORS = {
     "i16": ("i48", "i64"),
     "ui16": ("i48", "i64"),
     "f8E5M2": ("f16", "f32"),
+    "f8E4M3": ("f16", "f32"),
     "f8E4M3FN": ("f16", "f32"),
     "f16": ("f16", "f32"),
     "bf16": ("f32", "bf16"),
     "f32": ("f32",),
 }
-_AVERAGE_ACCUMULATORS = {"f16": ("f16", "f32"), "bf16": ("f32",), "f32": ("f32",)}
+_AVERAGE_ACCUMULATORS = {**_CONVOLUTION_ACCUMULATORS, "bf16": ("f32",)}
 _ALL_ACCUMULATORS = ("i32", "i48", "i64", "f16", "bf16", "f32")
 _INTEGER = re.compile(r"u?i([0-9]{1,8})")
 _FLOAT = re.compile(r"[bt]?f[0-9]\w*")

@@ -14,7 +14,18 @@ class Channels(NamedTuple):
     result: Size
     groups: Size
     compared: bool
-    """The input's channels could be held against the filter's."""
+    """The input's or the bias's channels could be held against another tensor's."""
+
+
+def with_groups_of_input(conv: Conv) -> Conv:
+    """Where input and filter share a group axis, the input's size stands in for a `?`."""
+    if conv.group_source != "filter" or not (conv.input and conv.filter and conv.filter_layout):
+        return conv
+    at = conv.filter_layout.positions["O"]
+    if conv.filter[at] is not None:
+        return conv
+    groups = conv.input[conv.input_layout.positions["C"]]
+    return conv._replace(filter=(*conv.filter[:at], groups, *conv.filter[at + 1 :]))
 
 
 def count_channels(conv: Conv, findings: list[Finding]) -> Channels:
@@ -86,10 +97,20 @@ def count_batch(conv: Conv, result_channels: Size, findings: list[Finding]) -> S
     return None if batch is None else batch // groups
 
 
-def check_bias(conv: Conv, bias: Shape, result_channels: Size, findings: list[Finding]) -> None:
+def with_bias(conv: Conv, bias: Shape, channels: Channels, findings: list[Finding]) -> Channels:
+    """Checks the bias, which gives the result's channels where the filter's are unknown."""
+    result_channels = channels.result
+    if result_channels is None and not conv.flat_result:
+        result_channels = conv.result_layout.size(conv.result, "C")
     expected = tuple(result_channels if label == "C" else 1 for label in conv.bias_layout.axes)
-    if agree(bias, expected) or (conv.bias_broadcasts and agree(bias, (1,) * len(expected))):
-        return
+    if conv.bias_broadcasts and agree(bias, (1,) * len(expected)):
+        return channels
+    if agree(bias, expected):
+        own = conv.bias_layout.size(bias, "C")
+        return channels._replace(
+            result=own if channels.result is None else channels.result,
+            compared=channels.compared or None not in (own, result_channels),
+        )
     findings.append(
         Finding(
             "bias-shape",
@@ -98,6 +119,7 @@ def check_bias(conv: Conv, bias: Shape, result_channels: Size, findings: list[Fi
             (f"bias: one value for each of {show_size(result_channels)} output channels",),
         )
     )
+    return channels
 
 
 def agree(first: Shape, second: Shape) -> bool:

@@ -6,7 +6,14 @@ from math import prod
 from typing import NamedTuple
 
 from convir.shapes import spatial, structure
-from convir.shapes.channels import Channels, agree, check_bias, count_batch, count_channels
+from convir.shapes.channels import (
+    Channels,
+    agree,
+    count_batch,
+    count_channels,
+    with_bias,
+    with_groups_of_input,
+)
 from convir.shapes.conv import Conv
 from convir.shapes.findings import Finding, counted, show_shape
 from convir.shapes.layout import Shape, Size, axis_names
@@ -36,13 +43,11 @@ def judge(conv: Conv) -> Judgement:
     findings: list[Finding] = []
     conv = structure.without_wrong_ranks(conv, findings)
     structure.check_repeated_kernel(conv, findings)
+    written, conv = conv, with_groups_of_input(conv)
     channels = count_channels(conv, findings)
     batch = count_batch(conv, channels.result, findings)
     if conv.bias is not None:
-        outputs = channels.result
-        if outputs is None and not conv.flat_result:
-            outputs = conv.result_layout.size(conv.result, "C")
-        check_bias(conv, conv.bias, outputs, findings)
+        channels = with_bias(conv, conv.bias, channels, findings)
     axes = _spatial_axes(conv, findings)
     sizes, known, possible = zip(*axes) if axes else ((), (), ())
 
@@ -56,7 +61,7 @@ def judge(conv: Conv) -> Judgement:
     return Judgement(
         tuple(findings),
         shape if all(possible) else None,
-        _complete(conv, shape) and all(known),
+        _complete(written, shape) and all(known),
         compared,
         channels,
         sizes,
@@ -204,7 +209,7 @@ def _derivation(conv: Conv, label: str, size: Size, axes: list[_Axis], channels:
         return f"batch: the input's{groups} = {size}"
     if label in "Cc":
         source = "the input's" if conv.is_pool else "the filter's output channels"
-        if conv.direction != "forward" and channels.groups != 1:
+        if conv.direction != "forward" and channels.groups not in (1, None):
             source += f" * {channels.groups} groups"
         if width := conv.result_layout.blocks.get("c"):
             source += f" / vector width {width}"

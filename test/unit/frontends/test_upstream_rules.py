@@ -76,9 +76,19 @@ def reduce_window(shapes, window="1, 2, 2, 1"):
     )
 
 
-def with_body(text, type_):
-    block = f"^bb0(%p: tensor<{type_}>, %q: tensor<{type_}>):\n mhlo.return %p : tensor<{type_}>"
+def with_body(text, type_, arguments="pq", returned=None):
+    parameters = ", ".join(f"%{name}: tensor<{type_}>" for name in arguments)
+    block = f"^bb0({parameters}):\n mhlo.return %p : tensor<{returned or type_}>"
     return text.replace("(%a0, %a1)", f"(%a0, %a1) ({{\n{block}\n}})")
+
+
+def block_scaled(channels, blocks, filter_rows=3):
+    shapes = (
+        f"1x4x4x{channels}xf4E2M1FN; 1x4x4x{blocks}xf8E8M0FNU; 3x1x1x{channels}xf4E2M1FN; "
+        f"{filter_rows}x1x1x2xf8E8M0FNU; 1xf32; !tosa.shape<4>; !tosa.shape<2>; !tosa.shape<2>; "
+        "1x4x4x3xf32"
+    )
+    return generic("tosa.conv2d_block_scaled", shapes, "")
 
 
 def adaptive_pool(size):
@@ -99,6 +109,8 @@ OLD_CONSTANT = constant("%c", "value", 0, "tensor<1xi8>")
 ANY = "1x1x1x1x!quant.any<i8<-8:7>>"
 NO_CROP = "out_pad = array<i64: 0, 0, 0, 0>"
 PER_AXIS = "!quant.uniform<i8:f32:{}, {{0.5, 0.25{}}}>"
+
+FLOAT_WINDOW = reduce_window("1x4x4x2xf32; f32; 1x3x3x2xf32")
 
 CASES = [
     ("ok", tosa_conv("i16 i8 i48 i48", "i48")),
@@ -206,7 +218,23 @@ CASES = [
     ("ok", reduce_window("1x4x4x2xf32; f32; 1x3x3x2xf32")),
     ("ok", reduce_window("1x4x4x2xf32; f32; 1x0x4x2xf32", "1, 9, 1, 1")),
     ("error rank", with_body(reduce_window("1x4x4x2xf32; 1xf32; 1x3x3x2xf32"), "f32")),
-    ("ok", with_body(reduce_window("1x4x4x2xf32; 4xf32; 1x3x3x2xf32"), "4xf32")),
+    ("ok", with_body(reduce_window("1x4x4x2xf32; 2xf32; 1x3x3x2xf32"), "2xf32")),
+    ("error rank", with_body(reduce_window("1x4x4x2xf32; 4xf32; 1x3x3x2xf32"), "4xf32")),
+    ("error operand-count", with_body(FLOAT_WINDOW, "f32", arguments="p")),
+    ("error element-type", with_body(FLOAT_WINDOW, "f32", returned="i32")),
+    ("ok", with_body(reduce_window("1x4x4x2xf32; f32; 1x3x3x2xf16"), "f16")),
+    ("ok", with_body(reduce_window("1x4x4x2xi8; i8; 1x3x3x2xi32"), "i32")),
+    ("error element-type", with_body(reduce_window("1x4x4x2xi32; i8; 1x3x3x2xi8"), "i8")),
+    ("error element-type", with_body(reduce_window("1x4x4x2xi32; f32; 1x3x3x2xf32"), "f32")),
+    ("ok", generic("stablehlo.reduce_window", "f32; f32; f32", "window_dimensions = array<i64>")),
+    ("ok", hlo(elements=f"{QUANTIZED};{QUANTIZED.replace('i8', 'u8')};{QUANTIZED}")),
+    ("error element-type", hlo(elements=f"{QUANTIZED};!quant.uniform<i16:f32, 0.5>;{QUANTIZED}")),
+    ("error quantization", hlo(elements=f"!quant.uniform<i8:f32:0, {{1.0}}>{f';{QUANTIZED}' * 2}")),
+    ("error accumulator-type", tosa_conv("f8E4M3 f8E4M3 f16 f16", "i32")),
+    ("partial", block_scaled(64, 2)),
+    ("error quantization", block_scaled(64, 3)),
+    ("error quantization", block_scaled(64, 2, filter_rows=4)),
+    ("error quantization quantization", block_scaled(65, 2)),
     ("error element-type", with_body(reduce_window("1x4x4x2xf32; f32; 1x3x3x2xf16"), "f32")),
     ("error operand-count", reduce_window("1x4x4x2xf32; 1x3x3x2xf32")),
 ]
@@ -219,6 +247,37 @@ def test_verdict(expected, text):
     (op,) = convir.check(text).ops
     status, *codes = expected.split()
     assert (op.status, sorted(found.code for found in op.diagnostics)) == (status, sorted(codes))
+
+
+@pytest.mark.parametrize(
+    ("name", "filter_", "bias", "declared", "status", "channels"),
+    [
+        ("conv2d", "?x1x1x2", "6", "?", "partial", 6),
+        ("conv2d", "?x1x1x2", "1", "?", "partial", None),
+        ("depthwise_conv2d", "1x1x?x3", "?", "6", "partial", 6),
+        ("depthwise_conv2d", "1x1x?x3", "?", "7", "error", 6),
+    ],
+)
+def test_the_bias_or_the_input_gives_channels_that_the_filter_leaves_unknown(
+    name, filter_, bias, declared, status, channels
+):
+    shapes = f"1x4x4x2xf32; {filter_}xf32; {bias}xf32; 1x4x4x{declared}xf32"
+    (op,) = convir.check(generic(f"tosa.{name}", shapes, CONV)).ops
+    assert (op.status, op.inferred) == (status, (1, 4, 4, channels))
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        (hlo("[b, 0, 0]x[0, i, o]->[b, 0, f]"), "error"),
+        (hlo(name="vhlo.convolution_v1"), "unchecked"),
+        (hlo(name="vhlo.reduce_window_v1"), "unchecked"),
+    ],
+    ids=range(3),
+)
+def test_an_op_that_cannot_be_judged_still_has_its_declared_shape(text, status):
+    (op,) = convir.check(text).ops
+    assert (op.status, op.declared, op.inferred) == (status, (1, 3, 3), None)
 
 
 def padded(low, padded_size, result):
