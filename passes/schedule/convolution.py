@@ -153,9 +153,8 @@ class _Scheduler:
                 size = self.filter.size * direct.filter.bits // 8
                 reading = microkernel.reading_cycles(size, size, 1, target, self.options.cold)
                 repacking = 0 if constant_filter else self.weight_transform(wide, tiling).cycles
-                if estimate + repacking * problem.phases < 0.9 * microkernel.overlapped(
-                    cycles, reading
-                ):
+                cycles = microkernel.overlapped(cycles, reading)
+                if estimate + repacking * problem.phases < 0.9 * cycles:
                     return self.winograd(wide, tiling, estimate)
         return self.direct(direct)
 

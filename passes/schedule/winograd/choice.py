@@ -14,9 +14,11 @@ from convir.passes.schedule.problem import Panels, Problem
 from convir.passes.schedule.products import Factor, Products
 from convir.passes.schedule.spans import Span
 from convir.passes.schedule.target import Target
-from convir.passes.schedule.winograd.transforms import MOST_POINTS, Transform, gain
+from convir.passes.schedule.winograd.transforms import MOST_POINTS, Transform, gains, noise
 
 _ENOUGH_TASKS = 16
+_MOST_NOISE = 80_000
+"""On random data the worst error is about 3e-8 of the largest value, times the root of this."""
 
 
 class Tiling(NamedTuple):
@@ -64,7 +66,7 @@ def best_tiling(
     costed = (
         (winograd_cycles(problem, products, tiling, target, cold), tiling)
         for transforms in product(*(_transforms(span, whole) for span in problem.spans[-2:]))
-        if not whole or _is_exact(problem, transforms, *factors)
+        if (_is_exact(problem, transforms, *factors) if whole else _is_close(problem, transforms))
         for tiling in _tilings(problem, products, (transforms[0], transforms[1]), target)
     )
     return min(costed, key=lambda pair: pair[0], default=None)
@@ -121,13 +123,17 @@ def _transforms(span: Span, whole: bool) -> list[Transform]:
     return [Transform(outputs, span.taps, whole) for outputs in range(min(most, 2), most + 1)]
 
 
+def _is_close(problem: Problem, transforms: tuple[Transform, ...]) -> bool:
+    return problem.depth * prod(map(noise, transforms)) <= _MOST_NOISE
+
+
 def _is_exact(
     problem: Problem, transforms: tuple[Transform, ...], input_: Factor, filter_: Factor
 ) -> bool:
     """Sums may wrap on the way, since the scale's odd part has an inverse modulo 2^32. Only its
     factors of two cost bits, and the transformed inputs and weights must fit their 16."""
-    largest_input = input_.magnitude * prod(gain(each.input_matrix) for each in transforms)
-    largest_weight = filter_.magnitude * prod(gain(each.filter_matrix) for each in transforms)
+    largest_input = input_.magnitude * prod(gains(each)[0] for each in transforms)
+    largest_weight = filter_.magnitude * prod(gains(each)[1] for each in transforms)
     terms = problem.depth * prod(each.taps for each in transforms)
     scale = prod(each.scale for each in transforms)
     largest_sum = terms * input_.magnitude * filter_.magnitude * (scale & -scale)

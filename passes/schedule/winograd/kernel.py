@@ -202,15 +202,16 @@ class _Writer:
                 channel = code.least(channel, self.channels - lanes)
             start = offset(origin[:-2], strides) + channel
             halfway: list[Values] = []
+            row_matrix, column_matrix = across.input_matrix, down.input_matrix
             for row, row_inside in rows:
                 places = ((start + offset((row, at), strides[-2:]), real) for at, real in columns)
                 cells = [
                     cleared(code.load(self.source.buffer, at, lanes), real) for at, real in places
                 ]
-                line = apply(emit, across.input_matrix, cells, element)
+                line = apply(emit, row_matrix, cells, element)
                 halfway.append([cleared(value, row_inside) for value in line])
             for column, line in enumerate(zip(*halfway)):
-                for row, value in enumerate(apply(emit, down.input_matrix, line, element)):
+                for row, value in enumerate(apply(emit, column_matrix, line, element)):
                     place = (row * across.size + column) * self.v_position + slot * self.v_patch
                     code.store(value, self.v, place + channel)
 

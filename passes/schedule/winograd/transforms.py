@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import cache
 from itertools import combinations
 from math import lcm, prod
 from typing import NamedTuple, TypeAlias
@@ -27,9 +28,9 @@ MOST_POINTS = 6
 """With more, f32 errors come near 1e-5 of the largest value."""
 
 _WHOLE_POINTS = tuple(map(Fraction, (0, 1, -1, 2, -2)))
+# By their count. These have a third of the whole points' error.
 _FLOAT_POINTS = {
-    4: tuple(map(Fraction, ("0", "1", "-1", "1/2"))),
-    # A third of the error of the whole points.
+    4: tuple(map(Fraction, ("3/8", "-3/8", "5/4", "-5/4"))),
     5: tuple(map(Fraction, ("0", "5/8", "-5/8", "3/2", "-3/2"))),
 }
 
@@ -84,14 +85,27 @@ class Transform(NamedTuple):
         return [[point**power for power in range(count)] for point in self._points] + [infinity]
 
 
-def gain(matrix: Matrix) -> Fraction:
-    """The most by which it can enlarge a value."""
-    return max(sum(map(abs, row), Fraction(0)) for row in matrix)
+@cache
+def gains(transform: Transform) -> list[Fraction]:
+    """The most by which it can enlarge an input, and a weight."""
+    matrices = (transform.input_matrix, transform.filter_matrix)
+    return [max(sum(map(abs, row), Fraction(0)) for row in matrix) for matrix in matrices]
+
+
+@cache
+def noise(transform: Transform) -> float:
+    """By how much it multiplies the variance of a sum's rounding error, at its worst output."""
+    products = [
+        sum(entry**2 for entry in taps) * sum(entry**2 for entry in inputs)
+        for taps, inputs in zip(transform.filter_matrix, transform.input_matrix)
+    ]
+    worst = max(sum(a**2 * b for a, b in zip(row, products)) for row in transform.output_matrix)
+    return float(worst / transform.taps)
 
 
 def apply(emit: Emitter, matrix: Matrix, values: Sequence[SSAValue], element: Element) -> Values:
     """The matrix times the values. Opposite points give rows or columns that share their work."""
-    rows, values = [list(row) for row in matrix], list(values)
+    rows, values = [list(map(float, row)) for row in matrix], list(values)
     for left, right in _mirrored(list(zip(*rows))):
         a, b = values[left], values[right]
         values[left], values[right] = emit.add(a, b, element), emit.subtract(a, b, element)
@@ -120,30 +134,30 @@ def apply_both(
     return [apply(emit, across, row, element) for row in zip(*columns)]
 
 
-def _mirrored(lines: Matrix) -> list[tuple[int, int]]:
+def _mirrored(lines: Sequence[Sequence[float]]) -> list[tuple[int, int]]:
     """Disjoint pairs of lines whose entries are in part equal and in part opposite."""
     pairs: list[tuple[int, int]] = []
     for first, second in combinations(range(len(lines)), 2):
-        entries = [(a, b) for a, b in zip(lines[first], lines[second]) if a or b]
-        signs = {a / b if b else 0 for a, b in entries}
+        entries = zip(lines[first], lines[second])
+        signs = {1 if a == b else -1 if a == -b else 0 for a, b in entries if a or b}
         if signs == {1, -1} and not any(first in pair or second in pair for pair in pairs):
             pairs.append((first, second))
     return pairs
 
 
-def _combine(emit: Emitter, row: Sequence[Fraction], values: Values, element: Element) -> SSAValue:
+def _combine(emit: Emitter, row: Sequence[float], values: Values, element: Element) -> SSAValue:
     # Starting from a factor of 1 saves a multiplication.
     terms = sorted((term for term in zip(row, values) if term[0]), key=lambda term: term[0] != 1)
     factor, total = terms[0]
     if factor != 1:
-        total = emit.multiply(total, emit.constant(float(factor), element), element)
+        total = emit.multiply(total, emit.constant(factor, element), element)
     for factor, value in terms[1:]:
         if abs(factor) == 1:
             total = (emit.add if factor > 0 else emit.subtract)(total, value, element)
         elif element.is_float:
-            total = emit.apply(vector.FMAOp, value, emit.constant(float(factor), element), total)
+            total = emit.apply(vector.FMAOp, value, emit.constant(factor, element), total)
         else:
-            scaled = emit.multiply(value, emit.constant(int(factor), element), element)
+            scaled = emit.multiply(value, emit.constant(factor, element), element)
             total = emit.add(total, scaled, element)
     return total
 

@@ -2,13 +2,18 @@
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from support import schedule_cases as cases
+from support.convolutions import convolutions
 from support.graphs import module_of, sample
 from support.guarded import kernel_names, plan_of, run_guarded
 from support.schedule_cases import FAMILIES, Layer, build_case, random_layer
+from xdsl.parser import Parser
 
 import convir
 from convir.dialect import network
+from convir.dialect.text.context import new_context
 from convir.passes.schedule.target import TARGETS
 from convir.shapes.conv import Conv, Window
 from convir.shapes.layout import Layout
@@ -51,6 +56,15 @@ def test_other_elements(seed):
     check(layer, FLOAT_TARGETS[seed // 6])
 
 
+@settings(max_examples=40, derandomize=True, deadline=None, database=None)
+@given(convolutions(most_size=12, most_channels=10), st.sampled_from(list(TARGETS)))
+def test_any_convolution(case, target):
+    """Mixed and permuted layouts, any rank, and what falls back on its loop nest."""
+    inputs, expected = case.arrays()
+    plan = plan_of(Parser(new_context(), case.text()).parse_module(), target)
+    np.testing.assert_array_equal(run_guarded(plan, inputs, target), expected, strict=True)
+
+
 @pytest.mark.parametrize("target", TARGETS)
 def test_the_random_layers_reach_every_kernel(target):
     layers = [random_layer(family, cases.BYTES, f"bytes {target}") for family in FAMILIES]
@@ -83,7 +97,7 @@ def test_bytes_at_their_extremes(target, x, w, depth):
 @pytest.mark.parametrize(
     "layer",
     [
-        Layer((16, 16), 1024, 16, (3, 3)),
+        Layer((11, 11), 4096, 16, (2, 2)),
         Layer((13, 15), 96, 40, (5, 5), layout="NCHW"),
         Layer((18, 18), 96, 32, (3, 3), (Window(dilation=2, low=2, high=2),) * 2),
         Layer((10, 10), 128, 32, (4, 4), (Window(2, 1, 1, 1),) * 2, transposed=True),

@@ -101,7 +101,7 @@ def type_of(type_: Attribute) -> Type:
     return Type(_ELEMENTS[type(element)], lanes)
 
 
-def constant(op: arith.ConstantOp) -> Value:
+def _constant(op: arith.ConstantOp) -> Value:
     type_, attribute = type_of(op.result.type), op.value
     if isinstance(attribute, IntegerAttr | FloatAttr):
         numbers: Sequence[float] = [attribute.value.data]
@@ -117,6 +117,8 @@ def constant(op: arith.ConstantOp) -> Value:
 
 
 def compute(out: Writer, op: Operation, operands: list[Value]) -> Value:
+    if type(op) is arith.ConstantOp:
+        return _constant(op)
     result_type = op.results[0].type
     wanted = type_of(result_type)
     if op.name == "arith.select":
@@ -227,4 +229,4 @@ def _element_of(type_: Attribute) -> Attribute:
 
 def _half_kind(type_: Attribute) -> str | None:
     element = _element_of(type_)
-    return element.name if isinstance(element, Float16Type | BFloat16Type) else None
+    return element.name if type(element) in (Float16Type, BFloat16Type) else None

@@ -6,10 +6,11 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, cast
 
-from xdsl.dialects import arith, func, memref, scf, vector
+from xdsl.dialects import func, memref, scf, vector
 from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import Block, Operation, SSAValue
 
+from convir._errors import UnsupportedError
 from convir.passes.schedule.ops import DotOp, PrefetchOp
 from convir.passes.schedule.plan import Kernel
 from convir.passes.schedule.target import CACHE_LINE, Cpu
@@ -23,6 +24,8 @@ ENTRY = "kernel"
 The last two parameters of a kernel are its range of tasks. `arguments` has one integer for each
 of the others: an index's value, or the place in `addresses` where a buffer's address stands.
 """
+
+_ARITHMETIC = ("arith.", "math.", "vector.fma", "vector.bitcast")
 
 
 class Translation(NamedTuple):
@@ -87,16 +90,17 @@ class _Translator:
         """Returns what the block yields."""
         for op in block.ops:
             operands = [self.values[operand] for operand in op.operands]
-            if isinstance(op, scf.YieldOp | scf.ReduceOp | func.ReturnOp):
+            if op.next_op is None:
                 return operands
-            self.values.update(zip(op.results, self.operation(op, operands)))
+            if op.name.startswith(_ARITHMETIC):
+                self.values[op.results[0]] = arithmetic.compute(self.out, op, operands)
+            else:
+                self.values.update(zip(op.results, self.operation(op, operands)))
         return []
 
     def operation(self, op: Operation, operands: list[Value]) -> Sequence[Value]:
         out = self.out
         match op:
-            case arith.ConstantOp():
-                return [arithmetic.constant(op)]
             case vector.LoadOp() | memref.LoadOp():
                 address, alignment = self.address(op.operands[0], operands[1:])
                 # Bytes that are only wanted as a word are loaded as one, or LLVM would unpack them.
@@ -132,7 +136,7 @@ class _Translator:
             case scf.IfOp():
                 return self.branch(op, operands[0])
             case _:
-                return [arithmetic.compute(out, op, operands)]
+                raise UnsupportedError(f"the native engine cannot translate '{op.name}'")
 
     def address(self, buffer: SSAValue, indices: list[Value]) -> tuple[Value, int]:
         """An element's address, and the alignment that is certain: the element's own."""
