@@ -10,16 +10,22 @@ from convir._errors import UnsupportedError
 from convir.importers.context import BoundOp
 from convir.importers.onnx.node import Node, Results, Rule
 from convir.importers.registry import find_importer
+from convir.readers.onnx.ops import in_torch_dialect
+
+_TERMINATORS = ("onnx.Yield", "torch.operator_terminator")
 
 
 def _if(node: Node) -> Results:
     context, body = node.context, node.op.body
-    middle, _ = (at + 1 for at, op in enumerate(body) if op.name == "onnx.Yield")
-    *ops, terminator = body[:middle] if any(node.numbers("", 0) or ()) else body[middle:]
+    middle, _ = (at + 1 for at, op in enumerate(body) if op.name in _TERMINATORS)
+    then, otherwise = body[:middle], body[middle:]
+    if in_torch_dialect(node.op):  # Its regions follow the attributes' names: else comes first.
+        then, otherwise = otherwise, then
+    *ops, terminator = then if any(node.numbers("", 0) or ()) else otherwise
     for op in ops:
         importer = find_importer(op.name, context.described)
         if importer is None:
-            if all(result.constant is not None for result in op.results):
+            if all(result.constant is not None or not result.users for result in op.results):
                 continue
             raise UnsupportedError(f"convir has no importer for {op.name[:80]!a} in its branch")
         made = importer(context, BoundOp(op, context))

@@ -258,3 +258,25 @@ def test_an_op_that_cannot_run_is_named(add, reason):
     model = graph.model(graph.Relu(add(graph, graph.input(2, 4))))
     with pytest.raises(convir.UnsupportedError, match=f"node 'node0'.*{reason}"):
         convir.compile(model, "interpreter")
+
+
+@pytest.mark.parametrize(("size", "expected"), [(1, [-2]), (3, [2, 2, 2])])
+def test_torch_mlir_prints_the_else_branch_first(size, expected):
+    own, count, flag = (f"!torch.vtensor<{of}>" for of in ("[?],f32", "[1],si64", "[1],i1"))
+    otherwise, then = (
+        f"""{{
+        %none = torch.constant.none
+        %r = torch.operator "onnx.{name}"(%x) : ({own}) -> {own}
+        torch.operator_terminator %r : {own}
+      }}"""
+        for name in ("Abs", "Neg")
+    )
+    text = f"""func.func @main(%x: {own}) -> {own} {{
+      %one = torch.operator "onnx.Constant"() {{torch.onnx.value = dense<1> : tensor<1xsi64>}}
+        : () -> {count}
+      %size = torch.operator "onnx.Shape"(%x) : ({own}) -> {count}
+      %single = torch.operator "onnx.Equal"(%size, %one) : ({count}, {count}) -> {flag}
+      %y = torch.operator "onnx.If"(%single) : ({flag}) -> {own} {otherwise}, {then}
+      return %y : {own}
+    }}"""
+    assert convir.compile(text, "interpreter")(np.full(size, 2, F32)).tolist() == expected
