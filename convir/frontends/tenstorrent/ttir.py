@@ -53,8 +53,10 @@ def _read_conv(op: Op, rank: int, transposed: bool = False) -> Reading:
         return wrong
     findings: list[Finding] = []
     early = rank == 2 and not transposed and common.has_scalar_attributes(op)
-    # Destinations outlived the scalar attributes, and went before the axis attributes came.
-    has_destination = True if early else False if "channel_dim" in op.attributes else None
+    # Destinations outlived the scalar attributes, and went before the axis attributes, conv3d and
+    # conv1d came.
+    late = rank != 2 or "channel_dim" in op.attributes
+    has_destination = True if early else False if late else None
     operands = common.conv_operands(op, len(op.operand_types), has_destination)
     layout = _layout(op, rank, findings)
     if layout is None:

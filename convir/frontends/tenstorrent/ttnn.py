@@ -65,7 +65,7 @@ def _read_conv(op: Op, rank: int, transposed: bool = False) -> Reading:
         return wrong
     findings: list[Finding] = []
     early = rank == 2 and common.has_scalar_attributes(op)
-    operands = common.conv_operands(op, count)
+    operands = common.conv_operands(op, count, has_destination=None if rank == 2 else False)
     layout = Layout.channels_last(rank)
     result = declared_shape(op)
     if rank == 2 and not transposed and not early:

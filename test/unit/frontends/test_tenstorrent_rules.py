@@ -41,6 +41,8 @@ CASES = [
     ("ttir.conv2d", ["1x1x64x4", W], CONV | {"flattened_compat_info": FLAT}, Y, ["result-shape"]),
     ("ttir.conv_transpose2d", ["1x6x6x2", W], CONV, X, ["attribute-missing"]),
     ("ttir.conv3d", ["1x3x8x8x4", "2x4x3x3x3"], VOLUME | {"padding_mode": "reflect"}, "1x1x6x6x2", ["attribute-value"]),
+    ("ttir.conv3d", ["1x3x8x8x4", "2x4x3x3x3", "1x1x6x6x2"], VOLUME, "1x1x6x6x2", ["bias-shape"]),
+    ("ttnn.conv3d", ["1x3x8x8x4", "108x2", "1x1x6x6x2", DEVICE], VOLUME, "1x1x6x6x2", ["bias-shape"]),
     ("ttir.convolution", [X, W], {"convolution_layout": Raw("#ttir<convolution_layout input_batch = 1, input_feature = 1>")}, Y, ["layout"]),
     ("ttir.max_pool2d", [X], POOL, "1x6x6x3", ["result-shape"]),
     ("ttir.max_pool2d", [X], POOL | {"kernel": (9, 3), "stride": (2, 1), "ceil_mode": True}, "1x1x6x4", ["window-size"]),
