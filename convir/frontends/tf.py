@@ -180,7 +180,7 @@ def with_requested_shape(
         conv = conv._replace(requested=None)
     layout, filter_layout = conv.result_layout, conv.filter_layout
     if len(wanted) != layout.rank or filter_layout is None:
-        return conv
+        return conv._replace(group_source="given")  # Without a channel count it has no more groups.
 
     def size(shape: Shape | None, of: Layout, label: str) -> int | None:
         return of.size(shape if shape and len(shape) == of.rank else None, label)

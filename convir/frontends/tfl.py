@@ -126,7 +126,8 @@ def _check_common(op: Op, operands: dict[Role, int]) -> list[Finding]:
     types = [op.operand_types[operands["input"]], *op.result_types[:1]]
     given, declared = types[0].element, types[-1].element
     # A calibrated or half-quantised model mixes them for a while, so only plain types must agree.
-    if given and declared and given != declared and not any(t.quantization for t in types):
+    plain = all(t.element and t.element[0] != "!" and not t.quantization for t in types)
+    if plain and given != declared:
         message = f"needs one element type in its input and result, but has {given} and {declared}"
         findings.append(Finding("element-type", message))
     return findings
