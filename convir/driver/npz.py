@@ -81,4 +81,6 @@ def _read_array(file: IO[bytes], size: int, name: str) -> Array:
         raise ReadError(f"{name} is damaged: it has fewer bytes than its shape needs")
     file.seek(0)
     array = npy.read_array(file, allow_pickle=False)
-    return array.view(dtype_of(BF16)) if dtype == _OPAQUE_BF16 else array
+    if dtype == _OPAQUE_BF16:
+        return array.view(dtype_of(BF16))
+    return array.astype(dtype.newbyteorder("="), copy=False)

@@ -68,7 +68,7 @@ def coarser_element(actual: Array, element: Element) -> Element | None:
     is_float = actual.dtype.kind not in "biu" and actual.itemsize <= 4
     if not (is_float and element.is_float):
         return None
-    saved = element_for(actual.dtype.newbyteorder("="))
+    saved = element_for(actual.dtype)
     return saved if step(saved) > step(element) else None
 
 

@@ -96,6 +96,15 @@ def test_an_integer_from_a_float_sum_may_flip_only_at_a_half(tmp_path):
         assert judge(tmp_path, text, arrays, actual)["match"] == passes
 
 
+def test_arrays_may_have_the_other_byte_order(tmp_path):
+    text, arrays = case(2)
+    *inputs, actual = (
+        array.astype(array.dtype.newbyteorder())
+        for array in (*arrays, convolve(*arrays, low=(1, 1)))
+    )
+    assert judge(tmp_path, text, inputs, actual)["match"]
+
+
 def test_nan_matches_only_nan(tmp_path):
     text, (x, w) = case(2)
     x[0, 0, 0, 0] = np.nan
