@@ -73,7 +73,7 @@ class Program:
             if found.code == UNREADABLE:
                 raise ReadError(located(found))
         self.report.raise_for_errors()
-        self.parameters = tuple(map(self._parameter, enumerate(entry_inputs(module))))
+        self.parameters = tuple(map(self._parameter, enumerate(entry_inputs(module).values())))
 
     @staticmethod
     def of(source: Source, described: Mapping[str, Frontend] | None = None) -> Program:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from math import prod
 from typing import Any, NamedTuple
 
@@ -12,7 +12,8 @@ from convir._errors import ShapeError, UnsupportedError
 from convir.dialect.constants import Array
 from convir.driver.compile import Options, kernel_of
 from convir.driver.npz import read_numbered
-from convir.driver.program import Program
+from convir.driver.open_sizes import fitted_parameters
+from convir.driver.program import Parameter, Program
 from convir.passes.functions import entry_function
 from convir.readers.files import FilePath
 from convir.runtime.memory import require_bytes, require_room
@@ -52,28 +53,33 @@ def seeded_inputs(program: Program, seed: int = 0) -> list[Array]:
 
 
 def _input_shapes(program: Program) -> list[tuple[int, ...]]:
-    declared = [parameter.shape for parameter in program.parameters]
-
-    def bound(stand_in: int) -> list[tuple[int, ...]]:
-        return [
-            tuple(
-                (stand_in if axis else 1) if size is None else size
-                for axis, size in enumerate(shape or ())
-            )
-            for shape in declared
-        ]
-
-    if None not in declared:
-        dynamic = any(None in shape for shape in declared if shape)
-        for shapes in map(bound, _STAND_IN_SIZES):
-            try:
-                if dynamic:
-                    require_room(entry_function(program.imported(shapes).module))
-            except ShapeError:
-                continue
-            return shapes
+    dynamic = any(shape is None or None in shape for shape, _ in program.parameters)
+    for shapes in _candidates(program):
+        try:
+            if dynamic:
+                require_room(entry_function(program.imported(shapes).module))
+        except ShapeError:
+            continue
+        return shapes
     file = program.module.file
     raise UnsupportedError(f"{file}: the shapes of its inputs are not known; give them by --inputs")
+
+
+def _candidates(program: Program) -> Iterator[list[tuple[int, ...]]]:
+    yield from _with_stand_ins(program.parameters)
+    yield from _with_stand_ins(fitted_parameters(program))
+
+
+def _with_stand_ins(parameters: Sequence[Parameter]) -> Iterator[list[tuple[int, ...]]]:
+    shapes = [shape for shape, _ in parameters if shape is not None]
+    for stand_in in _STAND_IN_SIZES if len(shapes) == len(parameters) else ():
+        yield [
+            tuple(
+                (stand_in if axis else 1) if size is None else size
+                for axis, size in enumerate(shape)
+            )
+            for shape in shapes
+        ]
 
 
 def _random_array(random: np.random.Generator, shape: Sequence[int], dtype: np.dtype[Any]) -> Array:

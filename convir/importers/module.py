@@ -96,9 +96,11 @@ def import_module(
 _NO_RESULT = "the entry function has no result, so there is nothing to compute"
 
 
-def entry_inputs(module: Module) -> list[Type]:
-    """The declared types of the arrays that the entry function takes."""
-    return [value.type for value in _inputs(_entry(module, _functions(module))) if value.type]
+def entry_inputs(module: Module) -> dict[Value, Type]:
+    """The arrays that the entry function takes, with their declared types."""
+    return {
+        value: value.type for value in _inputs(_entry(module, _functions(module))) if value.type
+    }
 
 
 def _functions(module: Module) -> dict[str, Op]:

@@ -43,6 +43,14 @@ def test_seeded_inputs_are_saved_and_repeat(run, tmp_path):
     assert (tmp_path / "out.npz").read_bytes() == first
 
 
+def test_seeded_inputs_suit_an_op_that_no_usual_size_fits(run):
+    case = Case((9, 9), (3, 3), 6, 4, groups=2)
+    types = case.types()
+    types[0] = (None,) * 4, "f32"
+    assert run(text=case.text(types)) == (0, "")
+    assert np.load("out.npz")["input0"].shape == (1, 9, 9, 6)
+
+
 def pickled(path):
     np.savez(path, input0=np.array([{}], object), input1=INPUTS[1])
 
