@@ -13,30 +13,38 @@ SAME_SHAPE_DIALECTS = ("arith.", "bufferization.", "math.", "memref.", "mhlo.", 
 """Their elementwise ops do not broadcast."""
 
 # In lower case and without underscores, so that one word serves several dialects.
+_UNARY = """
+    abs absolute neg negf negate negative sign ceil floor round roundeven roundnearesteven
+    roundnearestafz exp exponential exponentialminusone expm1 log log1p logplusone sqrt rsqrt
+    square reciprocal sin sine cos cosine tan tanh erf not logicalnot bitwisenot
+    relu relu6 relun1to1 relu0to1 leakyrelu elu selu celu gelu silu swish mish sigmoid logistic
+    hardsigmoid hardswish hardtanh softplus softsign threshold thresholdedrelu
+    clamp clampmin clampmax clampscalar clip clipbyvalue
+    softmax logsoftmax lrn localresponsenormalization l2normalization dropout
+    cast castlike convert typecast wrap truncate qcast dcast scast identity stopgradient copy
+    clone contiguous detach alias tocopy tobuiltintensor frombuiltintensor totensor tovtensor
+    tobuffer tomemref unrealizedconversioncast tensorstaticinfocast reduceprecision
+    uniformquantize uniformdequantize quantizepertensor intrepr fakequant
+    fakequantwithminmaxargs fakequantwithminmaxvars elemwiseunary
+"""
+_BINARY = """
+    add addv2 addn sub subtract rsub mul multiply div divide realdiv truedivide intdiv
+    floordiv floordivide mod remainder pow power max maximum min minimum squareddifference atan2
+    and or xor logicaland logicalor logicalxor bitwiseand bitwiseor bitwisexor
+    shiftleft shiftright shiftrightlogical shiftrightarithmetic logicalleftshift
+    logicalrightshift arithmeticrightshift
+    compare equal eq ne notequal greater gt greaterequal greaterorequal ge less lt lessequal
+    lessorequal le elementwise elemwisebinary broadcastadd broadcastsubtract broadcastmultiply
+    broadcastdivide broadcastmaximum broadcastminimum
+"""
+_TERNARY = "select selectv2 where clamptensor"
+_INPUT_COUNTS = {
+    word: count
+    for count, words in enumerate((_UNARY, _BINARY, _TERNARY), 1)
+    for word in words.split()
+}
 _FAMILIES = {
-    "elementwise": """
-        add addv2 addn sub subtract rsub mul multiply div divide realdiv truedivide intdiv
-        floordiv floordivide mod remainder pow power max maximum min minimum squareddifference
-        abs absolute neg negf negate negative sign ceil floor round roundeven roundnearesteven
-        roundnearestafz exp exponential exponentialminusone expm1 log log1p logplusone sqrt rsqrt
-        square reciprocal sin sine cos cosine tan tanh erf atan2
-        relu relu6 relun1to1 relu0to1 leakyrelu elu selu celu gelu silu swish mish sigmoid logistic
-        hardsigmoid hardswish hardtanh softplus softsign threshold thresholdedrelu
-        clamp clampmin clampmax clampscalar clamptensor clip clipbyvalue
-        softmax logsoftmax lrn localresponsenormalization l2normalization dropout
-        and or xor not logicaland logicalor logicalxor logicalnot bitwiseand bitwiseor bitwisexor
-        bitwisenot shiftleft shiftright shiftrightlogical shiftrightarithmetic logicalleftshift
-        logicalrightshift arithmeticrightshift
-        compare equal eq ne notequal greater gt greaterequal greaterorequal ge less lt lessequal
-        lessorequal le select selectv2 where
-        cast castlike convert typecast wrap truncate qcast dcast scast identity stopgradient copy
-        clone contiguous detach alias tocopy tobuiltintensor frombuiltintensor totensor tovtensor
-        tobuffer tomemref unrealizedconversioncast tensorstaticinfocast reduceprecision
-        uniformquantize uniformdequantize quantizepertensor intrepr fakequant
-        fakequantwithminmaxargs fakequantwithminmaxvars elementwise elemwiseunary elemwisebinary
-        broadcastadd broadcastsubtract broadcastmultiply broadcastdivide broadcastmaximum
-        broadcastminimum
-    """,
+    "elementwise": " ".join(_INPUT_COUNTS),
     "per-channel": """
         biasadd batchnorm batchnormalization batchnormalizationinferencemode batchnorminference
         fusedbatchnorm fusedbatchnormv2 fusedbatchnormv3 nativebatchnorm instancenorm
@@ -62,6 +70,11 @@ _EXCEPTIONS = {
     "convir.reduce": "mean",
     "torch.aten.to.dtype": "elementwise",
     "torch.aten.transpose.int": None,
+    "ttir.full": "empty",
+    "ttir.ones": "empty",
+    "ttir.zeros": "empty",
+    "torch.aten.empty.memory_format": None,
+    "tf.Empty": None,
     "tf.Max": None,
     "tf.Min": None,
     "tf.Where": None,
@@ -88,6 +101,15 @@ def family(name: str) -> str | None:
         return None
     if name in _OWN_BROADCASTING or (dialect in ("arith", "math") and mnemonic != "constant"):
         return "elementwise"
+    return _BY_WORD.get(_word(mnemonic))
+
+
+def input_count(name: str) -> int | None:
+    """How many operands an elementwise op of ttir has without a destination."""
+    return _INPUT_COUNTS.get(_word(name.partition(".")[2]))
+
+
+def _word(mnemonic: str) -> str:
     if mnemonic.startswith("aten."):
         mnemonic = mnemonic.split(".")[1]  # Without the overload.
-    return _BY_WORD.get(mnemonic.replace("_", "").replace(".", "").lower())
+    return mnemonic.replace("_", "").replace(".", "").lower()

@@ -8,7 +8,7 @@ value without data of its own can meet: an empty tensor, a fill, a broadcast.
 from __future__ import annotations
 
 import heapq
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import TypeAlias
@@ -28,8 +28,13 @@ from convir.shapes.layout import Shape, Size
 Rule: TypeAlias = Callable[["Plan", TextOp], bool]
 """Visits an op, and tells whether it knew it."""
 
+_Symbol: TypeAlias = tuple[int, int, str]
+"""Other parts of a split file, and other modules, may have a function of the same name."""
+
 _CALLS = ("func.call", "util.call")
 _HANDING_UP = ("tf_executor.yield", "tf_executor.fetch")
+# Their custom syntax leaves the result's type out.
+_COMPARISONS = ("arith.cmpf", "arith.cmpi")
 _ADAPTABLE = ("elementwise", "broadcast", "regrouping")
 # Only ops that share a buffer or a callee come up again, and they settle at once or never.
 _MOST_VISITS = 64
@@ -43,6 +48,8 @@ class Plan:
         """The values that change for all their users."""
         self.demands: dict[TextOp, dict[int, Shape]] = {}
         """The operands that an op needs in another shape than their other users may."""
+        self._actual: dict[TextValue, Shape] = {}
+        """The values whose change hides behind a `?`, and may show again in a later cast."""
         self._rule = rule
         self._pending: list[int] = []
         self._waiting: set[int] = set()
@@ -165,18 +172,22 @@ class Plan:
                 self._visit_later(user)
         elif family == "concatenation":
             self._concatenate(op)
-        elif any(self.shape_of(op, at) != t.shape for at, t in enumerate(op.operand_types)):
+        elif any(self.shape_of(op, at) != t.shape for at, t in enumerate(op.operand_types)) or (
+            family == "elementwise" and any(value in self._actual for value in op.operands)
+        ):
             self._follow(op)
 
     def _follow(self, op: TextOp) -> None:
-        changed = {at: self.shapes[v] for at, v in enumerate(op.operands) if v in self.shapes}
+        known = ChainMap(self._actual, self.shapes)
+        changed = {at: known[v] for at, v in enumerate(op.operands) if v in known}
         declared = result_shape(op)
         old = declared if declared is not None else max(changed.values(), key=len, default=())
         ties = ties_of(op, len(old))
-        is_typed = all(type_.kind != "other" for type_ in op.result_types[:1])
+        is_implied = op.name in _COMPARISONS and declared is None
+        is_typed = is_implied or all(type_.kind != "other" for type_ in op.result_types[:1])
         if ties is None or not is_typed:
             raise self._cannot_follow(op)
-        new = list(old)
+        actual = list(old)
         for at, shape in changed.items():
             before = op.operand_types[at].shape
             if before is None:
@@ -186,13 +197,20 @@ class Plan:
             for role, was, size in zip(ties[at], before, shape):
                 if was != size and role == "fixed":
                     raise self._cannot_follow(op)
-                if was != size and isinstance(role, Tie) and new[role.axis] is not None:
-                    new[role.axis] = size and size + role.offset
+                if was != size and isinstance(role, Tie):
+                    actual[role.axis] = size and size + role.offset
+        new = tuple(None if was is None else size for was, size in zip(old, actual))
+        if new != tuple(actual) and op.results:
+            self._actual[op.results[0]] = tuple(actual)
+            for user in op.results[0].users:
+                self._visit_later(user)
         destination = destination_of(op)
-        for at, shape in self._misfits(op, ties, tuple(new)).items():
+        for at, shape in self._misfits(op, ties, new).items():
             self.demand(op, at, shape, at == destination)
-        if declared is not None:
-            self.change_results(op, tuple(new))
+        if is_implied:
+            self.change(op.results[0], new)
+        elif declared is not None:
+            self.change_results(op, new)
 
     def _misfits(self, op: TextOp, ties: Ties, result: Shape) -> dict[int, Shape]:
         """The operands that do not fit this result, each with the shape that would."""
@@ -249,7 +267,7 @@ class Plan:
                     self.change(result, self.shapes[value])
 
     def _call(self, call: TextOp) -> None:
-        callee = self._functions.get(str(call.attributes.get("callee")))
+        callee = self._functions.get(_callee(call))
         if callee is None or len(callee.arguments) != len(call.operands):
             raise self._cannot_follow(call)
         for at, argument in enumerate(callee.arguments):
@@ -266,14 +284,14 @@ class Plan:
         return Refusal(op, f"would get {change}, and convir cannot tell what follows from that")
 
     @cached_property
-    def _functions(self) -> dict[str, TextOp]:
+    def _functions(self) -> dict[_Symbol, TextOp]:
         return {_symbol(op): op for op in self._named(is_function)}
 
     @cached_property
-    def _calls(self) -> dict[str, list[TextOp]]:
-        calls: dict[str, list[TextOp]] = {}
+    def _calls(self) -> dict[_Symbol, list[TextOp]]:
+        calls: dict[_Symbol, list[TextOp]] = {}
         for op in self._named(_CALLS.__contains__):
-            calls.setdefault(str(op.attributes.get("callee")), []).append(op)
+            calls.setdefault(_callee(op), []).append(op)
         return calls
 
     def _named(self, matches: Callable[[str], bool]) -> list[TextOp]:
@@ -299,5 +317,13 @@ def _fitted(size: Size, tie: Tie, result: Shape) -> Size:
     return wanted - tie.offset
 
 
-def _symbol(function: TextOp) -> str:
-    return str(function.attributes.get("sym_name"))
+def _symbol(function: TextOp) -> _Symbol:
+    part = function.module.definitions.part_at(function.start)
+    return part, function.region, str(function.attributes.get("sym_name"))
+
+
+def _callee(call: TextOp) -> _Symbol:
+    caller = call
+    while caller.parent and not is_function(caller.name):
+        caller = caller.parent
+    return *_symbol(caller)[:2], str(call.attributes.get("callee"))

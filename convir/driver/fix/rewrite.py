@@ -20,7 +20,7 @@ from convir.readers.protocol import Opaque, Span
 from convir.shapes.findings import show_shape
 from convir.shapes.layout import Shape
 
-_SHAPE_ATTRIBUTES = ("static_output_shape", "out_shape")
+_SHAPE_ATTRIBUTES = ("static_output_shape", "out_shape", "shape")
 
 
 class _Version(NamedTuple):
@@ -125,6 +125,8 @@ def _write_repeated_shape(patch: Patch, op: TextOp, shape: Shape) -> None:
     name = constant_attribute(op)
     if name and dense(op.attributes[name]) and (span := op.attribute_span(name)):
         retype_constant(patch, op, span, shape)
+    if span := op.attribute_span("qtype"):
+        retype(patch, op, span, shape)
     for name in _SHAPE_ATTRIBUTES:
         if old := integers(op.attributes.get(name)):
             new = tuple(was if was < 0 or size is None else size for was, size in zip(old, shape))

@@ -40,7 +40,9 @@ def result_shape(op: TextOp) -> Shape | None:
 
 def destination_of(op: TextOp) -> int | None:
     passes_one = op.name.startswith("linalg.") or op.name == "memref.copy"
-    passes_one |= op.name.startswith("ttir.") and "operandSegmentSizes" in op.attributes
+    if op.name.startswith("ttir."):
+        has_spare = op_names.input_count(op.name) == len(op.operands) - 1
+        passes_one = has_spare or "operandSegmentSizes" in op.attributes
     return len(op.operands) - 1 if passes_one else None
 
 

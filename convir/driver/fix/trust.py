@@ -21,6 +21,7 @@ from convir.frontends.overlay import Overlay
 from convir.frontends.registry import find_frontend
 from convir.readers.mlir.ops import TextOp
 from convir.readers.protocol import Value
+from convir.shapes.causes.variant import Suspect
 from convir.shapes.findings import Finding, show_shape
 from convir.shapes.layout import Shape
 
@@ -155,7 +156,10 @@ def _only_best(op: TextOp, finding: Finding, ranked: list[Explanation]) -> tuple
             "has no attribute that could cure its likely cause "
             f"[{best.cause.id}]: {best.cause.message}",
         )
+    meaning = Suspect(best.variant.conv).spelt_out()
     for other in alike:
+        if Suspect(other.variant.conv).spelt_out() == meaning:
+            continue  # SAME and the amounts that it stands for are one repair.
         if other.edit and set(other.edit) != set(edit):
             raise Refusal(
                 op,

@@ -74,16 +74,19 @@ class Definitions:
         alias = bisect_right(outline.aliases, offset) - 1
         return alias >= 0 and (op < 0 or outline.aliases[alias] > outline.starts[op])
 
+    def part_at(self, offset: int) -> int:
+        """How many `// -----` lines come before the offset."""
+        return bisect_right(self._splits, offset)
+
     def _nearest(self, starts: Sequence[int], used_at: int, prefer_later: bool = False) -> int:
         if len(starts) == 1:
             return starts[0]
-        splits = self._splits
-        part = bisect_right(splits, used_at)
+        part = self.part_at(used_at)
         following = bisect_left(starts, used_at)
         around = list(starts[max(following - 1, 0) : following + 1])
         if prefer_later:
             around.reverse()
-        return next((start for start in around if bisect_right(splits, start) == part), around[0])
+        return next((start for start in around if self.part_at(start) == part), around[0])
 
     @cached_property
     def _splits(self) -> list[int]:

@@ -62,6 +62,15 @@ class Suspect:
     def is_padded(self) -> bool:
         return any(axis.low or axis.high for axis in self.axes)
 
+    def spelt_out(self) -> Conv:
+        """The same op with explicit padding, where the sizes tell what its mode amounts to."""
+        conv = self.conv
+        if self.is_explicit or conv.direction != "forward" or len(self.axes) < len(conv.windows):
+            return conv
+        if self.is_same:
+            return self.vary(lambda a: same_padded(a, extent(a), conv.padding), "EXPLICIT")
+        return self.vary(lambda a: padded(a, 0, 0), "EXPLICIT")
+
     def name(self, axis: int) -> str:
         return axis_names(axis, len(self.conv.windows))[0]
 

@@ -12,6 +12,8 @@ from support.upstream_tools import MLIR_OPT, needs_mlir, refusals
 CASES = Path(__file__).parents[2] / "cases"
 
 T = "tensor<1x{h}x6x4xf32>"
+Q = "tensor<1x{h}x6x4x!quant.uniform<i8:f32, 0.5>>"
+NAMESAKE = "func.func private @f(%a: tensor<1x5x6x4xf32>) { return }\n"
 WINDOW = "pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>"
 PARAMETERS = (
     "%x: tensor<1x8x8x4xf32>, %w: tensor<4x3x3x4xf32>, %b: tensor<4xf32>, %z: tensor<1xf32>"
@@ -97,6 +99,21 @@ UPSTREAM = {
         f"return %t : {T}",
         more=", %mx: memref<1x8x8x4xf32>, %mw: memref<4x3x3x4xf32>, %out: memref<1x{h}x6x4xf32>",
     ),
+    "a comparison whose result type is implied": function(
+        T,
+        f"%y = {TOSA} {T}",
+        f"%k = arith.cmpf ogt, %y, %y : {T}",
+        f"%s = arith.select %k, %y, %y : tensor<1x{{h}}x6x4xi1>, {T}",
+        f"return %s : {T}",
+    ),
+    "a size shows again after a cast has hidden it": function(
+        T,
+        f"%y = {TOSA} {T}",
+        f"%hidden = tensor.cast %y : {T} to tensor<1x?x?x4xf32>",
+        "%e = math.exp %hidden : tensor<1x?x?x4xf32>",
+        f"%shown = tensor.cast %e : tensor<1x?x?x4xf32> to {T}",
+        f"return %shown : {T}",
+    ),
     "a callee follows": function(
         T, f"%y = {TOSA} {T}", f"%r = call @relu(%y) : ({T}) -> {T}", f"return %r : {T}"
     )
@@ -111,6 +128,30 @@ OTHERS = {
         f"%k = stablehlo.compare GT, %y, %c : ({T}, {T}) -> tensor<1x{{h}}x6x4xi1>",
         f"%s = stablehlo.select %k, %y, %c : tensor<1x{{h}}x6x4xi1>, {T}",
         f"return %s : {T}",
+    ),
+    "ttir's destinations and fills follow": function(
+        T,
+        f"%e = ttir.empty() : {T}",
+        '%y = "ttir.conv2d"(%x, %oihw, %e) <{stride = 1 : i32, padding = 0 : i32, '
+        "dilation = 1 : i32, groups = 1 : i32}>",
+        f"  : (tensor<1x8x8x4xf32>, tensor<4x4x3x3xf32>, {T}) -> {T}",
+        f'%r = "ttir.relu"(%y, %out) : ({T}, {T}) -> {T}',
+        f'%ones = "ttir.ones"() <{{shape = array<i32: 1, {{h}}, 6, 4>}}> : () -> {T}',
+        f'%s = "ttir.add"(%r, %ones) : ({T}, {T}) -> {T}',
+        f"return %s : {T}",
+        more=f", %oihw: tensor<4x4x3x3xf32>, %out: {T}",
+    ),
+    "an attribute that repeats the type follows": function(
+        Q,
+        f"%y = {TOSA} {T}",
+        f'%q = "tfl.quantize"(%y) <{{qtype = {Q}}}> : ({T}) -> {Q}',
+        f"return %q : {Q}",
+    ),
+    "namesakes of a callee in other parts and modules stay": (
+        f"{NAMESAKE}// -----\n"
+        + function(T, f"%y = {TOSA} {T}", f"%r = call @f(%y) : ({T}) -> {T}", f"return %r : {T}")
+        + f"func.func private @f(%a: {T}) -> {T} {{ return %a : {T} }}\n"
+        + f"module {{\n{NAMESAKE}}}\n// -----\n{NAMESAKE}"
     ),
     "our own ops follow": function(
         "tensor<1x{h}x6x4xi8>",

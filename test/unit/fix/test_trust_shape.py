@@ -209,6 +209,15 @@ def test_refusals(name, complaint):
         fixed((CASES / f"{name}.mlir").read_text(), "shape")
 
 
+def test_same_and_the_amounts_that_it_stands_for_are_no_rivals():
+    text = one_op("onnx.Conv", "strides = [1, 1]", "?x3x8x9", "4x3x3x3", "?x4x8x9")
+    assert 'auto_pad = "SAME_UPPER"' in fixed(text, "shape")
+    # At stride 2, SAME pads (0, 1) where half the window is (1, 1), and the values differ.
+    strided = one_op("onnx.Conv", "strides = [2, 2]", "1x3x8x8", "4x3x5x5", "1x4x4x4")
+    with pytest.raises(RefusedError, match="rank alike"):
+        fixed(strided, "shape")
+
+
 def test_one_fault_without_an_edit_stops_them_all():
     curable, other = (
         CASES / f"reports/{n}.bad.mlir" for n in ("tosa_pad_order", "torch_stride_zero")

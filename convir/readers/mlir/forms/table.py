@@ -196,6 +196,7 @@ _FORMS: dict[str, Form] = {
     "tosa.variable_read": result_only,
     "tosa.variable_write": functional,
     "tosa.while_loop": functional,
+    "ttir.empty": result_only,
     "util.call": naming("callee", functional),
     "util.global": _global,
     "util.global.load": naming("global", result_only),
