@@ -13,6 +13,7 @@ from convir.readers.errors import MalformedError
 from convir.readers.mlir.forms.table import is_function
 from convir.readers.mlir.module import TextModule
 from convir.readers.mlir.ops import TextOp
+from convir.readers.mlir.scanner import TOP
 from convir.readers.pass_log import Dump, read_dump
 from convir.readers.protocol import Op
 from convir.readers.text import Text
@@ -30,8 +31,14 @@ def check_log(text: Text, dumps: Sequence[Dump], rules: Rules) -> Report:
     history = _History()
     for dump in dumps:
         module = read_dump(text, dump)
-        if module is not None and module.outline.names:
-            history.add(dump, _contents(module, rules))
+        if module is None or not module.outline.names:
+            continue
+        count = len(module.outline.names)
+        output = count if dump.is_after else _output_index(module)
+        history.add(dump, _contents(module, range(output), rules))
+        if output < count:
+            after = dump._replace(is_after=True)
+            history.add(after, _contents(module, range(output, count), rules))
     if not history.count:
         raise ReadError(f"{text.name}: no dump of this pass log holds an operation")
     ops = history.faults
@@ -40,16 +47,24 @@ def check_log(text: Text, dumps: Sequence[Dump], rules: Rules) -> Report:
     return Report(sorted(ops, key=lambda op: (op.line, op.column)), dumps=len(dumps))
 
 
-def _contents(module: TextModule, rules: Rules) -> _Contents:
+def _output_index(module: TextModule) -> int:
+    """Where the compiler's own output starts, which `2>&1` puts after the last dump."""
+    names = module.outline.names
+    later = list(module.indices_in(TOP))[1:]
+    return later[-1] if later and names[later[-1]] == "builtin.module" else len(names)
+
+
+def _contents(module: TextModule, indices: range, rules: Rules) -> _Contents:
     outline = module.outline
-    is_whole = outline.names[0] == "builtin.module" and not outline.is_cut_off
+    is_whole = outline.names[indices[0]] == "builtin.module" and not outline.is_cut_off
     functions: dict[str, list[OpReport]] = {}
-    if is_function(outline.names[0]):
-        functions[_symbol(module.op(0))] = []
+    if is_function(outline.names[indices[0]]):
+        functions[_symbol(module.op(indices[0]))] = []
     current = None
     for op, frontend in windowed(module, rules):
         assert isinstance(op, TextOp)
-        if outline.is_cut_off and outline.limits[op.index] == module.span[1]:
+        is_cut_off = outline.is_cut_off and outline.limits[op.index] == module.span[1]
+        if is_cut_off or op.index not in indices:
             continue
         function = _function_of(op)
         symbol = _symbol(function) if function else ""

@@ -42,6 +42,11 @@ def test_dumps_before_passes_blame_the_one_before():
     ]
 
 
+def test_the_compiler_s_output_after_the_last_dump_is_that_pass_s_result():
+    assert blamed(dump("Before A", RIGHT), dump("Before B", RIGHT), module(WRONG)) == ["B"]
+    assert blamed(dump("Before A", RIGHT), dump("Before B", WRONG), module(WRONG)) == ["A"]
+
+
 def test_a_fault_of_the_input():
     report = convir.check(dump("Before A", WRONG) + dump("After A", WRONG))
     assert (len(report.ops), report.first_bad_pass) == (1, None)
