@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from xdsl.dialects import arith, func
-from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, ModuleOp, StringAttr
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, DenseResourceAttr, ModuleOp, StringAttr
 from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 from xdsl.traits import SymbolTable, is_side_effect_free
@@ -50,6 +50,8 @@ def require_supported(function: func.FuncOp) -> None:
     for op in (function, *ops):
         dense = isinstance(op, arith.ConstantOp) and isa(op.value, DenseIntOrFPElementsAttr)
         name = LiveOp(op).name
+        if isinstance(op, arith.ConstantOp) and isinstance(op.value, DenseResourceAttr):
+            raise UnsupportedError(located(op, "cannot lower a constant whose values are elided"))
         if not (dense or op is function or isinstance(op, TensorOp)):
             raise UnsupportedError(located(op, f"cannot run {name[:80]!a}"))
         for value in function.args if op is function else op.results:

@@ -11,15 +11,21 @@ from xdsl.ir import Attribute, Operation
 from xdsl.printer import Printer
 from xdsl.utils.hints import isa
 
-from convir.dialect.text.context import room_to_recurse
+from convir._errors import UnsupportedError
+from convir.dialect.text.context import DEEPEST_NESTING, room_to_recurse
 
 _LONGEST_LIST = 100
 
 
 def print_ir(op: Operation, generic: bool = False) -> str:
     stream = StringIO()
-    with room_to_recurse():
-        _SafePrinter(stream, print_generic_format=generic).print_op(op)
+    try:
+        with room_to_recurse():
+            _SafePrinter(stream, print_generic_format=generic).print_op(op)
+    except RecursionError:  # A long sum in an affine map is flat as text, but a deep tree.
+        raise UnsupportedError(
+            f"cannot print the IR: an expression nests deeper than the limit of {DEEPEST_NESTING}"
+        ) from None
     return stream.getvalue() + "\n"
 
 

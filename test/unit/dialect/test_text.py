@@ -152,3 +152,19 @@ def test_every_mutant_is_lowered_or_refused():
         except convir.ConvirError:
             outcomes.add(None)
     assert outcomes == {True, False, None}
+
+
+def test_an_expression_too_deep_to_print_is_refused():
+    text = with_attribute(f"affine_map<(d0) -> ({'d0 + ' * 3000}d0)>")
+    with pytest.raises(convir.UnsupportedError, match="limit of 100"):
+        print_ir(parse_module(read_source(text)).module)
+
+
+def test_lowering_names_an_elided_constant():
+    text = """func.func @main() -> tensor<2xf32> {
+      %c = arith.constant dense_resource<__elided__> : tensor<2xf32>
+      %y = convir.relu %c : (tensor<2xf32>) -> tensor<2xf32>
+      return %y : tensor<2xf32>
+    }"""
+    with pytest.raises(convir.UnsupportedError, match="values are elided"):
+        optimise(source_text(text), [Step("lower-to-loops")], Rules(), False)
