@@ -14,9 +14,9 @@ from xdsl.dialects.builtin import FunctionType, ModuleOp
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from convir._errors import ShapeError, UnsupportedError
+from convir.dialect.building import without_implicit_builder
 from convir.dialect.constants import Array, constant, dtype_of
 from convir.dialect.elements import element_of, static_shape
-from convir.dialect.text.context import without_implicit_builder
 from convir.driver.check import Ops, Source, described_by
 from convir.driver.kernel import Buffer, Executable, Kernel
 from convir.driver.program import Program

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from itertools import combinations
-from threading import Lock
 from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
@@ -12,6 +11,7 @@ from numpy import may_share_memory, ndarray
 from numpy.typing import ArrayLike
 
 from convir._errors import ShapeError, UnsupportedError
+from convir.dialect.building import BUILDING
 from convir.dialect.constants import Array
 from convir.driver.program import Parameter
 from convir.runtime.memory import aligned_empty
@@ -54,7 +54,6 @@ class Kernel:
         self._executables: dict[tuple[tuple[int, ...], ...], Executable] = {}
         self._latest: Executable | None = None
         self._run_directly: _Shortcut = _decline
-        self._lock = Lock()
         shapes = [parameter.shape for parameter in parameters]
         if all(shape is not None and None not in shape for shape in shapes):
             self._executable_for(cast("tuple[tuple[int, ...], ...]", tuple(shapes)))
@@ -106,7 +105,7 @@ class Kernel:
     def _executable_for(self, shapes: tuple[tuple[int, ...], ...]) -> Executable:
         executable = self._executables.get(shapes)
         if executable is None:
-            with self._lock:
+            with BUILDING:
                 executable = self._executables.get(shapes) or self._compiled(shapes)
         if executable is not self._latest:
             self._latest, self._run_directly = executable, _shortcut(executable)

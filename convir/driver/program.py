@@ -13,9 +13,9 @@ from xdsl.ir import Operation
 
 from convir._errors import ReadError, ShapeError, UnsupportedError
 from convir.diagnostics.report import UNREADABLE, Report
+from convir.dialect.building import without_implicit_builder
 from convir.dialect.constants import Array, dtype_of
 from convir.dialect.live import LiveModule
-from convir.dialect.text.context import without_implicit_builder
 from convir.driver.check import Source, check_read, located
 from convir.driver.module_check import Rules
 from convir.driver.own import check_live

@@ -11,12 +11,14 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from xdsl.builder import ImplicitBuilder
+from xdsl.builder import Builder
 from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.rewriter import InsertPoint
 
 from convir._errors import ConvirError, ReadError, ShapeError, UnsupportedError
+from convir.dialect.building import inserting_with
 from convir.dialect.elements import shape_of, tensor_type
 from convir.dialect.locations import set_place
 from convir.frontends.reading import Frontend
@@ -69,7 +71,7 @@ def import_module(
     _bind_inputs(module, entry, context, block, shapes)
     walker = _Walker(module.file, functions, context, block)
     try:
-        with ImplicitBuilder(block):
+        with inserting_with(Builder(InsertPoint.at_end(block))):
             returned = walker.run(entry, "")
             # A function on memrefs gives its results by writing to its arguments.
             returned = returned or [

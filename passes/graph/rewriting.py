@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
-from xdsl.builder import Builder, ImplicitBuilder
+from xdsl.builder import Builder
 from xdsl.dialects import arith
 from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from convir.dialect import build
 from convir.dialect.base import TensorOp
+from convir.dialect.building import inserting_with
 from convir.dialect.convolution import ConvolutionOp
 from convir.dialect.elements import element_of, shape_of
 from convir.dialect.fused import FusedOp
@@ -32,7 +33,7 @@ def ops_of(root: Operation, kind: type[_Op]) -> Iterator[_Op]:
 def replace(op: TensorOp, make: Callable[[], SSAValue | Operation]) -> SSAValue:
     """Puts what `make` builds in the op's place, and erases the ops that only it needed."""
     before = op.prev_op
-    with ImplicitBuilder(Builder(InsertPoint.before(op))):
+    with inserting_with(Builder(InsertPoint.before(op))):
         value = SSAValue.get(make())
     new = op.prev_op
     while new is not None and new is not before:

@@ -6,7 +6,6 @@ import sys
 from collections.abc import Generator
 from contextlib import contextmanager
 
-from xdsl.builder import _current_builder  # pyright: ignore[reportPrivateUsage]
 from xdsl.context import Context
 from xdsl.dialects import get_all_dialects
 
@@ -41,13 +40,3 @@ def room_to_recurse() -> Generator[None]:
         yield
     finally:
         sys.setrecursionlimit(limit)
-
-
-@contextmanager
-def without_implicit_builder() -> Generator[None]:
-    """A caller's `ImplicitBuilder` would take in every op that is parsed or cloned."""
-    builder, _current_builder.builder = _current_builder.builder, None
-    try:
-        yield
-    finally:
-        _current_builder.builder = builder

@@ -27,6 +27,7 @@ from xdsl.utils.lexer import Span
 from xdsl.utils.mlir_lexer import MLIRTokenKind
 
 from convir._errors import ConvirError
+from convir.dialect.building import without_implicit_builder
 from convir.dialect.elements import element_name
 from convir.dialect.locations import set_place
 from convir.dialect.structure import is_own
@@ -34,7 +35,6 @@ from convir.dialect.text.context import (
     DEEPEST_NESTING,
     new_context,
     room_to_recurse,
-    without_implicit_builder,
 )
 from convir.dialect.text.lexer import SafeLexer
 from convir.readers.errors import MalformedError
@@ -113,7 +113,7 @@ class _SafeParser(Parser):
     def reading(source: TextModule) -> Generator[_SafeParser]:
         parser = _SafeParser(source)
         try:
-            with room_to_recurse(), without_implicit_builder():
+            with without_implicit_builder(), room_to_recurse():
                 parser._parser_state = ParserState(parser._lexer)
                 yield parser
         except ConvirError:

@@ -1,12 +1,20 @@
 """What `convir.compile` and its kernels promise about the arrays of a call."""
 
+import os
+import signal
+import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from threading import Event
 
 import numpy as np
 import pytest
 from support.convolutions import Case, tensor
 from support.programs import ENGINES, assert_same, function
+from xdsl.builder import ImplicitBuilder
+from xdsl.dialects import arith
+from xdsl.ir import Block
 
 import convir
 from convir.driver import compile as driver
@@ -165,3 +173,49 @@ def test_a_dynamic_kernel_outlives_its_file(tmp_path):
     kernel = convir.compile(path, "interpreter")
     path.write_text(path.read_text().replace("0", "1"))
     assert_same(kernel(weights[None]), 2 * weights[None])
+
+
+RELU = function(["tensor<?xf32>"], [("convir.relu %0", ["tensor<?xf32>"], "tensor<?xf32>")])
+
+
+def compiles_and_runs(size):
+    return convir.compile(RELU, "interpreter")(np.full(size, -1, "f")).tolist() == [0] * size
+
+
+def test_threads_may_compile_at_once():
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(4) as callers:
+            assert all(callers.map(compiles_and_runs, range(24)))
+    finally:
+        sys.setswitchinterval(interval)
+
+
+def test_compiling_leaves_a_callers_implicit_builder_alone():
+    with ImplicitBuilder(block := Block()):
+        assert compiles_and_runs(3)
+        own = arith.ConstantOp.from_int_and_width(1, 32)
+    assert list(block.ops) == [own]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_child_forked_during_a_compilation_can_compile(monkeypatch):
+    kernel, started = convir.compile(RELU, "interpreter"), Event()
+
+    def dawdle(module):
+        started.set()
+        time.sleep(0.1)
+
+    monkeypatch.setattr("convir.driver.compile.fuse_epilogues", dawdle)
+    with ThreadPoolExecutor(1) as other:
+        other.submit(kernel, np.ones(1, "f"))
+        assert started.wait(60)
+        if (child := os.fork()) == 0:
+            signal.alarm(60)
+            try:
+                os._exit(int(kernel(np.ones(2, "f")).sum()))
+            finally:
+                os._exit(1)
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 2
