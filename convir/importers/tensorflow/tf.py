@@ -12,6 +12,7 @@ from convir._errors import UnsupportedError
 from convir.dialect import build
 from convir.dialect import network as net
 from convir.dialect.elements import F32, I32, element_of
+from convir.frontends.reading import Frontend
 from convir.frontends.tf import FRONTENDS
 from convir.importers.context import Context, Importer, Outcome, known
 from convir.importers.pool_indices import max_pool_indices
@@ -90,11 +91,18 @@ def _pool_with_argmax(context: Context, op: Op) -> tuple[Outcome, ...]:
     return maxima, build.add(scaled, context.constant(offsets, element))
 
 
+def _importer(name: str, frontend: Frontend) -> Importer:
+    if name == "tf.FusedConv2DBiasActivation":
+        return _bias_activation
+    if name == "tf.MaxPoolWithArgmax":
+        return _pool_with_argmax
+    if name.startswith("tf._Fused"):
+        return _fused
+    if frontend.kind == "conv":
+        return import_convolution
+    return partial(import_pool, kind="avg" if "AvgPool" in name else "max")
+
+
 IMPORTERS: Mapping[str, Importer] = {
-    **{name: import_convolution for name, frontend in FRONTENDS.items() if frontend.kind == "conv"},
-    **{name: _fused for name in FRONTENDS if name.startswith("tf._Fused")},
-    **{name: partial(import_pool, kind="avg") for name in FRONTENDS if "AvgPool" in name},
-    **{name: partial(import_pool, kind="max") for name in FRONTENDS if "MaxPool" in name},
-    "tf.FusedConv2DBiasActivation": _bias_activation,
-    "tf.MaxPoolWithArgmax": _pool_with_argmax,
+    name: _importer(name, each) for name, each in FRONTENDS.items()
 }
