@@ -96,9 +96,10 @@ def read_alone(op: Op) -> Reading:
     input_, filter_, *_, destination = op.operand_types
     if wrong := wrong_result_count(op, 0 if destination.kind == "memref" else 1):
         return wrong
-    if 0 in (filter_.shape or ()):
-        return Reading(None, unchecked="its filter or window is empty, so it computes nothing")
     spelling = _spelling(op.name)
+    filter_rank = spelling.filter.rank if spelling.filter else len(spelling.input.spatial)
+    if filter_.shape and 0 in filter_.shape and len(filter_.shape) == filter_rank:
+        return Reading(None, unchecked="its filter or window is empty, so it computes nothing")
     findings = _check_ranks(op) + _check_attributes(op, spelling.fields)
     operands: dict[Role, int] = {"input": 0, "destination": len(op.operand_types) - 1}
     conv = Conv(

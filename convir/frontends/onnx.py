@@ -58,7 +58,8 @@ def read(op: Op) -> Reading:
         return Reading(None, operands=operands, unchecked=reason)
     rank = ops.spatial_rank(op, build)
     if rank is None:
-        return Reading(None, operands=operands, unchecked="none of its tensors has a known rank")
+        reason = "none of its tensors has a known rank"
+        return Reading(None, _check_without_rank(op, build), operands=operands, unchecked=reason)
     if rank > ops.HIGHEST_RANK:
         reason = f"it has more than {ops.HIGHEST_RANK} spatial axes"
         return Reading(None, operands=operands, unchecked=reason)
@@ -82,6 +83,17 @@ def read(op: Op) -> Reading:
         notes += _rounding_notes(op, conv)
     findings += check_operands(op, conv)
     return Reading(conv, tuple(findings), fields, operands, notes=tuple(notes))
+
+
+def _check_without_rank(op: Op, build: Build) -> tuple[Finding, ...]:
+    """The faults that are faults in every rank."""
+    findings: list[Finding] = []
+    fields = _fields(op, build, 1)
+    rankless = [field for field in fields if field.name in ("group", "auto_pad")]
+    conv = read_fields(op, ops.bare_conv(op, build, 1), rankless, findings)
+    _check_attribute_names(op, fields, findings)
+    _check_padding(op, conv, findings)
+    return (*findings, *judge(conv).findings)
 
 
 def _operands(op: Op, build: Build) -> dict[Role, int]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
 
 from convir.frontends.attributes import constant_integers, dense, integers
@@ -31,6 +32,7 @@ from convir.shapes.conv import Conv, Window
 from convir.shapes.findings import Finding, counted, show_shape
 from convir.shapes.layout import Layout, Shape
 
+_INTEGER = re.compile(r"u?i(?:2|4|8|16|32|64)")
 _MOST_AXES = 64
 _TOO_MANY_AXES = Reading(None, unchecked=f"its window has more than {_MOST_AXES} axes")
 _CONV_OPERANDS: dict[Role, int] = {"input": 0, "filter": 1}
@@ -153,20 +155,29 @@ def _read_window(op: Op, conv: Conv, fields: tuple[Field, ...], findings: list[F
     if data := dense(padding):
         _check_pairs(data.type.shape, findings)
     elif isinstance(padding, list) and padding:
-        widths = {len(row) for row in padding if isinstance(row, list)} - {2}
+        widths = {len(row) if isinstance(row, list) else 1 for row in padding} - {2}
         _check_pairs((len(padding), max(widths, default=2)), findings)
     return read_fields(op, conv, given, findings)
 
 
 def _read_dynamic_padding(op: Op, conv: Conv, field: Field, findings: list[Finding]) -> Conv:
-    shape, rank = op.operand_types[2].shape, len(conv.windows)
-    # While the op could also carry a `padding` attribute, its operand was often flat.
-    flat = (_is_mhlo(op) or "padding" in op.attributes) and shape == (2 * rank,)
-    if shape is not None and not flat and not agree(shape, (rank, 2)):
+    type_, rank = op.operand_types[2], len(conv.windows)
+    shape = type_.shape
+    # While the op could also carry a `padding` attribute, its operand was any tensor, often flat.
+    early = _is_mhlo(op) or "padding" in op.attributes
+    if early:
+        fits = shape is None or agree(shape, (2 * rank,)) or agree(shape, (rank, 2))
+    else:
+        fits = shape == (rank, 2)
+    if not fits:
         message = f"has a padding operand of {show_shape(shape)}, but needs {rank}x2"
         findings.append(Finding("attribute-length", message))
-        return fill(conv, field, None, findings)
-    return fill(conv, field, constant_integers(op, 2), findings)
+    elif not early and (type_.quantization or not _INTEGER.fullmatch(type_.element or "")):
+        message = f"has a padding operand of {type_.text[:60]}, but needs integers"
+        findings.append(Finding("element-type", message))
+    else:
+        return fill(conv, field, constant_integers(op, 2), findings)
+    return fill(conv, field, None, findings)
 
 
 def _check_pairs(shape: Shape | None, findings: list[Finding]) -> None:

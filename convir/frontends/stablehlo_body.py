@@ -11,14 +11,14 @@ from convir.shapes.channels import agree
 from convir.shapes.findings import Finding, counted, show_shape
 from convir.shapes.layout import Shape
 
-_NUMBER = re.compile(r"u?i([0-9]{1,8})|[bt]?f[0-9]\w*")
+_NUMBER = re.compile(r"u?i([0-9]{1,8})|[bt]?f[0-9]\w*|(complex)<.*")
 
 
 def check_body(op: Op, count: int) -> Iterator[Finding]:
     """It takes an accumulator for each of the `count` inputs, then a value of each, and returns
     the accumulators. A reader that shows no body has nothing checked."""
     arguments = [argument.type for argument in op.arguments]
-    if not arguments:
+    if not arguments and not op.body:
         return
     if len(arguments) != 2 * count:
         message = f"has {counted(len(arguments), 'argument')} in its body, but needs {2 * count}"
@@ -35,7 +35,9 @@ def check_body(op: Op, count: int) -> Iterator[Finding]:
         if accumulator is None or value is None or outcome is None:
             continue
         yield from _check_accumulator(op, at, accumulator)
-        fits = _promotes(value, accumulator) and outcome.element in (None, accumulator.element)
+        fits = _promotes(value, accumulator) and (
+            outcome.element == accumulator.element or not (outcome.element or outcome.text)
+        )
         if not fits or _shapes_differ(accumulator, value) or _shapes_differ(accumulator, outcome):
             first, second, third = (type_.text[:60] for type_ in (accumulator, value, outcome))
             message = f"has a body from {first} and {second} to {third}, but needs one type"
@@ -79,14 +81,14 @@ def _is_part_of(shape: Shape, window: Shape) -> bool:
 
 
 def _promotes(source: Type, target: Type) -> bool:
-    """A float goes to any float, and an integer to one that is at least as wide."""
+    """A float or complex number goes to any other, and an integer to one at least as wide."""
     first, second = (_NUMBER.fullmatch(type_.element or "") for type_ in (source, target))
     if first is None or second is None:
         return True
     expressed = {t.quantization.expressed if t.quantization else None for t in (source, target)}
     if first[1] and second[1]:
         return int(first[1]) <= int(second[1]) and len(expressed) == 1
-    return first[1] == second[1]
+    return first.groups() == second.groups()
 
 
 def _element(type_: Type) -> str:

@@ -69,17 +69,21 @@ def _read_block_scaled(op: Op) -> Reading:
     operands: dict[Role, int] = {"input": 0, "filter": 2, "bias": 4}
     fields = _as_operands(_window_fields(2), first=5)
     conv = _read_operands(op, _convolution(op, Layout.parse("OHWI"), operands), fields, findings)
-    for role in ("input", "filter"):
-        data, scales = op.operand_types[operands[role] : operands[role] + 2]
-        _check_block_scales(role, data.shape, scales.shape, findings)
+    conv = conv._replace(
+        input=_with_block_scales("input", conv.input, op.operand_types[1].shape, findings),
+        filter=_with_block_scales("filter", conv.filter, op.operand_types[3].shape, findings),
+    )
     return _reading(op, conv, findings, fields, operands)
 
 
-def _check_block_scales(
+def _with_block_scales(
     role: str, data: Shape | None, scales: Shape | None, findings: list[Finding]
-) -> None:
+) -> Shape | None:
+    """Checks the scales, which give the sizes that the data leaves unknown."""
+    if data is None and scales is not None:
+        data = (None,) * _NHWC.rank
     if not data:
-        return
+        return data
     channels = data[-1]
     expected = (*data[:-1], channels and channels // _BLOCK)
     if channels and channels % _BLOCK:
@@ -88,9 +92,13 @@ def _check_block_scales(
         message = (
             f"has {show_shape(scales)} scales for its {role}, but needs {show_shape(expected)}"
         )
+    elif scales is None:
+        return data
     else:
-        return
+        implied = (*scales[:-1], scales[-1] and scales[-1] * _BLOCK)
+        return tuple(other if size is None else size for size, other in zip(data, implied))
     findings.append(Finding("quantization", message))
+    return data
 
 
 def _read_transposed(op: Op) -> Reading:
@@ -99,7 +107,8 @@ def _read_transposed(op: Op) -> Reading:
     findings = check_convolution(op)
     conv = _convolution(op, Layout.parse("OHWI"), _CONV_OPERANDS)
     conv = conv._replace(direction="transposed", negative_padding=True)
-    out_shape = _out_shape(op, findings)
+    # Since 1.0 `out_shape` is a leftover that MLIR ignores.
+    out_shape = _out_shape(op, findings) if _is_before_1_0(op) else None
     if out_shape and len(integers(op.attributes.get("out_pad")) or ()) == 2:
         fields = _EARLY_TRANSPOSED_FIELDS
         conv = _cropped_to(read_fields(op, conv, fields, findings), out_shape)

@@ -25,11 +25,12 @@ _AVERAGE_ACCUMULATORS = {**_CONVOLUTION_ACCUMULATORS, "bf16": ("f32",)}
 _ALL_ACCUMULATORS = ("i32", "i48", "i64", "f16", "bf16", "f32")
 _INTEGER = re.compile(r"u?i([0-9]{1,8})")
 _FLOAT = re.compile(r"[bt]?f[0-9]\w*")
+_OTHER_QUANTIZED = re.compile(r"!quant\.\w+<\s*([iu])([0-9]{1,8})")
 
 
 def check_convolution(op: Op) -> list[Finding]:
     findings: list[Finding] = []
-    input_, filter_, bias = (type_.element or "" for type_ in op.operand_types[:3])
+    input_, filter_, bias = map(_stored, op.operand_types[:3])
     result = op.result_types[0].element or ""
     if _kinds_differ(input_, filter_):
         message = (
@@ -52,7 +53,7 @@ def check_convolution(op: Op) -> list[Finding]:
 
 def check_average(op: Op) -> list[Finding]:
     findings = check_maximum(op)
-    element = op.operand_types[0].element or ""
+    element = _stored(op.operand_types[0])
     if _INTEGER.fullmatch(element):
         allowed = ("i32",)
     else:
@@ -70,6 +71,13 @@ def check_maximum(op: Op) -> list[Finding]:
     if input_ and result and input_ != result:
         return [Finding("element-type", f"declares {result} elements, but pools {input_} ones")]
     return []
+
+
+def _stored(type_: Type) -> str:
+    """The element type, or the storage of a quantised one that the reader leaves as text."""
+    if quantized := _OTHER_QUANTIZED.match(type_.element or ""):
+        return ("ui" if quantized[1] == "u" else "i") + quantized[2]
+    return type_.element or ""
 
 
 def _elements_differ(first: Type, second: Type) -> bool:
@@ -99,7 +107,7 @@ def _check_accumulator(
         findings.append(Finding("attribute-value", "needs an element type in 'acc_type'"))
     elif accumulator.element not in allowed:
         message = (
-            f"sums {op.operand_types[0].element} input in {accumulator.element}, "
+            f"sums {_stored(op.operand_types[0])} input in {accumulator.element}, "
             f"but needs 'acc_type' {show_choices(allowed)}"
         )
         findings.append(Finding("accumulator-type", message))

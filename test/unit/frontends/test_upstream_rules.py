@@ -32,9 +32,13 @@ def tosa_conv(elements, accumulator, before=""):
     return generic("tosa.conv2d", shapes, f"{CONV}, acc_type = {accumulator}", before)
 
 
-def old_transposed(attributes, result):
-    shapes = f"1x4x4x2xf32; 3x3x3x2xf32; 3xf32; {result}xf32"
+def old_transposed(attributes, result, zero_points=""):
+    shapes = f"1x4x4x2xf32; 3x3x3x2xf32; 3xf32; {zero_points}{result}xf32"
     return generic("tosa.transpose_conv2d", shapes, f"stride = array<i64: 2, 2>, {attributes}")
+
+
+def new_transposed(attributes):
+    return old_transposed(f"{attributes}, acc_type = f32", "1x9x9x3", "1xf32; 1xf32; ")
 
 
 def linalg(name, shapes, attributes="", kind="tensor", result=None):
@@ -82,9 +86,10 @@ def with_body(text, type_, arguments="pq", returned=None):
     return text.replace("(%a0, %a1)", f"(%a0, %a1) ({{\n{block}\n}})")
 
 
-def block_scaled(channels, blocks, filter_rows=3):
+def block_scaled(channels, blocks, filter_rows=3, data=None):
+    data = data or f"1x4x4x{channels}"
     shapes = (
-        f"1x4x4x{channels}xf4E2M1FN; 1x4x4x{blocks}xf8E8M0FNU; 3x1x1x{channels}xf4E2M1FN; "
+        f"{data}xf4E2M1FN; 1x4x4x{blocks}xf8E8M0FNU; 3x1x1x{channels}xf4E2M1FN; "
         f"{filter_rows}x1x1x2xf8E8M0FNU; 1xf32; !tosa.shape<4>; !tosa.shape<2>; !tosa.shape<2>; "
         "1x4x4x3xf32"
     )
@@ -237,6 +242,36 @@ CASES = [
     ("error quantization quantization", block_scaled(65, 2)),
     ("error element-type", with_body(reduce_window("1x4x4x2xf32; f32; 1x3x3x2xf16"), "f32")),
     ("error operand-count", reduce_window("1x4x4x2xf32; 1x3x3x2xf32")),
+    ("error operand-count", with_body(FLOAT_WINDOW, "f32", arguments="")),
+    (
+        "error element-type",
+        with_body(FLOAT_WINDOW, "f32").replace("%p : tensor<f32>", "%t : tuple<tensor<f32>>"),
+    ),
+    (
+        "error element-type",
+        with_body(reduce_window("1x2x2x1xcomplex<f32>; f32; 1x1x1x1xf32"), "f32"),
+    ),
+    ("error element-type", dynamic_conv("1x2xf32", 3)),
+    ("error attribute-length", dynamic_conv("?x2xi32", 3)),
+    ("partial", dynamic_conv("?x2xi32", 3).replace("stablehlo", "mhlo")),
+    ("error attribute-length", hlo(more=", padding = [0, 0]")),
+    ("ok", new_transposed(f"{NO_CROP}, out_shape = array<i64: 1, 4, 4, 3>")),
+    (
+        "error attribute-length",
+        new_transposed("out_pad = array<i64: 0, 0>, out_shape = array<i64: 1, 9, 9, 3>"),
+    ),
+    (
+        "error accumulator-type",
+        generic(
+            "tosa.conv2d", f"{ANY}; {ANY}; 1xi32; 1xi8; 1xi8; {ANY}", f"{CONV}, acc_type = f16"
+        ),
+    ),
+    ("partial", block_scaled(64, 2, data="*")),
+    ("error channels", block_scaled(64, 3, data="*")),
+    ("error rank", linalg("conv_1d_nwc_wcf", "1x4x2 0x2 1x4x3")),
+    ("unchecked", generic("onnx.Conv", "*xf32; *xf32; *xf32", "group = 2 : si64")),
+    ("error groups", generic("onnx.Conv", "*xf32; *xf32; *xf32", "group = 0 : si64")),
+    ("error attribute-value", generic("onnx.Conv", "*xf32; *xf32; *xf32", 'auto_pad = "SAME"')),
 ]
 
 
