@@ -9,7 +9,7 @@ from convir.shapes.causes.variant import Suspect, Variant
 from convir.shapes.channels import count_channels
 from convir.shapes.conv import Conv
 from convir.shapes.findings import show_shape
-from convir.shapes.layout import Layout
+from convir.shapes.layout import Layout, Shape
 
 # `*` stands for the spatial axes. Any other order is rare.
 _FILTER_COSTS = {"OI*": 1, "*IO": 1, "O*I": 1.5, "IO*": 2.5, "*OI": 2.5, "I*O": 3}
@@ -69,10 +69,10 @@ def _miscounted_channels(
             yield miscount(2, "the depth multiplier is left out", 1, channels, count)
 
 
-def with_channels(conv: Conv, taken: int, given: int, groups: int) -> Conv:
+def with_channels(conv: Conv, taken: int, given: int, groups: int, kernel: Shape = ()) -> Conv:
     """The op with a plain filter that has these sizes on its `I` and `O` axes."""
     return conv._replace(
-        filter=(given, taken, *conv.kernel_sizes),
+        filter=(given, taken, *(kernel or conv.kernel_sizes)),
         filter_layout=Layout.channels_first(len(conv.windows), "OI"),
         groups=groups,
         group_source="given",
@@ -89,6 +89,10 @@ def data_layout(op: Suspect) -> Iterator[Variant]:
             story = f"input and result are {layout}, not {conv.input_layout}"
             both = conv._replace(input_layout=layout, result_layout=layout)
             yield Variant("data-layout", cost, story, both)
+            # A frontend that transposes nothing leaves the filter as it found it too.
+            for variant in _other_filters(both) if cost < _RARE - 1 else ():
+                whole = f"{story}, and {variant.story}"
+                yield Variant("data-layout", cost + 1 + variant.cost, whole, variant.conv)
         story = f"the input, {show_shape(conv.input)}, is {layout}, not {conv.input_layout}"
         yield Variant("data-layout", cost + 1, story, conv._replace(input_layout=layout))
     for cost, layout in _other_orders(conv.result_layout, _DATA_COSTS):
@@ -97,14 +101,52 @@ def data_layout(op: Suspect) -> Iterator[Variant]:
 
 
 def filter_layout(op: Suspect) -> Iterator[Variant]:
-    conv, own = op.conv, op.conv.filter_layout
+    yield from _other_filters(op.conv)
+    yield from _otherwise_grouped(op.conv)
+
+
+def _other_filters(conv: Conv) -> Iterator[Variant]:
+    own = conv.filter_layout
     if own is None or conv.filter is None:
         return
     for cost, layout in _other_orders(own, _FILTER_COSTS):
         if layout == swapped_channels(own):
             cost = min(cost, 1.5)
-        story = f"the filter, {show_shape(conv.filter)}, is {layout}, not {own}"
+        story = f"the filter, {show_shape(conv.filter)}, is {_named(layout)}, not {_named(own)}"
         yield Variant("filter-layout", cost, story, conv._replace(filter_layout=layout))
+
+
+def _otherwise_grouped(conv: Conv) -> Iterator[Variant]:
+    """Frameworks differ in which of a filter's two channel axes the groups divide."""
+    shape, rank = conv.filter, len(conv.windows)
+    if shape is None or len(shape) != rank + 2 or conv.flat_result:
+        return
+    if "c" in conv.result_layout.positions:
+        return
+    inputs = conv.input_layout.size(conv.input, "C")
+    outputs = conv.result_layout.size(conv.result, "C")
+    count = conv.groups if conv.group_source == "given" else inputs
+    if not (inputs and outputs and count) or count == 1 or inputs % count or outputs % count:
+        return
+    splits = {"input": (inputs // count, outputs), "output": (inputs, outputs // count)}
+    own = splits["input" if conv.direction == "forward" else "output"]
+    for start in range(3):
+        sizes = (*shape[:start], *shape[start + rank :])
+        for divided, split in splits.items():
+            if sizes in (split, split[::-1]):
+                story = (
+                    f"the filter, {show_shape(shape)}, follows another convention, in which "
+                    f"the {divided} channels are divided by the {count} groups"
+                )
+                plain = with_channels(conv, *own, count, shape[start : start + rank])
+                yield Variant("filter-layout", 3, story, plain, writable=False)
+
+
+def _named(layout: Layout) -> str:
+    """With the usual letters for a depthwise filter's channels and multiplier, and for groups."""
+    if "I" not in layout.axes:
+        return str(layout).translate(str.maketrans("Oo", "CM"))
+    return str(layout).translate(str.maketrans("Oo", "GO") if "o" in layout.axes else {})
 
 
 def bias_layout(op: Suspect) -> Iterator[Variant]:

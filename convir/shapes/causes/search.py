@@ -44,6 +44,7 @@ _BENEFIT_OF_DOUBT = 1
 _FAR_BEHIND = 3
 """A variant that costs this much more than the best one only fits by coincidence."""
 _WRONG_BIAS = 2
+_REMAINDER = 1
 
 
 @lru_cache(maxsize=256)
@@ -67,7 +68,10 @@ def search(conv: Conv, padding_order: tuple[Side, ...] | None = None) -> tuple[V
     budget = _evidence(op, judgement) + _BENEFIT_OF_DOUBT
     verdicts = {bare: False}
     found: list[Variant] = []
-    for variant in (variant for cause in causes for variant in cause(op)):
+    variants = [variant for cause in causes for variant in cause(op)]
+    if conv.rounding == "exact" and "stride-remainder" not in codes:
+        variants += map(_rounded_down, tuple(variants))
+    for variant in variants:
         if variant.cost > budget:
             continue
         if variant.conv not in verdicts:
@@ -84,6 +88,12 @@ def search_bias(conv: Conv) -> tuple[Variant, ...]:
     if "bias-shape" not in codes or codes & _CHANNEL_CODES or not _can_vary(conv, codes):
         return ()
     return tuple(operands.bias_layout(Suspect(conv)))
+
+
+def _rounded_down(variant: Variant) -> Variant:
+    """A producer's size formula rounds down, even where the dialect allows no remainder."""
+    conv = variant.conv._replace(rounding="floor")
+    return variant._replace(cost=variant.cost + _REMAINDER, conv=conv)
 
 
 def _can_vary(conv: Conv, codes: set[str]) -> bool:

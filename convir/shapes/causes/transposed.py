@@ -20,6 +20,11 @@ def transposed_as_forward(op: Suspect) -> Iterator[Variant]:
     conv = op.conv
     if conv.filter_layout is None:
         return
+    if conv.direction == "forward" and not op.is_same:
+        crossed = op.vary(
+            lambda a: a._replace(dilation=a.input_dilation, input_dilation=a.dilation)
+        )
+        yield _confusion(3, "{dilation} and {input_dilation} change places", crossed)
     if _is_input_dilated(op):
         plain = op.vary(lambda a: a._replace(input_dilation=1))
         yield _confusion(1.5, "{input_dilation} is left out", plain)
@@ -64,6 +69,10 @@ def transposed_padding(op: Suspect) -> Iterator[Variant]:
             story = f"{crop} is cropped from every side, as by PyTorch's padding, not {{mode}}"
             yield Variant("transposed-padding", cost, story, cropped)
         return
+    if conv.direction == "forward" and all(a.low == a.high == extent(a) - 1 for a in op.axes):
+        for crop, cropped in op.solve(lambda a, n: padded(a, a.low - n, a.high - n), _CROPS):
+            story = f"{{padding}} is kernel - 1, and a crop of {crop} on every side was lost"
+            yield Variant("transposed-padding", 4 + log2(crop), story, cropped)
     for cost, story, change in _conventions(conv.direction == "forward"):
         varied = op.vary(change)._replace(negative_padding=True)
         yield Variant("transposed-padding", cost, story, varied)

@@ -123,12 +123,7 @@ def axis_order(op: Suspect) -> Iterator[Variant]:
         if variant := _with_kernel_from(conv, sources):
             yield Variant("axis-order", cost + 0.5, how.replace("@", "{kernel}"), variant)
     if len({axis.stride for axis in op.axes}) == 1 and op.axes[0].stride > 1:
-        last = op.axes[-1].axis
-        for step, own in op.solve(
-            lambda a, n: a._replace(stride=n) if a.axis == last else a, _STEPS
-        ):
-            story = f"the {op.name(last)}'s stride is {step}, and {{stride}} repeats another axis's"
-            yield Variant("axis-order", 5, story, own)
+        yield from _repeated_stride(op, op.axes[-1].axis)
     backwards = range(rank)[::-1]
     turned = conv._replace(windows=conv.windows[::-1])
     story = "every attribute lists the axes in reverse"
@@ -141,6 +136,12 @@ def axis_order(op: Suspect) -> Iterator[Variant]:
     if conv.kernel and not conv.is_pool and conv.kernel[::-1] == conv.kernel_sizes:
         named = conv._replace(kernel=conv.kernel[::-1])
         yield Variant("axis-order", 1, "{kernel} lists the axes in reverse", named)
+
+
+def _repeated_stride(op: Suspect, axis: int) -> Iterator[Variant]:
+    for step, conv in op.solve(lambda a, n: a._replace(stride=n) if a.axis == axis else a, _STEPS):
+        story = f"the {op.name(axis)}'s stride is {step}, and {{stride}} repeats another axis's"
+        yield Variant("axis-order", 4 if step == 1 else 5.5, story, conv)
 
 
 def _rearrangements(op: Suspect) -> Iterator[tuple[float, str, Sequence[int]]]:

@@ -4,10 +4,19 @@ import json
 import random
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from support.planted_faults import CAUSES, faults, mlir, random_layer, result_shape, without_cause
+from support.planted_faults import (
+    CAUSES,
+    Layer,
+    faults,
+    mlir,
+    random_layer,
+    result_shape,
+    without_cause,
+)
 
 import convir
 from convir.diagnostics.catalog.entry import one_op
@@ -120,6 +129,58 @@ TTNN = (
 )
 def test_a_cause_speaks_the_dialect(text, words):
     assert words in causes(text)[0].message
+
+
+TOSA_STEM = (
+    "acc_type = f32, dilation = array<i64: 1, 1>, pad = array<i64: 0, 1, 0, 1>, "
+    "stride = array<i64: 2, 2>"
+)
+TF_SAME = 'padding = "SAME", strides = [1, 1, 1, 1]'
+STRIDED = Layer("stablehlo", "conv", 1, 8, 2, 1, (8, 10), (4, 4), (2, 2), (1, 1), (2, 2, 2, 2))
+UNCROPPED = replace(STRIDED, kind="transposed", pads=(0, 0, 0, 0))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause", "words"),
+    [
+        (
+            one_op("tosa.conv2d", TOSA_STEM, "1x56x56x3", "8x3x3x3", "8", "1", "1", "1x27x28x8"),
+            "padding-order",
+            "is read as (top, left, bottom, right)",
+        ),
+        (
+            one_op("onnx.Conv", "", "1x17x19x3", "5x5x3x8", "1x13x15x8"),
+            "data-layout",
+            "are NHWC, not NCHW, and the filter, 5x5x3x8, is HWIO, not OIHW",
+        ),
+        (
+            one_op("tf.DepthwiseConv2dNative", TF_SAME, "1x9x7x8", "3x3x1x8", "1x9x7x8"),
+            "filter-layout",
+            "is HWMC, not HWCM",
+        ),
+        (
+            one_op("tf.DepthwiseConv2dNative", TF_SAME, "1x9x7x8", "1x3x3x16", "1x9x7x16"),
+            "filter-layout",
+            "the input channels are divided by the 8 groups",
+        ),
+        (
+            one_op("onnx.ConvTranspose", "group = 4 : si64", "1x8x5x5", "12x2x3x3", "1x12x7x7"),
+            "filter-layout",
+            "the input channels are divided by the 4 groups",
+        ),
+        (mlir(STRIDED, (1, 5, 11, 2)), "axis-order", "the width's stride is 1"),
+        (
+            mlir(replace(STRIDED, stride=(1, 1), dilation=(2, 2)), (1, 16, 20, 2)),
+            "transposed-as-forward",
+            "lhs_dilation = [2, 2]",
+        ),
+        (mlir(UNCROPPED, (1, 16, 20, 2)), "transposed-padding", "padding = [2, 2, 2, 2]"),
+    ],
+)
+def test_slips_of_real_frontends(text, cause, words):
+    first = causes(text)[0]
+    assert first.id == cause
+    assert words in first.message
 
 
 def test_an_edit_that_the_dialect_forbids_is_not_offered():
