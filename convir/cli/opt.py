@@ -36,6 +36,7 @@ from convir.readers.source import is_onnx_path, read_file
 from convir.readers.text import Data, Text
 
 _PROGRAM = "convir-opt"
+_ONE_DASH = re.compile(r"-(?:[a-z]+(?:-[a-z]+)+|schedule)(?:=|\Z)")
 
 
 class _Part(NamedTuple):
@@ -56,7 +57,16 @@ class _Part(NamedTuple):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    return run_guarded(lambda: _run(_parser().parse_args(argv)), _PROGRAM)
+    return run_guarded(lambda: _run(_arguments(argv)), _PROGRAM)
+
+
+def _arguments(argv: Sequence[str] | None) -> argparse.Namespace:
+    """As in `mlir-opt`, one dash will do, and diagnostics to match need no pass to be asked for."""
+    words = sys.argv[1:] if argv is None else argv
+    arguments = _parser().parse_args([f"-{w}" if _ONE_DASH.match(w) else w for w in words])
+    if arguments.verify_diagnostics and not arguments.passes:
+        arguments.passes = ["verify-shapes"]
+    return arguments
 
 
 def _parser() -> argparse.ArgumentParser:

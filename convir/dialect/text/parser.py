@@ -104,6 +104,8 @@ class _SafeParser(Parser):
         self._lexer = SafeLexer(source.text)
         self._open_ops: list[tuple[int, str, list[Finding]]] = []
         """Where each op that is being parsed has its name, that name, and its faults so far."""
+        self._early_uses: dict[str, int] = {}
+        """Where each value that was not yet defined is first used."""
         self._depths = {"region": 0, "attribute": 0}
         self._aliases: dict[str, _Alias] = {}
         self._deepest = self._expanded = 0
@@ -148,6 +150,15 @@ class _SafeParser(Parser):
 
     # Places and faults
 
+    def parse_module(self, allow_implicit_module: bool = True) -> ModuleOp:
+        try:
+            return super().parse_module(allow_implicit_module)
+        except ParseError as error:
+            if "used but not defined" not in error.msg:
+                raise
+        name = next(iter(self.forward_ssa_references))  # xDSL points at the end of the file.
+        self.raise_error(f"%{name[:60]} is used but not defined", self._early_uses[name])
+
     def parse_operation(self) -> Operation:
         op = super().parse_operation()
         position, _, findings = self._open_ops.pop()
@@ -180,6 +191,8 @@ class _SafeParser(Parser):
             message = f"uses %{name} as {str(type)[:100]}, but it is {str(value.type)[:100]}"
             self._open_ops[-1][2].append(Finding("invalid-ir", message))
             return cast(SSAValue[AttributeInvT], value)
+        if not values and operand.operand_name not in self.forward_ssa_references:
+            self._early_uses[operand.operand_name] = operand.span.start
         return super().resolve_operand(operand, type)
 
     def parse_optional_location(self) -> LocationAttr | None:
