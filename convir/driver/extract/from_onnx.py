@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-import re
-
 from convir.driver.extract.cut import Cut
-from convir.driver.extract.function import attribute_text, function_text, string_text
+from convir.driver.extract.function import (
+    attribute_name,
+    attribute_text,
+    function_text,
+    string_text,
+)
 from convir.readers.onnx.ops import BUILDS
 from convir.readers.protocol import Attribute, Op, Type, Value
 from convir.shapes.findings import show_size
@@ -69,7 +72,7 @@ def _node(node: Op, names: dict[Value, str], types: dict[Value, str]) -> str:
 
 def _dictionary(attributes: dict[str, Attribute]) -> str:
     entries = [
-        f"{name if re.fullmatch(r'[A-Za-z_][A-Za-z0-9_]*', name) else string_text(name)} = {text}"
+        f"{attribute_name(name)} = {text}"
         for name, attribute in sorted(attributes.items())
         if (text := attribute_text(attribute))
     ]

@@ -1,4 +1,4 @@
-"""Writes a cut of MLIR text. Every op keeps its own spelling."""
+"""Writes a cut of MLIR text. Every op keeps its own spelling, unless few tools read that."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from convir._errors import UnsupportedError
 from convir.driver.extract.cut import Cut, nested_ops
-from convir.driver.extract.function import function_text
+from convir.driver.extract.function import attribute_name, function_text
 from convir.driver.fix.patch import Patch
 from convir.readers.mlir.definitions import Definition
 from convir.readers.mlir.ops import TextOp
@@ -54,15 +54,38 @@ def text_of(cut: Cut) -> bytes:
 
 def _statement(op: TextOp, results: list[str], names: dict[Value, str]) -> bytes:
     """Without any `tf_executor.island` around the op."""
+    head = f"{', '.join(results)} = " if results else ""
+    if op.name.startswith("tosa.") and any(clause.keyword for clause in op.parts.clauses):
+        return head.encode() + _generic_tosa(op, names)
     patch = Patch(op.module.text)
     for inner in _text_ops(list(nested_ops(op))):
         for value, span in zip(inner.operands, inner.operand_spans):
             if value in names:
                 patch.replace(inner, span, names[value])
-    head = f"{', '.join(results)} = " if results else ""
     body = patch.apply((op.name_start, op.span[1]))
     _, column = op.module.text.line_and_column(op.start)
     return head.encode() + re.sub(rb"\n[ \t]{0,%d}" % min(column - 1, 200), b"\n  ", body)
+
+
+def _generic_tosa(op: TextOp, names: dict[Value, str]) -> bytes:
+    """Only the newest MLIR reads `stride([1, 1])`, and every version reads generic syntax."""
+    clauses = {clause.keyword for clause in op.parts.clauses}
+    entries: list[bytes] = []
+    for name, value in op.attributes.items():
+        span = op.attribute_span(name)
+        if span is None:
+            written = f"#tosa.{name}<{value}>".encode() if isinstance(value, str) else b"unit"
+        elif name in clauses and isinstance(value, list):
+            written = b"array<i64: %s>" % op.module.text.data[span[0] + 1 : span[1] - 1]
+        else:
+            written = op.module.text.data[slice(*span)]
+        entries.append(b"%s = %s" % (attribute_name(name).encode(), written))
+    operands = ", ".join(names[value] for value in op.operands)
+    taken, given = (
+        ", ".join(type_.text for type_ in types) for types in (op.operand_types, op.result_types)
+    )
+    head, tail = f'"{op.name}"({operands}) {{', f"}} : ({taken}) -> ({given})"
+    return head.encode() + b", ".join(entries) + tail.encode()
 
 
 def _plain(value: Value) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import struct
 from collections.abc import Sequence
 
@@ -42,6 +43,10 @@ def attribute_text(attribute: Attribute, in_list: bool = False) -> str | None:
         literal = f'"0x{raw.hex().upper()}"' if len(raw) else ""
         return f"dense<{literal}> : {data.type.text}"
     return None
+
+
+def attribute_name(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z_][\w$.]*", name, re.ASCII) else string_text(name)
 
 
 def string_text(text: str) -> str:

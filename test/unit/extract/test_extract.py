@@ -52,7 +52,7 @@ def test_every_op_checks_the_same_on_its_own(path):
 
 @needs_mlir
 def test_mlir_parses_the_extracts():
-    names = ("*linalg*.mlir", "dwnet_int8_tosa.mlir", "unet_tosa.mlir", "*.onnx", "dwnet_tf.mlir")
+    names = ("*linalg*.mlir", "dwnet_int8_tosa.mlir", "unet_tosa*.mlir", "*.onnx", "dwnet_tf.mlir")
     paths = [path for name in names for path in CASES.glob(f"models/{name}")]
     texts = [cut.text for path in paths for cut in reproducers(path)]
     command = [MLIR_OPT, "--split-input-file", "--allow-unregistered-dialect"]
