@@ -70,6 +70,11 @@ def kernel_of(
 ) -> Kernel:
     fixed = _fixed_arguments(program, constants or {})
     positions = [at for at in range(len(program.parameters)) if at not in fixed]
+    parameters = [program.parameters[at] for at in positions]
+    if any(shape is None or None in shape for shape, _ in parameters):
+        # A dynamic kernel compiles later, when the caller may have changed its arrays and files.
+        fixed = {at: np.array(array) for at, array in fixed.items()}
+        program.hold_weights()
 
     def specialise(shapes: Sequence[tuple[int, ...]]) -> Executable:
         every = dict(zip(positions, shapes)) | {at: array.shape for at, array in fixed.items()}
@@ -78,7 +83,7 @@ def kernel_of(
             _fix_arguments(entry_function(imported.module), fixed)
             return build(imported.module, options)._replace(notes=imported.notes)
 
-    return Kernel([program.parameters[at] for at in positions], specialise)
+    return Kernel(parameters, specialise)
 
 
 def build(module: ModuleOp, options: Options) -> Executable:
@@ -123,13 +128,7 @@ def _fixed_arguments(program: Program, constants: Mapping[int, ArrayLike]) -> di
                 f"constants has the position {position!r}, but the program takes {takes}"
             )
         fixed[int(position)] = parameters[int(position)].conformed(given, f"constant {position}")
-    dynamic = any(
-        parameter.shape is None or None in parameter.shape
-        for position, parameter in enumerate(parameters)
-        if position not in fixed
-    )
-    # A dynamic kernel compiles later, when the caller may have changed its arrays.
-    return {at: np.array(array) for at, array in fixed.items()} if dynamic else fixed
+    return fixed
 
 
 def _fix_arguments(function: func.FuncOp, fixed: Mapping[int, Array]) -> None:

@@ -24,6 +24,7 @@ from convir.importers.arrays import element_named
 from convir.importers.module import Imported, entry_inputs, import_module
 from convir.readers.files import decode_text, load_bytes
 from convir.readers.mlir.module import TextModule
+from convir.readers.onnx.graph import Model
 from convir.readers.onnx_file import read_onnx
 from convir.readers.protocol import Module, Type
 from convir.readers.source import is_onnx_path, read_source
@@ -92,6 +93,11 @@ class Program:
             "compile takes MLIR text, a pathlib.Path, an xDSL module or an onnx.ModelProto, "
             f"not {type(source).__name__}"
         )
+
+    def hold_weights(self) -> None:
+        """For later imports, by when an ONNX model's external data or proto may have changed."""
+        for tensor in self.module.tensors if isinstance(self.module, Model) else ():
+            tensor.hold()
 
     def imported(self, shapes: Sequence[Sequence[int]] | None = None) -> Imported:
         """A fresh module of convir ops, whose sizes are all known if `shapes` are given."""

@@ -49,6 +49,7 @@ class Builder:
         self._functions = {_key(f.domain, f.name, f.overload): f for f in proto.functions}
         self._called: set[_FunctionKey] = set()
         self._expanded = 0
+        self._tensors: list[Tensor] = []
 
     def build(self) -> Model:
         main = self._function_op("main", self._proto.opset_import)
@@ -57,7 +58,7 @@ class Builder:
         for key, function in self._functions.items():
             if key not in self._called:
                 functions.append(self._uncalled(function))
-        return Model(self._file, functions)
+        return Model(self._file, functions, self._tensors)
 
     def _function_op(self, name: str, opsets: Iterable[onnx.OperatorSetIdProto]) -> Node:
         function = Node("func.func", name, None)
@@ -85,7 +86,7 @@ class Builder:
             edges=outer.edges.new_child(), declared=declared, outputs={}, depth=outer.depth + 1
         )
         for index, proto in enumerate((*graph.initializer, *graph.sparse_initializer)):
-            tensor = Tensor(proto, self._file, self._folder, weights.get(index))
+            tensor = self._tensor(proto, weights.get(index))
             scope.edges[tensor.name] = Edge(scope.prefix + tensor.name, tensor.type, tensor)
         for info in graph.input:
             if (name := text(info.name)) not in scope.edges.maps[0]:
@@ -203,11 +204,17 @@ class Builder:
             case AttributeProto.STRINGS:
                 return [*map(text, proto.strings)]
             case AttributeProto.TENSOR:
-                return Tensor(proto.t, self._file, self._folder)
+                return self._tensor(proto.t)
             case AttributeProto.SPARSE_TENSOR:
-                return Tensor(proto.sparse_tensor, self._file, self._folder)
+                return self._tensor(proto.sparse_tensor)
             case _:
                 return Opaque("onnx.attribute", str(proto.type))
+
+    def _tensor(
+        self, proto: onnx.TensorProto | onnx.SparseTensorProto, data: memoryview | None = None
+    ) -> Tensor:
+        self._tensors.append(Tensor(proto, self._file, self._folder, data))
+        return self._tensors[-1]
 
     def _constant(self, attributes: Mapping[str, Attribute]) -> Tensor | None:
         for name, value in attributes.items():

@@ -11,6 +11,8 @@ from convir.shapes.findings import Finding
 if TYPE_CHECKING:
     import onnx
 
+    from convir.readers.onnx.tensors import Tensor
+
 _EXCERPT_LENGTH = 100
 
 
@@ -60,9 +62,10 @@ class Node:
 
 
 class Model:
-    def __init__(self, file: str, functions: list[Node]) -> None:
+    def __init__(self, file: str, functions: list[Node], tensors: list[Tensor]) -> None:
         self.file = file
         self.functions = functions
+        self.tensors = tensors
         self.faults: list[tuple[Node, Finding]] = []
         """Of nodes that are no convolution or pool."""
 

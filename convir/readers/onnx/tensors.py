@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
+from copy import deepcopy
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -90,8 +92,15 @@ class Tensor:
         except (ValueError, TypeError, KeyError, IndexError, MemoryError) as error:
             raise self._error(f"has no data that fits its type {self.type.text[:80]}") from error
 
+    def hold(self) -> None:
+        """Keeps today's data, whatever becomes of an external file or of the caller's proto."""
+        self._proto = deepcopy(self._proto)
+        if self.is_external and self._data is None and isinstance(self._proto, onnx.TensorProto):
+            with suppress(ReadError):  # It is raised again if the tensor is needed.
+                self._data = memoryview(self._external_data(self._proto))
+
     def _dense(self, proto: onnx.TensorProto) -> NDArray[Any]:
-        external = proto.data_location == onnx.TensorProto.EXTERNAL
+        external = proto.data_location == onnx.TensorProto.EXTERNAL and self._data is None
         data = self._external_data(proto) if external else self._data
         if data is None:
             return numpy_helper.to_array(proto)

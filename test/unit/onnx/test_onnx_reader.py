@@ -141,6 +141,19 @@ def filter_bytes(path):
     return bytes(conv.operands[1].constant.raw())
 
 
+@pytest.mark.parametrize("live", [False, True])
+def test_a_dynamic_kernel_keeps_the_weights_that_it_was_compiled_with(external, live):
+    path, weights = external
+    model = onnx.load(path, load_external_data=live)
+    model.graph.input[0].type.tensor_type.shape.dim[0].dim_param = "batch"
+    path.write_bytes(model.SerializeToString())
+    kernel = convir.compile(model if live else path, "interpreter")
+    model.graph.initializer[0].raw_data = bytes(weights.nbytes)
+    (path.parent / "weights.bin").write_bytes(bytes(weights.nbytes))
+    actual = kernel(np.ones((1, 4, 8, 8), np.float32))[0, :, 0, 0]
+    np.testing.assert_allclose(actual, weights.sum((1, 2, 3)), atol=1e-5)
+
+
 def test_external_weights_are_read_only_on_demand(external):
     path, weights = external
     assert filter_bytes(path) == weights.tobytes()
