@@ -68,7 +68,7 @@ def compile(
 def kernel_of(
     program: Program, options: Options, constants: Mapping[int, ArrayLike] | None = None
 ) -> Kernel:
-    fixed = _fixed_arguments(program, constants or {})
+    fixed = _fixed_arguments(program, {} if constants is None else constants)
     positions = [at for at in range(len(program.parameters)) if at not in fixed]
     parameters = [program.parameters[at] for at in positions]
     if any(shape is None or None in shape for shape, _ in parameters):
@@ -119,6 +119,8 @@ def thread_count(threads: int | None) -> int:
 
 
 def _fixed_arguments(program: Program, constants: Mapping[int, ArrayLike]) -> dict[int, Array]:
+    if not hasattr(constants, "items"):
+        raise ShapeError("constants must map argument positions to arrays, as in {1: weights}")
     parameters = program.parameters
     fixed: dict[int, Array] = {}
     for position, given in constants.items():

@@ -125,7 +125,7 @@ def test_constants_are_copied_and_leave_the_call(engine, batch):
     assert_same(kernel(INPUTS[0]), EXPECTED)
 
 
-@pytest.mark.parametrize("constants", [{3: INPUTS[2]}, {-1: INPUTS[2]}, {1: INPUTS[2]}])
+@pytest.mark.parametrize("constants", [{3: INPUTS[2]}, {-1: INPUTS[2]}, {1: INPUTS[2]}, INPUTS[1]])
 def test_wrong_constants_are_refused(constants):
     with pytest.raises(convir.ShapeError, match="constant"):
         convir.compile(CASE.text(), constants=constants)
