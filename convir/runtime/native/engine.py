@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import gc
+from collections.abc import Callable, Generator, Mapping
+from contextlib import contextmanager
 
 from xdsl.dialects.builtin import ModuleOp
 
@@ -49,12 +51,26 @@ def compile_kernels(
     compiler, linker = Compiler(cpu), Linker()
     functions: dict[Kernel, Function] = {}
     for kernel in kernels:
-        text, scratch_bytes = translate(kernel, cpu)
+        with _collector_paused():
+            text, scratch_bytes = translate(kernel, cpu)
         (address,) = linker.link(compiler.object(text, optimise=not kernel.VECTORISED), ENTRY)
         functions[kernel] = Function(address, scratch_bytes, linker)
         if progress is not None:
             progress(len(functions), len(kernels))
     return functions
+
+
+@contextmanager
+def _collector_paused() -> Generator[None]:
+    """Lets a kernel's IR die young. Grown old, it sets off full collections, and in a process
+    that holds PyTorch one of those takes as long as compiling the layer."""
+    running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if running:
+            gc.enable()
 
 
 def _footprint(plan: Plan) -> int:
