@@ -25,7 +25,7 @@ PEERS = {
     "ONNX Runtime": (peers.ort,),
     "IREE": (peers.iree, peers.iree_tiled),
 }
-ROUNDS = 12
+ROUNDS = 20
 SETTLE_SECONDS = 0.06
 """Longer than any peer's workers spin."""
 
