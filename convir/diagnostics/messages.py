@@ -1,7 +1,5 @@
 """A report as a list of located messages, which the text, SARIF and GitHub renderers share."""
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple
 
 from convir.diagnostics.report import UNCHECKED, Diagnostic, OpReport, Report

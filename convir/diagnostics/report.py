@@ -1,7 +1,5 @@
 """What a check found, as data. The fields have the names of the JSON report's keys."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -32,7 +30,7 @@ class Diagnostic(NamedTuple):
     """Best first."""
 
     @classmethod
-    def of(cls, finding: Finding, op: str, file: str, position: Position) -> Diagnostic:
+    def of(cls, finding: Finding, op: str, file: str, position: Position) -> "Diagnostic":
         message = f"'{op}' {finding.message}"
         return cls(
             finding.code, finding.severity, message, file, position, finding.details, finding.causes

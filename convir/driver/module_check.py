@@ -1,7 +1,5 @@
 """Checks the ops of one module, from whichever reader."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 

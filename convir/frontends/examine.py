@@ -1,7 +1,5 @@
 """Everything that convir can say about one op."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from convir.frontends.reading import Frontend, Kind, Reading, declared_shape

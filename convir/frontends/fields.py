@@ -4,8 +4,6 @@ One table of fields serves to read an op, to speak of it in its dialect's own na
 to write an edit back.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 

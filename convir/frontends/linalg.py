@@ -1,7 +1,5 @@
 """linalg's named convolutions and pools, on tensors and memrefs. An op's name gives its layouts."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """ONNX's rules for element types, scales, zero points and further tensors of an op."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

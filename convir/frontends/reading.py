@@ -1,7 +1,5 @@
 """What a frontend makes of one op."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple, TypeAlias
 

@@ -1,7 +1,5 @@
 """torch-mlir's `torch.aten` convolutions and pools, whose parameters are operands."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import partial
 from typing import NamedTuple

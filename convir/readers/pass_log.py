@@ -1,7 +1,5 @@
 """Cuts the output of `--mlir-print-ir-after-all` and `-before-all` into its dumps."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple

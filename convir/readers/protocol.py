@@ -4,8 +4,6 @@ An op always looks as it would in generic syntax: a reader turns custom syntax i
 form's operand order and attribute names, and resolves aliases.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple, Protocol, TypeAlias
 
@@ -62,7 +60,7 @@ class Opaque(NamedTuple):
 
 
 Attribute: TypeAlias = (
-    "bool | int | float | str | Type | Opaque | Dense | list[Attribute] | dict[str, Attribute]"
+    bool | int | float | str | Type | Opaque | Dense | list["Attribute"] | dict[str, "Attribute"]
 )
 """Both `[...]` and `array<...>` are lists. A unit attribute is True, a symbol its name."""
 
@@ -96,12 +94,12 @@ class Value(Protocol):
         ...
 
     @property
-    def producer(self) -> Op | None:
+    def producer(self) -> "Op | None":
         """None for an argument, and for a value defined outside a fragment."""
         ...
 
     @property
-    def users(self) -> Sequence[Op]: ...
+    def users(self) -> "Sequence[Op]": ...
 
     @property
     def constant(self) -> Attribute | None:
@@ -142,12 +140,12 @@ class Op(Protocol):
         ...
 
     @property
-    def body(self) -> Sequence[Op]:
+    def body(self) -> "Sequence[Op]":
         """The ops directly inside this op's regions, terminators included."""
         ...
 
     @property
-    def parent(self) -> Op | None: ...
+    def parent(self) -> "Op | None": ...
 
     @property
     def position(self) -> Position: ...

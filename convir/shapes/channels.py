@@ -1,7 +1,5 @@
 """The rules for batch, channels, groups and bias."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from convir.shapes.conv import Conv

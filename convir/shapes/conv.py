@@ -1,7 +1,5 @@
 """A convolution or pool, as a frozen value that no dialect's spelling shows through."""
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple, TypeAlias
 
 from convir.shapes.layout import Layout, Shape, Size

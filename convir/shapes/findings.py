@@ -1,7 +1,5 @@
 """What a rule found, before anybody knows where the op stands or how to print it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 

@@ -1,7 +1,5 @@
 """Judges a convolution or pool: every broken rule, and the result shape that follows."""
 
-from __future__ import annotations
-
 from math import prod
 from typing import NamedTuple
 

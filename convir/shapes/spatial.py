@@ -1,7 +1,5 @@
 """The result's size on each spatial axis, and the arithmetic behind it in words."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from convir.shapes import arithmetic

@@ -1,7 +1,5 @@
 """The aliases and resources of a text, which may be defined before or after their use."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence

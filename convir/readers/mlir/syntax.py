@@ -3,8 +3,6 @@
 What the clauses mean for a given op is the business of `forms`.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from typing import NamedTuple

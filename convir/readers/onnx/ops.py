@@ -1,7 +1,5 @@
 """What ONNX ops share in every spelling: their versions, and the build of those with a window."""
 
-from __future__ import annotations
-
 import re
 from typing import Literal, NamedTuple
 
