@@ -301,6 +301,8 @@ def _like(old: Attribute | None, change: Change, op: Op) -> Attribute | None:
         return IntegerTensor(
             op.operand_types[0]._replace(shape=(len(value),), element="i64"), value
         )
+    if change.name == "padding" and op.name.startswith(("stablehlo.", "mhlo.")):
+        return [list[Attribute](pair) for pair in zip(value[::2], value[1::2])]
     return list[Attribute](value)
 
 
