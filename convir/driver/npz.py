@@ -53,9 +53,10 @@ def read_numbered(path: FilePath, prefix: str, count: int) -> list[Array]:
     arrays = read_arrays(path, re.compile(rf"{prefix}[0-9]+").fullmatch)
     names = list(numbered(prefix, [None] * count))
     if arrays.keys() != set(names):
-        found = ", ".join(sorted(arrays)[:8]) or f"no {prefix}0"
+        found = ", ".join(sorted(arrays)[:8]) or f"no array named {prefix}0"
         needed = ", ".join(names if count < 4 else (names[0], "...", names[-1])) or "none"
-        raise ShapeError(f"{input_name(path)} holds {found}, but the program needs {needed}")
+        hint = "" if arrays else f"; name them by position: np.savez(file, {prefix}0=...)"
+        raise ShapeError(f"{input_name(path)} holds {found}, but the program needs {needed}{hint}")
     return [arrays[name] for name in names]
 
 

@@ -76,7 +76,7 @@ def boastful(path):
         (
             lambda path: np.savez(path, *INPUTS),
             1,
-            "holds no input0, but the program needs input0, input1",
+            "no array named input0, but the program needs input0, input1; name them by position",
         ),
         (
             lambda path: np.savez(path, input0=INPUTS[1], input1=INPUTS[1]),
