@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-peers lint bench
 
 demo: $(VENV)/.has-onnx
 	@echo "== The faulty MobileNet stem"
@@ -16,6 +16,10 @@ demo: $(VENV)/.has-onnx
 
 test: $(VENV)/.has-dev
 	$(BIN)/lit --succinct --verbose --workers $(JOBS) test/lit
+	$(BIN)/pytest --quiet --numprocesses $(JOBS)
+
+# The same tests, with those against PyTorch, JAX and IREE that `make test` skips.
+test-peers: $(VENV)/.has-peers
 	$(BIN)/pytest --quiet --numprocesses $(JOBS)
 
 lint: $(VENV)/.has-dev
