@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 import re
-import sys
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import suppress
 
+from convir._cpus import usable_cpus
 from convir._errors import ConvirError, ReadError
 from convir.diagnostics.report import UNREADABLE, Diagnostic, Report
 from convir.driver.check import check_file
@@ -62,7 +62,7 @@ def _is_input(path: str) -> bool:
 
 def check_files(files: Sequence[str], rules: Rules) -> Generator[Report]:
     """A report for each file, in order. One that cannot be read says so in its report."""
-    workers = min(_cores(), len(files))
+    workers = min(usable_cpus(), len(files))
     if workers > 1 and "-" not in files and sum(map(_cost, files)) >= _WORTH_PROCESSES:
         yield from _in_processes(files, rules, workers)
     else:
@@ -108,12 +108,6 @@ def _in_processes(files: Sequence[str], rules: Rules, workers: int) -> Generator
         raise
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-def _cores() -> int:
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def _cost(file: str) -> int:

@@ -8,6 +8,8 @@ from typing import TypeAlias
 
 from xdsl.ir import SSAValue
 
+from convir.shapes.arithmetic import ceil_div
+
 
 class Affine:
     """Arithmetic on it writes no ops; `Code.value` does."""
@@ -65,10 +67,6 @@ def residue(index: Index, modulus: int) -> tuple[int, int]:
         return index % modulus, modulus
     known = gcd(modulus, *index.terms.values())
     return index.constant % known, known
-
-
-def ceil_div(dividend: int, divisor: int) -> int:
-    return -(-dividend // divisor)
 
 
 def round_up(number: int, multiple: int) -> int:

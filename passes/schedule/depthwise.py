@@ -16,7 +16,7 @@ from xdsl.dialects import arith
 from xdsl.ir import SSAValue
 
 from convir.dialect.elements import I32
-from convir.passes.schedule.affine import Index, ceil_div, offset
+from convir.passes.schedule.affine import Index, offset
 from convir.passes.schedule.code import Code, Values
 from convir.passes.schedule.direct import ENOUGH_TASKS
 from convir.passes.schedule.output import Finisher
@@ -28,6 +28,7 @@ from convir.passes.schedule.rows import Blocks, Row, Run, fold_taps, rows, runs,
 from convir.passes.schedule.sink import Put, Sink
 from convir.passes.schedule.target import CACHE_LINE, Target
 from convir.passes.schedule.views import Access
+from convir.shapes.arithmetic import ceil_div
 
 _MOST_UNROLLED_TAPS = 7
 

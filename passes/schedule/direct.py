@@ -14,7 +14,7 @@ from math import prod
 from typing import NamedTuple
 
 from convir.passes.schedule import microkernel
-from convir.passes.schedule.affine import Index, ceil_div, offset
+from convir.passes.schedule.affine import Index, offset
 from convir.passes.schedule.code import Code, Values
 from convir.passes.schedule.microkernel import Stream, as_rows, flatten
 from convir.passes.schedule.output import Finisher
@@ -38,6 +38,7 @@ from convir.passes.schedule.sink import Put, Sink
 from convir.passes.schedule.spans import mean_live_taps
 from convir.passes.schedule.target import KIB, Target
 from convir.passes.schedule.views import CONTIGUOUS, Access
+from convir.shapes.arithmetic import ceil_div
 
 ENOUGH_TASKS = 64
 """To share out evenly among the cores of one socket."""

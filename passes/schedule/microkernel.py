@@ -12,11 +12,12 @@ from typing import NamedTuple
 
 from xdsl.ir import SSAValue
 
-from convir.passes.schedule.affine import Index, ceil_div
+from convir.passes.schedule.affine import Index
 from convir.passes.schedule.code import Code, Values
 from convir.passes.schedule.problem import Panels
 from convir.passes.schedule.products import Products
 from convir.passes.schedule.target import LAST_CACHE_BYTES, Target
+from convir.shapes.arithmetic import ceil_div
 
 # What today's cores have in common, in instructions a cycle and in cycles.
 _MULTIPLIES = 2

@@ -10,12 +10,13 @@ from xdsl.ir import SSAValue
 
 from convir.dialect.convolution import ConvolutionOp
 from convir.dialect.elements import I32, I64, Element, element_of, static_shape
-from convir.passes.schedule.affine import Index, ceil_div, dense_strides, offset
+from convir.passes.schedule.affine import Index, dense_strides, offset
 from convir.passes.schedule.code import Code, Values
 from convir.passes.schedule.plan import WrittenKernel
 from convir.passes.schedule.problem import Panels
 from convir.passes.schedule.products import Factor, Products
 from convir.passes.schedule.views import Channels
+from convir.shapes.arithmetic import ceil_div
 from convir.shapes.geometry import Geometry
 from convir.shapes.layout import Layout
 

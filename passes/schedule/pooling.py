@@ -13,7 +13,7 @@ from convir.dialect.fused import FusedOp
 from convir.dialect.layers.pooling import PoolOp
 from convir.dialect.layers.reducers import REDUCERS
 from convir.dialect.layers.reduction import ReduceOp
-from convir.passes.schedule.affine import Index, ceil_div, offset
+from convir.passes.schedule.affine import Index, offset
 from convir.passes.schedule.code import Code, Values
 from convir.passes.schedule.output import Finisher, Output
 from convir.passes.schedule.plan import WrittenKernel
@@ -23,6 +23,7 @@ from convir.passes.schedule.shuffles import QUAD
 from convir.passes.schedule.spans import Span
 from convir.passes.schedule.target import Target
 from convir.passes.schedule.views import CONTIGUOUS, Access, View
+from convir.shapes.arithmetic import ceil_div
 from convir.shapes.geometry import Axis
 from convir.shapes.layout import Layout
 

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from math import prod
 from typing import NamedTuple
 
-from convir.passes.schedule.affine import Index, ceil_div, dense_strides, offset
+from convir.passes.schedule.affine import Index, dense_strides, offset
 from convir.passes.schedule.code import Code
 from convir.passes.schedule.output import Output
 from convir.passes.schedule.spans import Phase, Span
 from convir.passes.schedule.views import View
+from convir.shapes.arithmetic import ceil_div
 
 
 class Problem(NamedTuple):

@@ -11,9 +11,10 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
-from convir.passes.schedule.affine import Index, ceil_div
+from convir.passes.schedule.affine import Index
 from convir.passes.schedule.code import Code, Values
 from convir.passes.schedule.spans import Phase, Span
+from convir.shapes.arithmetic import ceil_div
 
 Bounds: TypeAlias = tuple[Index, Index]
 """The first of a range, and the one after its last."""

@@ -12,8 +12,9 @@ from itertools import product
 from math import gcd
 from typing import Generic, NamedTuple, TypeVar
 
-from convir.passes.schedule.affine import Index, ceil_div
+from convir.passes.schedule.affine import Index
 from convir.passes.schedule.code import Code
+from convir.shapes.arithmetic import ceil_div
 from convir.shapes.geometry import Axis
 
 _Number = TypeVar("_Number", int, Index)

@@ -7,7 +7,7 @@ from math import prod
 
 from xdsl.ir import SSAValue
 
-from convir.passes.schedule.affine import Index, ceil_div, offset, round_up
+from convir.passes.schedule.affine import Index, offset, round_up
 from convir.passes.schedule.code import Code
 from convir.passes.schedule.plan import WrittenKernel
 from convir.passes.schedule.problem import Problem
@@ -15,6 +15,7 @@ from convir.passes.schedule.products import Products
 from convir.passes.schedule.shuffles import QUAD, cut
 from convir.passes.schedule.target import CACHE_LINE, Target
 from convir.passes.schedule.views import CONTIGUOUS, Access, View
+from convir.shapes.arithmetic import ceil_div
 
 _LONG_ROW = 400
 

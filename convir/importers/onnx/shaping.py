@@ -19,7 +19,7 @@ from convir.importers.arrays import to_array
 from convir.importers.context import known
 from convir.importers.elementwise import padded
 from convir.importers.onnx.node import Node, Results, Rule
-from convir.importers.tensors import reshaped, transposed
+from convir.importers.tensors import reshaped, tiled, transposed
 from convir.readers.onnx.folding import MOST_ELEMENTS
 from convir.readers.onnx.parameters import positions
 from convir.shapes.arithmetic import ceil_div
@@ -83,9 +83,7 @@ def _tile(node: Node) -> SSAValue:
     shape, repeats = node.shape(), node.required("repeats", 1)
     if len(repeats) != len(shape):
         raise ValueError(f"it has {len(repeats)} repeats for {len(shape)} axes")
-    spread = reshaped(node.value(), tuple(n for size in shape for n in (1, size)))
-    tiled = net.broadcast(spread, [n for pair in zip(repeats, shape) for n in pair])
-    return reshaped(tiled.result, tuple(count * size for count, size in zip(repeats, shape)))
+    return tiled(node.value(), repeats)
 
 
 def _pad(node: Node) -> Operand:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from xdsl.dialects.builtin import ModuleOp
 
+from convir._cpus import usable_cpus
 from convir.dialect.constants import Array, dense_array, dtype_of
 from convir.passes.schedule.plan import Buffer, Kernel, Plan
 from convir.passes.schedule.planner import plan_module
@@ -17,7 +18,6 @@ from convir.runtime.native.arena import lay_out
 from convir.runtime.native.executable import Executable, Function
 from convir.runtime.native.jit import Compiler, Linker, cpu_for
 from convir.runtime.native.llvm.translate import ENTRY, translate
-from convir.runtime.native.pool import usable_cpus
 
 Progress = Callable[[int, int], None]
 """Takes how many kernels are done, and how many there are."""

@@ -13,6 +13,7 @@ from ctypes import c_int, c_int64, c_size_t, c_ulong, c_void_p
 from functools import cache
 from typing import Any
 
+from convir._cpus import usable_cpus
 from convir.passes.schedule.target import host_cpu
 from convir.runtime.native.jit import Compiler, Linker
 from convir.runtime.native.pool_source import pool_source
@@ -59,11 +60,6 @@ class _Worker(ctypes.Structure):
 
 class _Header(ctypes.Structure):
     _fields_ = (("in_use", c_int64), ("started", c_int64), ("workers", c_void_p))
-
-
-def usable_cpus() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
 class Pool:

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from convir.dialect.elements import F32, I16
 from convir.passes.schedule import microkernel
-from convir.passes.schedule.affine import ceil_div, round_up
+from convir.passes.schedule.affine import round_up
 from convir.passes.schedule.problem import Panels, Problem
 from convir.passes.schedule.products import Factor, Products
 from convir.passes.schedule.spans import Span
 from convir.passes.schedule.target import Target
 from convir.passes.schedule.winograd.transforms import MOST_POINTS, Transform, gains, noise
+from convir.shapes.arithmetic import ceil_div
 
 _ENOUGH_TASKS = 16
 _MOST_NOISE = 80_000

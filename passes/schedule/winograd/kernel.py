@@ -19,7 +19,7 @@ from xdsl.ir import SSAValue
 
 from convir.dialect.elements import F64, I32, Element
 from convir.passes.schedule import microkernel
-from convir.passes.schedule.affine import Index, ceil_div, offset
+from convir.passes.schedule.affine import Index, offset
 from convir.passes.schedule.code import Code, Values
 from convir.passes.schedule.microkernel import Stream
 from convir.passes.schedule.output import Finisher
@@ -32,6 +32,7 @@ from convir.passes.schedule.target import CACHE_LINE
 from convir.passes.schedule.views import Access
 from convir.passes.schedule.winograd.choice import Tiling, patch_counts
 from convir.passes.schedule.winograd.transforms import Transform, apply, apply_both
+from convir.shapes.arithmetic import ceil_div
 
 
 @dataclass(frozen=True)
