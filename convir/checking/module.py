@@ -137,6 +137,7 @@ def report_op(op: Op, reader: WindowReader, file: str, rules: Rules) -> OpReport
         tuple(Diagnostic.of(finding, op.name, file, position) for finding in findings),
         reason if status == "unchecked" else None,
         verdict.reading.notes,
+        conv=verdict.reading.conv,
     )
 
 

@@ -8,6 +8,20 @@ from convir.diagnostics.records import Diagnostic, OpReport, Records
 from convir.readers.protocol import Position
 
 _VERSION = 1
+_LAYER_KEYS = (
+    "input",
+    "filter",
+    "layout",
+    "filter_layout",
+    "transposed",
+    "kernel",
+    "strides",
+    "dilations",
+    "input_dilations",
+    "padding",
+    "groups",
+    "multiply_adds",
+)
 
 
 def render_json(report: Records) -> str:
@@ -54,6 +68,7 @@ def _op(op: OpReport, in_log: bool) -> dict[str, object]:
         "status": op.status,
         "declared": op.declared,
         "inferred": op.inferred,
+        **{key: getattr(op, key) for key in _LAYER_KEYS},
         "diagnostics": [_diagnostic(found) for found in op.diagnostics],
     }
     if op.reason is not None:

@@ -1,12 +1,16 @@
 """What a check found, as data. The fields have the names of the JSON report's keys."""
 
 from collections.abc import Collection, Iterable, Iterator
-from typing import Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from convir._errors import ConvirError, Place, ReadError
 from convir.readers.protocol import Position, place_of
+from convir.shapes.conv import Conv
 from convir.shapes.findings import Cause, Finding
-from convir.shapes.layout import Shape
+from convir.shapes.layout import Shape, Size
+
+if TYPE_CHECKING:
+    from convir.shapes.layer import Layer
 
 Status: TypeAlias = Literal["ok", "partial", "unchecked", "warning", "error"]
 
@@ -64,6 +68,8 @@ class OpReport(NamedTuple):
     notes: tuple[str, ...] = ()
     """What was assumed, and in a pass log where the fault first appears."""
     first_bad_pass: str | None = None
+    conv: Conv | None = None
+    """Private. What the layer's keys are derived from, once somebody asks."""
 
     @property
     def line(self) -> int | None:
@@ -76,6 +82,62 @@ class OpReport(NamedTuple):
     @property
     def node(self) -> str | None:
         return self.position.node
+
+    @property
+    def input(self) -> Shape | None:
+        return self.conv.input if self.conv else None
+
+    @property
+    def filter(self) -> Shape | None:
+        return self.conv.filter if self.conv else None
+
+    @property
+    def layout(self) -> str | None:
+        return str(self.conv.input_layout) if self.conv else None
+
+    @property
+    def filter_layout(self) -> str | None:
+        return str(self.conv.filter_layout) if self.conv and self.conv.filter_layout else None
+
+    @property
+    def transposed(self) -> bool | None:
+        return self.conv.direction != "forward" if self.conv else None
+
+    @property
+    def kernel(self) -> Shape | None:
+        return _layer(self.conv).kernel if self.conv else None
+
+    @property
+    def strides(self) -> Shape | None:
+        return tuple(window.stride for window in self.conv.windows) if self.conv else None
+
+    @property
+    def dilations(self) -> Shape | None:
+        return tuple(window.dilation for window in self.conv.windows) if self.conv else None
+
+    @property
+    def input_dilations(self) -> Shape | None:
+        return tuple(window.input_dilation for window in self.conv.windows) if self.conv else None
+
+    @property
+    def padding(self) -> tuple[tuple[Size, Size], ...] | None:
+        return _layer(self.conv).padding if self.conv else None
+
+    @property
+    def groups(self) -> Size:
+        return _layer(self.conv).groups if self.conv else None
+
+    @property
+    def multiply_adds(self) -> Size:
+        if self.kind == "pool":
+            return 0
+        return _layer(self.conv).multiply_adds if self.conv else None
+
+
+def _layer(conv: Conv) -> "Layer":
+    from convir.shapes.layer import layer_of
+
+    return layer_of(conv)
 
 
 class Records:

@@ -70,7 +70,7 @@ def resolve(conv: Conv) -> Geometry:
         known = spatial.known_axis(conv, axis, size, kernel, window)
         if known is None:
             raise ShapeError("the op has a size or a window that is not known")
-        low, high = _explicit_padding(conv, known, outputs[axis])
+        low, high = explicit_padding(conv, known, outputs[axis])
         axes.append(
             AxisGeometry(
                 known.size,
@@ -118,7 +118,7 @@ def with_usual_sizes(conv: Conv) -> Conv:
     return conv._replace(requested=tuple(requested))
 
 
-def _explicit_padding(conv: Conv, known: AxisInput, output: int) -> tuple[int, int]:
+def explicit_padding(conv: Conv, known: AxisInput, output: int) -> tuple[int, int]:
     extent = arithmetic.dilated(known.kernel, known.dilation)
     same = conv.padding in ("SAME", "SAME_LOWER")
     if conv.direction == "forward":

@@ -118,6 +118,18 @@ def test_json_has_the_documented_keys():
         "status": "error",
         "declared": [1, 4, 5, 6],
         "inferred": [1, 4, 6, 6],
+        "input": [1, 3, 8, 8],
+        "filter": [4, 3, 3, 3],
+        "layout": "NCHW",
+        "filter_layout": "OIHW",
+        "transposed": False,
+        "kernel": [3, 3],
+        "strides": [1, 1],
+        "dilations": [1, 1],
+        "input_dilations": [1, 1],
+        "padding": [[0, 0], [0, 0]],
+        "groups": 1,
+        "multiply_adds": 4 * 6 * 6 * 27,
     }
     assert (found["code"], found["severity"]) == ("result-shape", "error")
     assert document["ops"][1]["declared"] == [None, 4, 6, 6]
