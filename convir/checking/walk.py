@@ -15,7 +15,7 @@ from convir.frontends.common.examine import examine
 from convir.frontends.common.node import Node
 from convir.frontends.common.reading import Described
 from convir.frontends.common.table import PLAIN, Row
-from convir.frontends.registry import find_row
+from convir.frontends.registry import row_of
 from convir.readers.attributes import dense, numbers
 from convir.readers.overlay import Overlay, source_value
 from convir.readers.protocol import Op, Type, Value
@@ -75,7 +75,7 @@ class Walk(Overlay):
 
     def infer(self, op: Op, row: Row | None = None) -> Outcome:
         """Applies the op's rule, or this row's. Raises ReadError if its text is malformed."""
-        row = row or find_row(op.name, self.described)
+        row = row or row_of(op, self.described)
         outcome = Outcome() if row is None else self._read(Node(op, self, self), row)
         is_exact = row is not None and (row.values == PLAIN or row.folds) and not outcome.findings
         for at, value in enumerate(op.results):

@@ -21,6 +21,7 @@ from typing import TYPE_CHECKING, Any
 
 from convir.frontends.common.general_ops import GeneralOp, kind_by_name, unchecked
 from convir.frontends.common.reading import Described, WindowReader
+from convir.readers.errors import MalformedError
 from convir.readers.mlir.dialects import UNKNOWN_DIALECT, Syntax
 from convir.readers.protocol import Op
 
@@ -56,6 +57,7 @@ _FOLDER_OF = {dialect: folder for folder, dialects in FOLDERS.items() for dialec
 _REWRITE_DIALECTS = ("pdl", "transform")
 
 
+@lru_cache(maxsize=4096)
 def find_general(name: str) -> GeneralOp | None:
     windows = module_for(name, "windows") if name.lower().partition(".")[2] in _MNEMONICS else None
     return getattr(windows, "GENERAL_OPS", {}).get(name)
@@ -77,6 +79,21 @@ def find_window(name: str, described: Described | None = None) -> WindowReader |
     if described and name in described:
         return described[name]
     return _built_in(name)
+
+
+def window_of(op: Op, described: Described | None = None) -> WindowReader | None:
+    """Also for an op that only its attributes show to be a convolution or pool."""
+    return find_window(op.name, described) or _disguised(op)
+
+
+def row_of(op: Op, described: Described | None = None) -> Row | None:
+    """The row of its name, but a general op that is a convolution or pool gets a window's."""
+    row = find_row(op.name, described)
+    if (row and row.window) or (reader := _disguised(op)) is None:
+        return row
+    table = folder_module("common", "table")
+    values = row.values if row and row.values != table.PLAIN else None
+    return table.Row(window=reader, values=values)
 
 
 def find_row(name: str, described: Described | None = None) -> Row | None:
@@ -102,6 +119,13 @@ def module_for(name: str, module: str) -> ModuleType | None:
 
 def folder_module(folder: str, module: str) -> ModuleType:
     return import_module(f"convir.frontends.{folder}.{module}")
+
+
+def _disguised(op: Op) -> WindowReader | None:
+    try:
+        return (general := find_general(op.name)) and general.find_window(op)
+    except MalformedError:
+        return None
 
 
 @cache

@@ -11,7 +11,7 @@ from convir.checking.source import check_text
 from convir.checking.walk import Walk
 from convir.diagnostics.records import Diagnostic, every_diagnostic, require_readable
 from convir.diagnostics.report import Report
-from convir.frontends.registry import OWN_PREFIX, find_syntax, find_window
+from convir.frontends.registry import OWN_PREFIX, find_general, find_syntax, find_window
 from convir.readers.files import FilePath, load_bytes, load_file, write_atomically
 from convir.readers.mlir.module import TextModule, TextOp
 from convir.readers.protocol import place_of
@@ -80,7 +80,7 @@ def _faulty_ops(module: TextModule, report: Report, rules: Rules) -> list[TextOp
     return [
         module.op(index)
         for index, name in enumerate(outline.names)
-        if (name.startswith(OWN_PREFIX) or find_window(name, rules.described))
+        if (name.startswith(OWN_PREFIX) or find_window(name, rules.described) or find_general(name))
         and module.text.line_and_column(outline.name_starts[index]) in places
     ]
 

@@ -10,7 +10,7 @@ from convir.checking.causes import Explanation, explain, show_edit
 from convir.checking.edits import Change, Edit, Reshape, padded_shapes
 from convir.checking.module import Rules
 from convir.frontends.common.examine import examine
-from convir.frontends.registry import find_window
+from convir.frontends.registry import window_of
 from convir.readers.attributes import dense
 from convir.readers.mlir.module import TextOp
 from convir.readers.overlay import Overlay
@@ -70,7 +70,7 @@ def trust_shape(faulty: Sequence[TextOp], rules: Rules, patch: Patch) -> list[st
 
 
 def _retype_result(rules: Rules, done: dict[TextOp, str], plan: Plan, op: TextOp) -> bool:
-    reader = find_window(op.name, rules.described)
+    reader = window_of(op, rules.described)
     if reader is None:
         return False
     overlay = Overlay(cast("Mapping[Value, Shape]", plan.shapes))
@@ -102,7 +102,7 @@ def _retype_result(rules: Rules, done: dict[TextOp, str], plan: Plan, op: TextOp
 
 def _keep_result(rules: Rules, plan: Plan, op: TextOp) -> bool:
     """A changed operand may only reach convolutions, which the last check then judges."""
-    if find_window(op.name, rules.described):
+    if window_of(op, rules.described):
         return True
     changed = plan.changed(op)
     if isinstance(changed.term.rule, shaping.Reshape) or changed.only_observes:
@@ -112,7 +112,7 @@ def _keep_result(rules: Rules, plan: Plan, op: TextOp) -> bool:
 
 def _best_edits(op: TextOp, rules: Rules) -> Iterator[tuple[str, Edit]]:
     """Raises Refusal if an error has no edit. A warning without one is left as it is."""
-    reader = find_window(op.name, rules.described)
+    reader = window_of(op, rules.described)
     if reader is None:
         return
     verdict = examine(op, reader)
