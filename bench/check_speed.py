@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -118,6 +119,20 @@ def image(x: tuple) -> str:
     return f"tensor<1x{x[1]}x{x[1]}x{x[2]}xf32>"
 
 
+def own_ops(weights: str) -> Iterator[str]:
+    """As many weights as the TOSA files have, in a chain of `convir` ops."""
+    network, x = Network(weights), image(("", 8, 512))
+    layouts = '{layout = "NHWC", filter_layout = "OHWI", padding = "SAME"}'
+    lines, value = [f"func.func @main(%x: {x}) -> {x} {{\n"], "%x"
+    for _ in range(3 if weights == "decimal" else 6):
+        w, w_type = network.constant(lines, (512, 3, 3, 512))
+        value = network.op(lines, "convir.conv2d", [value, w], layouts, [x, w_type], x)
+    for line in lines:
+        yield line.replace('"tosa.const"()  <{values', '"arith.constant"() <{value')
+    yield f"return {value} : {x}\n}}\n"
+    yield from network.file(0)
+
+
 def pass_log(headers: bool) -> Iterator[str]:
     """1,000 dumps of 6 kB, no two alike."""
     network = Network("elided")
@@ -139,6 +154,7 @@ INPUTS = {
     "hex weights": lambda: Network("hex").file(1, width=68),
     "resource weights": lambda: Network("resources").file(1, width=68),
     "decimal weights": lambda: Network("decimal").file(1, width=48),
+    **{f"{kind} in convir": partial(own_ops, kind) for kind in ("hex", "resources", "decimal")},
     "10,000 ops": lambda: Network("elided").file(95),
     "100,000 ops": lambda: Network("elided").file(950),
     "log of 1,000 dumps": lambda: pass_log(headers=True),
@@ -186,7 +202,7 @@ def main() -> None:
             # A child inherits this process's peak memory, so another one writes the file.
             subprocess.run([sys.executable, __file__, "--write", name, path], check=True)
             commands = [[*CONVIR, "--strict", path]]
-            if not name.startswith("log"):
+            if not name.startswith("log") and not name.endswith("convir"):
                 commands.append([mlir_opt, *ELIDE, path])
             rounds = [list(map(cost_of, commands)) for _ in range(arguments.rounds)]
             size = os.path.getsize(path)

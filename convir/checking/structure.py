@@ -20,7 +20,7 @@ from convir.readers.protocol import Module, Op
 def check_own(source: TextModule, rules: Rules) -> Report:
     """For a text with `convir` ops. Where xDSL cannot hold it, each op is still checked."""
     try:
-        return check_parsed(parse_module(source), rules)
+        return check_parsed(parse_module(source, keeps_weights=False), rules)
     except (BeyondXdslError, RecursionError):
         return check_module(source, rules)
 

@@ -76,6 +76,8 @@ class Text:
     def parts(self, marker: str = SPLIT_MARKER) -> list[Text]:
         """The cases of a test file, with their line numbers."""
         markers = self.split_markers((0, len(self.data)), marker)
+        if not markers:
+            return [self]
         cuts = [0, *(end for span in markers for end in span)]
         return [
             Text(self.name, self.data[start:end], first_line=self.line_and_column(start)[0])

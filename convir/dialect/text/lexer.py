@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
+from collections.abc import Iterable
 from itertools import accumulate
 
 from xdsl.utils.exceptions import ParseError
@@ -20,13 +21,25 @@ _zero_and_next_size = re.compile(r"0x[0-9]++x").match
 
 
 class SafeLexer(MLIRLexer):
-    def __init__(self, text: Text) -> None:
-        content = str(memoryview(text.data), "utf-8", "surrogateescape")
-        super().__init__(Input(content, text.name))
+    def __init__(self, text: Text, omitted: Iterable[tuple[int, int]] = ()) -> None:
+        """It never sees the `omitted` bytes."""
+        ends = [0, *(end for span in sorted(omitted) for end in span), len(text.data)]
+        pieces: list[str] = []
+        self._places: list[int] = []
+        """Of the characters after which the text has more bytes than one."""
+        extra: list[int] = []
+        length = 0
+        for start, end, following in zip(ends[::2], ends[1::2], [*ends[2::2], ends[-1]]):
+            piece = str(memoryview(text.data)[start:end], "utf-8", "surrogateescape")
+            for wide in () if piece.isascii() else re.finditer(r"[^\0-\x7f]", piece):
+                self._places.append(length + wide.start())
+                extra.append(len(wide[0].encode("utf-8", "surrogateescape")) - 1)
+            pieces.append(piece)
+            length += len(piece)
+            self._places.append(length - 1)
+            extra.append(following - end)
+        super().__init__(Input("".join(pieces), text.name))
         self.text = text
-        wide = [] if content.isascii() else list(re.finditer(r"[^\0-\x7f]", content))
-        self._wide = [match.start() for match in wide]
-        extra = (len(match[0].encode("utf-8", "surrogateescape")) - 1 for match in wide)
         self._extra_bytes = list(accumulate(extra, initial=0))
 
     def lex(self) -> MLIRToken:
@@ -44,7 +57,7 @@ class SafeLexer(MLIRLexer):
     def offset(self, position: int) -> int:
         """Where the character at this position stands in the text's bytes."""
         position = min(position, len(self.input))
-        return position + self._extra_bytes[bisect_left(self._wide, position)]
+        return position + self._extra_bytes[bisect_left(self._places, position)]
 
     def _skip_blanks(self) -> int:
         """Resources too, which xDSL would keep as text, in a table of the whole process."""

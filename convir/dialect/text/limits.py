@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from convir.readers.mlir.cursor import Cursor
 from convir.readers.mlir.module import TextModule
+from convir.readers.protocol import Span
 from convir.readers.text import Text
 
 DEEPEST_NESTING = 100
@@ -30,7 +31,8 @@ class _Extent(NamedTuple):
     added_bytes: int
 
 
-def require_within_limits(source: TextModule) -> None:
+def require_within_limits(source: TextModule) -> list[Span]:
+    """Gives the body of each `dense<...>` that it has passed."""
     text, outline = source.text, source.outline
     around: list[int] = []
     for start, end in zip(outline.region_opens, outline.region_closes):
@@ -39,6 +41,7 @@ def require_within_limits(source: TextModule) -> None:
             raise text.past_limit(start, _TOO_DEEP)
 
     definitions, aliases = set(outline.aliases), dict[bytes, _Extent]()
+    constants: list[Span] = []
     bodies = (start + 1 for start in outline.region_opens)
     starts = sorted({*outline.starts, *definitions, *bodies, *outline.region_closes})
     ends = sorted([*starts, *(start for start, _ in outline.resource_sections)])
@@ -46,18 +49,24 @@ def require_within_limits(source: TextModule) -> None:
         following = bisect_right(ends, start)
         end = ends[following] if following < len(ends) else source.span[1]
         if start not in definitions:
-            _measure(text, start, end, aliases, -1)  # An op's own brackets do not count.
+            _measure(text, start, end, aliases, constants, -1)  # Its own brackets do not count.
             continue
         name = Cursor(text, start, end).token()
-        depth, added = _measure(text, start + len(name), end, aliases, 0)
+        depth, added = _measure(text, start + len(name), end, aliases, constants, 0)
         if added > LONGEST_EXPANSION:
             reason = f"aliases expand past the limit of {LONGEST_EXPANSION} bytes"
             raise text.past_limit(start, reason)
         aliases[name] = _Extent(depth, added + end - start)
+    return constants
 
 
 def _measure(
-    text: Text, at: int, end: int, aliases: Mapping[bytes, _Extent], outermost: int
+    text: Text,
+    at: int,
+    end: int,
+    aliases: Mapping[bytes, _Extent],
+    constants: list[Span],
+    outermost: int,
 ) -> _Extent:
     opened = [(b"", outermost)]
     deepest = added = 0
@@ -65,6 +74,7 @@ def _measure(
         at, (innermost, depth) = token.end(), opened[-1]
         if token.lastgroup == "unparsed":
             at = Cursor(text, at, len(text.data)).group()[1]
+            constants += [(token.end() + 1, at - 1)] * (token[0] == b"dense")
         elif token.lastgroup == "opener":
             depth += text.data[at - 1 : at + 1] != b"<{"
             opened.append((token[0], depth))

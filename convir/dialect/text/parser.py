@@ -32,6 +32,7 @@ from convir.dialect.structure import Fault, is_own
 from convir.dialect.text.context import with_dialects
 from convir.dialect.text.lexer import SafeLexer
 from convir.dialect.text.limits import LONGEST_EXPANSION, require_within_limits
+from convir.dialect.text.weights import brackets, is_sound_hex, sound_weights
 from convir.dialect.xdsl_private import without_implicit_builder
 from convir.readers.errors import MalformedError
 from convir.readers.live.attributes import element_name
@@ -39,10 +40,11 @@ from convir.readers.live.locations import set_place
 from convir.readers.mlir.dense import TextDense
 from convir.readers.mlir.module import TextModule
 from convir.readers.mlir.numbers import element_size, pack
-from convir.readers.protocol import Type
+from convir.readers.protocol import Span, Type
 from convir.shapes.findings import Finding
 
 _WIDEST_INTEGER = 4096
+_ELIDED = "__elided__"
 _WHOLLY_KNOWN = ("convir", "arith", "func")
 _MISSING_FROM_XDSL = ("func.constant", "func.call_indirect")
 _INTEGER_TYPE = re.compile(r"[su]?i0*+([0-9]{1,9})")
@@ -69,10 +71,12 @@ class BeyondXdslError(MalformedError):
     recurse further than the process allows."""
 
 
-def parse_module(source: TextModule) -> Parsed:
-    require_within_limits(source)
+def parse_module(source: TextModule, keeps_weights: bool = True) -> Parsed:
+    """Without its weights, the module serves only to be checked."""
+    constants = require_within_limits(source)
+    weights = None if keeps_weights else list(sound_weights(source, constants))
     with without_implicit_builder():
-        return _SafeParser(source).parse_source()
+        return _SafeParser(source, weights).parse_source()
 
 
 class _OpenOp(NamedTuple):
@@ -86,11 +90,14 @@ class _OpenOp(NamedTuple):
 
 
 class _SafeParser(Parser):
-    def __init__(self, source: TextModule) -> None:
+    def __init__(self, source: TextModule, weights: Sequence[Span] | None) -> None:
+        """`weights` are those to step over. Unless they are None, so are sound resources."""
         super().__init__(with_dialects(Context()), "")
         self.source = source
         self.text = source.text
-        self._lexer = SafeLexer(source.text)
+        self._lexer = SafeLexer(source.text, [*source.outline.resource_sections, *(weights or ())])
+        self._keeps_weights = weights is None
+        self._weight_starts = {start for start, _ in weights or ()}
         self._open_ops: list[_OpenOp] = []
         self._wrong_uses: list[Fault] = []
         self._early_uses: dict[str, int] = {}
@@ -208,6 +215,8 @@ class _SafeParser(Parser):
         self._move_to(end)
         if type is None:
             type = self._parse_constant_type()
+        if self._lexer.offset(start) + 1 in self._weight_starts:
+            return cast(DenseIntOrFPElementsAttr, DenseResourceAttr.from_params(_ELIDED, type))
         dense = self._dense(b"dense", start + 1, end - 1, type)
         if dense is not None and (data := self._values(dense, start + 1, end - 1)) is not None:
             return DenseIntOrFPElementsAttr(type, BytesAttr(data))
@@ -224,6 +233,8 @@ class _SafeParser(Parser):
             start, key = self.pos, self.parse_characters(self._token())
         type_ = self._parse_constant_type()
         dense = self._dense(b"dense_resource", start, start + len(key), type_)
+        if dense and not self._keeps_weights and is_sound_hex(self.text, dense):
+            return DenseResourceAttr.from_params(_ELIDED, type_)
         if dense is None or (data := dense.raw()) is None:
             return DenseResourceAttr.from_params(key, type_)
         return DenseIntOrFPElementsAttr(type_, BytesAttr(bytes(data)))
@@ -259,7 +270,8 @@ class _SafeParser(Parser):
         if numbers is None:
             return None
         body = re.sub(rb"//[^\n]*", b"", content[start:end].encode("ascii", "replace"))
-        if numbers and body.translate(None, _ALL_BUT_STRUCTURE) != _brackets(dense, shape):
+        structure = body.translate(None, _ALL_BUT_STRUCTURE)
+        if numbers and structure != brackets(() if dense.is_splat else shape):
             self.raise_error("the constant's brackets do not have the shape of its type", start)
         if numbers and element.lstrip("ui").isdigit():
             bits = 8 * (element_size(element) or 0)
@@ -289,11 +301,3 @@ class _SafeParser(Parser):
 
     def _past_limit(self, reason: str) -> ConvirError:
         return self.text.past_limit(self._lexer.offset(self.pos), reason)
-
-
-def _brackets(dense: TextDense, shape: Sequence[int]) -> bytes:
-    """What remains of a literal of this shape without its numbers."""
-    brackets = b""
-    for size in () if dense.is_splat else reversed(shape):
-        brackets = b"[" + b",".join([brackets] * size) + b"]"
-    return brackets

@@ -36,7 +36,7 @@ class TextDense:
         first = self._cursor().peek()
         if first != b'"':
             return first not in (b"[", b"")
-        digits = self._hex_digits()
+        digits = self.hex_digits()
         if digits is None or digits[1] - digits[0] != 2 * (element_size(self.type.element) or 0):
             return False
         return self.type.element != "i1" or self._count() > 8
@@ -55,7 +55,7 @@ class TextDense:
         if self._is_listed():
             numbers = self._listed()
             return None if numbers is None else pack(numbers, element)
-        digits = self._hex_digits()
+        digits = self.hex_digits()
         if digits is None:
             return None
         raw = self._unhexed(digits)
@@ -74,7 +74,7 @@ class TextDense:
     def _is_listed(self) -> bool:
         return self._keyword == b"dense" and self._cursor().peek() != b'"'
 
-    def _hex_digits(self) -> Span | None:
+    def hex_digits(self) -> Span | None:
         """None if the data is elided, or is a string."""
         cursor = self._cursor()
         if self._keyword == b"dense":
