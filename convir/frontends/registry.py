@@ -35,7 +35,7 @@ OWN_PREFIX = "convir."
 FOLDERS: Mapping[str, tuple[str, ...]] = {
     "builtin": (
         *("builtin", "func", "util", "tensor", "memref", "bufferization"),
-        *("arith", "math", "index", "cf", "quant", "shape"),
+        *("affine", "arith", "math", "index", "cf", "quant", "shape"),
     ),
     "convir": ("convir",),
     "linalg": ("linalg",),

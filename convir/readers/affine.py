@@ -1,16 +1,20 @@
 """Decodes `affine_map<(loops)[symbols] -> (indices)>`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from convir.readers.protocol import Attribute, Opaque
 
 _TOKEN = r"[A-Za-z_][\w$.]*|0x[0-9A-Fa-f]+|[0-9]+|->|\S"
 _DIVISIONS = ("mod", "floordiv", "ceildiv")
 # No real map is this long, and the numbers of a hostile one must stay small.
-_LONGEST = 4096
+_LONGEST, _LONGEST_COMPUTED = 4096, 400
+
+
+Expression: TypeAlias = "int | str | tuple[str, Expression, Expression]"
+"""A number, a name, or an operator with its two sides."""
 
 
 class Index(NamedTuple):
@@ -29,6 +33,13 @@ class Index(NamedTuple):
         return next(iter(self.factors)) if is_plain else None
 
 
+class Expressions(NamedTuple):
+    names: list[str]
+    """The loops, and then the symbols."""
+    loop_count: int
+    results: list[Expression]
+
+
 class AffineMap(NamedTuple):
     loop_count: int
     indices: tuple[Index, ...]
@@ -43,32 +54,57 @@ def affine_maps(attribute: Attribute | None) -> list[AffineMap] | None:
     return maps if len(maps) == len(attribute) else None
 
 
+def affine_expressions(attribute: Attribute | None) -> Expressions | None:
+    """The map as it is written, if it can be read."""
+    if not isinstance(attribute, Opaque) or attribute.name != "affine_map":
+        return None
+    try:
+        return _Parser(attribute.body).map() if len(attribute.body) <= _LONGEST_COMPUTED else None
+    except (ValueError, LookupError, RecursionError):
+        return None
+
+
 @lru_cache(maxsize=256)
 def _parsed(text: str) -> AffineMap | None:
     try:
-        return _Parser(text).map()
+        names, count, results = _Parser(text).map()
+        loops = {name: Index({at: 1}) for at, name in enumerate(names[:count])}
+        return AffineMap(count, tuple(_index(result, loops) for result in results))
     except (ValueError, LookupError, RecursionError):
         return None
+
+
+def _index(expression: Expression, loops: Mapping[str, Index]) -> Index:
+    if isinstance(expression, int):
+        return Index(constant=expression)
+    if isinstance(expression, str):
+        return loops.get(expression, Index(is_linear=False))
+    operator, left, right = expression[0], *(_index(side, loops) for side in expression[1:])
+    if operator in ("+", "-"):
+        return _added(left, _scaled(right, -1 if operator == "-" else 1))
+    if operator == "*" and right.is_linear and not right.factors:
+        return _scaled(left, right.constant)
+    if operator == "*" and left.is_linear and not left.factors:
+        return _scaled(right, left.constant)
+    return _other(left, right)
 
 
 class _Parser:
     def __init__(self, text: str) -> None:
         self._tokens: list[str] = ["", *reversed(re.findall(_TOKEN, text))]
-        self._names: dict[str, Index] = {}
+        self._names: list[str] = []
 
-    def map(self) -> AffineMap:
+    def map(self) -> Expressions:
         loops = self._declared("(", ")")
-        symbols = self._declared("[", "]") if self._tokens[-1] == "[" else []
-        self._names = {name: Index({at: 1}) for at, name in enumerate(loops)}
-        self._names |= dict.fromkeys(symbols, Index(is_linear=False))
-        if len(self._names) != len(loops) + len(symbols):
+        self._names = loops + (self._declared("[", "]") if self._tokens[-1] == "[" else [])
+        if len(set(self._names)) != len(self._names):
             raise ValueError("a name is declared twice")
         self._expect("->", "(")
-        indices: list[Index] = []
-        while self._goes_on(indices, ")"):
-            indices.append(self._sum())
+        results: list[Expression] = []
+        while self._goes_on(results, ")"):
+            results.append(self._sum())
         self._expect("")
-        return AffineMap(len(loops), tuple(indices))
+        return Expressions(self._names, len(loops), results)
 
     def _declared(self, opener: str, closer: str) -> list[str]:
         self._expect(opener)
@@ -77,42 +113,38 @@ class _Parser:
             names.append(self._tokens.pop())
         return names
 
-    def _goes_on(self, items: list[Index] | list[str], closer: str) -> bool:
+    def _goes_on(self, items: Sequence[Expression], closer: str) -> bool:
         if self._accept(closer):
             return False
         if items:
             self._expect(",")
         return True
 
-    def _sum(self) -> Index:
+    def _sum(self) -> Expression:
         total = self._product()
         while sign := self._accept("+", "-"):
-            total = _added(total, _scaled(self._product(), -1 if sign == "-" else 1))
+            total = sign, total, self._product()
         return total
 
-    def _product(self) -> Index:
+    def _product(self) -> Expression:
         left = self._operand()
         while operator := self._accept("*", *_DIVISIONS):
-            right = self._operand()
-            if operator == "*" and right.is_linear and not right.factors:
-                left = _scaled(left, right.constant)
-            elif operator == "*" and left.is_linear and not left.factors:
-                left = _scaled(right, left.constant)
-            else:
-                left = _other(left, right)
+            left = operator, left, self._operand()
         return left
 
-    def _operand(self) -> Index:
+    def _operand(self) -> Expression:
         token = self._tokens.pop()
         if token == "-":
-            return _scaled(self._operand(), -1)
+            return "*", self._operand(), -1
         if token == "(":
             inner = self._sum()
             self._expect(")")
             return inner
         if token[:1].isdigit():
-            return Index(constant=int(token, 16 if "x" in token else 10))
-        return self._names[token]
+            return int(token, 16 if "x" in token else 10)
+        if token not in self._names:
+            raise LookupError(token)
+        return token
 
     def _accept(self, *tokens: str) -> str | None:
         return self._tokens.pop() if self._tokens[-1] in tokens else None

@@ -133,7 +133,20 @@ def _util_value(definition: Op) -> Attribute | None:
     return None if "is_mutable" in attributes else attributes.get("initial_value")
 
 
+def _constant_shape(parts: Parts) -> None:
+    if group := parts.clause(""):
+        parts.attributes["shape"] = Entry(group, group)
+    result_only(parts)
+
+
+def _on_indices(parts: Parts) -> None:
+    """No type is written."""
+    parts.operand_types += [_INDEX] * len(parts.operands)
+    parts.result_types += [_INDEX] * parts.result_count
+
+
 _FORMS: dict[str, Form] = {
+    **{f"affine.{name}": naming("map", _on_indices) for name in ("apply", "max", "min")},
     "arith.*": same_type,
     **{f"arith.{name}": _rounding for name in ("addf", "subf", "mulf", "divf", "truncf")},
     "arith.cmpf": naming("predicate", functional),
@@ -142,6 +155,7 @@ _FORMS: dict[str, Form] = {
     "arith.select": _select,
     "bufferization.alloc_tensor": result_only,
     "builtin.module": naming("sym_name", functional),
+    "cf.assert": naming("msg", functional),
     "func.call": naming("callee", functional),
     "func.constant": constant,
     "index.constant": constant,
@@ -154,6 +168,7 @@ _FORMS: dict[str, Form] = {
     "memref.get_global": naming("name", result_only),
     "memref.global": _global,
     "memref.subview": _strided_slice,
+    "shape.const_shape": _constant_shape,
     "tensor.collapse_shape": _reshape,
     "tensor.empty": result_only,
     "tensor.expand_shape": _reshape,

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from functools import partial
 
 from convir._errors import UnsupportedError
-from convir.frontends.builtin import tensors
+from convir.frontends.builtin import sizes, tensors
 from convir.frontends.common.node import Node
-from convir.frontends.common.table import Row, elementwise, shape_only
+from convir.frontends.common.table import Read, Row, elementwise, shape_only
 from convir.shapes.ops.arithmetic import Elementwise
 from convir.shapes.ops.terms import Term
 
@@ -35,8 +35,8 @@ def _cast(values: str | None, function: str = "convert") -> Row:
     return Row(read, (1,), values, folds=bool(function))
 
 
-def _comparison(values: str) -> Row:
-    return Row(partial(_applied, "", element="i1"), (2,), values)
+def _on_sizes(read: Read, operands: tuple[int, ...] | None = None) -> Row:
+    return Row(read, operands, None, folds=True)
 
 
 def _alike(functions: Mapping[str, str], count: int) -> dict[str, Row]:
@@ -61,6 +61,8 @@ def _rows(names: str, row: Row) -> dict[str, Row]:
 
 _SAME_NAME = "ceil erf erfc exp expm1 floor log log1p rsqrt sqrt tanh"
 
+_UNSIGNED = {"ceildiv": "ceil_div", "div": "div", "max": "max", "min": "min", "rem": "remainder"}
+
 _ARITH = {
     **_alike({"andi": "and", "ori": "or", "xori": "xor", "maximumf": "max", "minimumf": "min"}, 2),
     **_alike({"negf": "neg"}, 1),
@@ -71,16 +73,21 @@ _ARITH = {
     "floordivsi": _binary("floor_div", "scalars.floor_divide"),
     "ceildivsi": _binary("ceil_div", None),
     "remsi": _binary("remainder", None),
-    "cmpf": _comparison("scalars.compare_floats"),
-    "cmpi": _comparison("scalars.compare_integers"),
+    "cmpf": Row(partial(_applied, "", element="i1"), (2,), "scalars.compare_floats"),
+    "cmpi": Row(sizes.compare_integers, (2,), "scalars.compare_integers", folds=True),
+    **{
+        f"{name}ui": _on_sizes(partial(sizes.unsigned, own), (2,))
+        for name, own in _UNSIGNED.items()
+    },
     **_rows("extf extsi fptosi index_cast sitofp trunci", _cast("scalars.signed")),
     "truncf": _cast("scalars.rounded"),
-    **_rows("extui uitofp", _cast("scalars.unsigned_cast", "")),
-    **_rows("bitcast convertf fptoui index_castui", _cast(None, "")),
+    **_rows("extui uitofp", Row(sizes.widened, (1,), "scalars.unsigned_cast", folds=True)),
+    **_rows("fptoui index_castui", _on_sizes(sizes.widened, (1,))),
+    **_rows("bitcast convertf", _cast(None, "")),
     **shape_only(
-        """addui_extended ceildivui divui flush_denormals maxf maximumnumf maxnumf maxui minf
-        minimumnumf minnumf minui mulsi_extended mului_extended remf remui scaling_extf
-        scaling_truncf shli shrsi shrui subui_extended""",
+        """addui_extended flush_denormals maxf maximumnumf maxnumf minf minimumnumf minnumf
+        mulsi_extended mului_extended remf scaling_extf scaling_truncf shli shrsi shrui
+        subui_extended""",
         broadcasts=False,
     ),
 }
@@ -102,7 +109,10 @@ _INDEX = {
     **{f"{name}s": _binary(name, None) for name in ("div", "max", "min")},
     "floordivs": _binary("floor_div", None),
     "ceildivs": _binary("ceil_div", None),
+    "rems": _binary("remainder", None),
+    **{f"{name}u": _ARITH[f"{name}ui"] for name in _UNSIGNED},
     "casts": _cast(None),
+    "castu": _ARITH["index_castui"],
 }
 
 _TENSOR = {
@@ -112,10 +122,13 @@ _TENSOR = {
     "dim": Row(tensors.dim, (2,)),
     "empty": Row(tensors.empty, values="tensors.empty"),
     "expand_shape": Row(tensors.expand_shape),
-    "extract": Row(tensors.extract, values="tensors.extract"),
+    "extract": Row(tensors.extract, values="tensors.extract", folds=True),
     "extract_slice": Row(tensors.extract_slice),
+    "from_elements": _on_sizes(sizes.from_elements),
     "insert_slice": Row(tensors.insert_slice, values="tensors.insert_slice"),
     "pad": Row(tensors.pad, values="tensors.pad"),
+    "rank": _on_sizes(sizes.rank, (1,)),
+    "reshape": Row(tensors.reshape, (2,)),
     "splat": Row(tensors.splat, values=None),
     "yield": Row(role="yield"),
 }
@@ -133,6 +146,7 @@ _MEMREF = {
 _FUNC = {"call": Row(role="call"), "return": Row(role="return")}
 
 _DIALECTS: Mapping[str, Mapping[str, Row]] = {
+    "affine": {name: _on_sizes(partial(sizes.affine, name)) for name in ("apply", "max", "min")},
     "arith": _ARITH,
     "bufferization": {
         **shape_only("clone to_buffer to_memref to_tensor", broadcasts=False),
@@ -142,7 +156,7 @@ _DIALECTS: Mapping[str, Mapping[str, Row]] = {
     "builtin": {
         "unrealized_conversion_cast": Row(tensors.unrealized_cast, values="tensors.unrealized_cast")
     },
-    "cf": {"assert": Row(_no_result, values="scalars.skip_assertion")},
+    "cf": {"assert": Row(sizes.assert_, values="scalars.skip_assertion")},
     "func": _FUNC,
     "index": _INDEX,
     "math": _MATH,
@@ -154,6 +168,13 @@ _DIALECTS: Mapping[str, Mapping[str, Row]] = {
         "div": _INDEX["floordivs"],
         "dim": _TENSOR["dim"],
         "shape_of": Row(tensors.shape_of, (1,)),
+        "broadcast": _on_sizes(sizes.broadcast_shapes),
+        "const_shape": _on_sizes(sizes.constant_shape),
+        "cstr_broadcastable": Row(sizes.require_broadcastable, values=None),
+        "from_extents": _on_sizes(sizes.from_extents),
+        "get_extent": _on_sizes(sizes.extent, (2,)),
+        "num_elements": _on_sizes(sizes.element_count, (1,)),
+        **_rows("index_to_size size_to_index to_extent_tensor", elementwise("identity")),
     },
     "tensor": _TENSOR,
     "util": _FUNC,

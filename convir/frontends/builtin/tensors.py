@@ -6,36 +6,28 @@ from itertools import count
 from convir._errors import UnsupportedError
 from convir.frontends.builtin.syntax import DYNAMIC
 from convir.frontends.common.node import Node, ranked
+from convir.frontends.common.sizes import size_in
 from convir.readers.attributes import integers
 from convir.readers.overlay import source_op
 from convir.shapes.findings import RuleError
 from convir.shapes.layout import Shape, Size, agree
 from convir.shapes.ops.arithmetic import Destination, Elementwise
 from convir.shapes.ops.axes import require_at_least, require_length
-from convir.shapes.ops.selection import Concat, Pad, Slice, cut
+from convir.shapes.ops.selection import Concat, Gather, Pad, Slice, cut
 from convir.shapes.ops.shaping import Broadcast, Reshape, SizeOf, product
 from convir.shapes.ops.terms import Term, scalar, vector
 
 
-def _index(node: Node, at: int) -> Size:
-    node.operand_type(at)
-    try:
-        return node.integer(at)
-    except UnsupportedError:
-        node.variable = node.operands[at]
-        return None
-
-
 def _mixed(node: Node, name: str, places: Iterator[int]) -> Shape:
     """A list in which each dynamic entry is the operand at the next of these places."""
-    return tuple(_index(node, next(places)) if n == DYNAMIC else n for n in node.integers(name))
+    return tuple(size_in(node, next(places)) if n == DYNAMIC else n for n in node.integers(name))
 
 
 def _allocated(node: Node, first: int) -> Broadcast:
     """The result's dynamic sizes are the operands from this one on."""
     places, written = count(first), source_op(node).result_types
     shape = ranked(written[0].shape if written else node.result_type().shape)
-    sizes = tuple(_index(node, next(places)) if size is None else size for size in shape)
+    sizes = tuple(size_in(node, next(places)) if size is None else size for size in shape)
     require_at_least("shape", sizes, 0)
     return Broadcast(sizes, ())
 
@@ -51,7 +43,7 @@ def splat(node: Node) -> Term:
 
 
 def dim(node: Node) -> Term:
-    shape, axis = node.input().shape, _index(node, 1)
+    shape, axis = node.input().shape, size_in(node, 1)
     if shape is None or axis is None:
         return scalar(None, "index")
     if not 0 <= axis < len(shape):
@@ -120,8 +112,12 @@ def expand_shape(node: Node) -> Term:
             sizes[group[0]] = SizeOf(axis)
         elif len(unknown) == 1 and whole is not None:
             others = product(wanted[at] for at in group if at not in unknown)
-            sizes[unknown[0]] = whole // others if others else None
+            sizes[unknown[0]] = node.quotient(whole, others) if others else None
     return node.input().then(Reshape(tuple(sizes)))
+
+
+def reshape(node: Node) -> Term:
+    return node.input().then(Reshape(node.sizes(1)))
 
 
 def slice_of(node: Node, whole: int) -> Slice:
@@ -163,8 +159,12 @@ def insert_slice(node: Node) -> Term:
 
 
 def extract(node: Node) -> Term:
-    """Its indices were computed for the sizes as they are, so none follows."""
+    """Its indices were computed for the sizes as they are, so it follows only a list of sizes."""
     node.require_operands((node.rank() + 1,))
     if any(index.shape for index in node.inputs(1)):
         raise UnsupportedError("it needs scalars as its indices")
-    return Term((), node.input().element)
+    if node.rank() > 1 or node.known.numbers_of(node.operands[0]) is None:
+        return Term((), node.input().element)
+    if not node.rank():
+        return node.input().then(Reshape(()))
+    return node.input().then(Gather(0), scalar(size_in(node, 1)))

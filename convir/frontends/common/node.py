@@ -12,7 +12,7 @@ from convir.readers.attributes import numbers
 from convir.readers.overlay import OverlaidOp, Overlay
 from convir.readers.protocol import Op, Opaque, Type, Value
 from convir.shapes.findings import Finding, counted
-from convir.shapes.layout import Shape
+from convir.shapes.layout import Shape, Size
 from convir.shapes.ops.axes import position
 from convir.shapes.ops.folding import MOST_NUMBERS, Numbers
 from convir.shapes.ops.terms import Number, Term
@@ -48,6 +48,8 @@ class Node(OverlaidOp):
         """What its row has read."""
         self.variable: Value | None = None
         """An operand whose numbers were asked for, and are not all known."""
+        self.divisions: list[tuple[float, float]] = []
+        """Each size that the row has divided outside its terms, with the divisor."""
 
     @property
     def operands(self) -> Sequence[Value]:
@@ -143,6 +145,13 @@ class Node(OverlaidOp):
         return position(
             self.integer(*places, default=default), self.rank() if rank is None else rank
         )
+
+    def quotient(self, size: Size, divisor: int) -> Size:
+        """Rounded down. `convir sizes` must hear of every division, to know what repeats."""
+        if size is None:
+            return None
+        self.divisions.append((size, divisor))
+        return size // divisor
 
     def word(self, place: Where, choices: Collection[str] = (), default: str | None = None) -> str:
         """A string, or an enumeration's case, bare or in its dialect's attribute."""

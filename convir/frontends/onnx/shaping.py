@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from convir._errors import UnsupportedError
 from convir.frontends.common.node import Node, Where, known
+from convir.frontends.common.sizes import filled
 from convir.frontends.onnx.opsets import before, moved, since
 from convir.readers.attributes import dense, is_external
 from convir.shapes.arithmetic import ceil_div
@@ -51,8 +52,9 @@ def range_(node: Node) -> Term:
     if not step or not math.isfinite(count := (limit - start) / step):
         raise UnsupportedError("its range has no end")
     count, element = max(math.ceil(count), 0), node.input().element
+    node.divisions.append((limit - start, step))
     if count > MOST_NUMBERS:
-        raise UnsupportedError(f"convir computes only ranges of up to {MOST_NUMBERS} values")
+        return filled((count,), element)
     return vector([start + at * step for at in range(count)], element)
 
 
@@ -117,6 +119,7 @@ def split(node: Node) -> list[Term]:
         message = f"cannot split {whole or '?'} into {count} parts of {list(sizes[:16])}"
         raise RuleError("operand-shape", message)
     cuts: list[range | None] = [None] * count
+    node.divisions += [(whole, count)] if whole and count and not sizes else []
     if sizes or (count and whole is not None):
         ends = list(accumulate(sizes or [ceil_div(whole or 0, count)] * count, initial=0))
         asked = node.integer(since(node, "num_outputs", 18), default=count)
@@ -184,7 +187,7 @@ def pad(node: Node) -> Term:
 def depth_to_space(node: Node) -> Term:
     block, is_depth_first = _block(node, 11)
     depth, height, width = node.shape()[1], SizeOf(2), SizeOf(3)
-    channels = depth and depth // block**2
+    channels = node.quotient(depth, block**2)
     parts, order = (channels, block, block), (0, 1, 4, 2, 5, 3)
     if is_depth_first:
         parts, order = (block, block, channels), (0, 3, 4, 1, 5, 2)
@@ -194,7 +197,7 @@ def depth_to_space(node: Node) -> Term:
 
 def space_to_depth(node: Node) -> Term:
     block, is_depth_first = _block(node, 28)
-    rows, columns = (size and size // block for size in node.shape()[2:])
+    rows, columns = (node.quotient(size, block) for size in node.shape()[2:])
     blocks = node.input().then(Reshape((SizeOf(0), SizeOf(1), rows, block, columns, block)))
     blocks = blocks.then(Transpose((0, 3, 5, 1, 2, 4) if is_depth_first else (0, 1, 3, 5, 2, 4)))
     return blocks.then(Reshape.merging(blocks.shape or (), [[0], [1, 2, 3], [4], [5]]))

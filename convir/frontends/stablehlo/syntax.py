@@ -106,6 +106,8 @@ def _forms(dialect: str) -> dict[str, Form]:
         "convolution": _convolution(dialect),
         "custom_call": naming("call_target_name", functional),
         "dot_general": _dot_general,
+        "dynamic_broadcast_in_dim": renaming(functional, dims="broadcast_dimensions"),
+        "dynamic_slice": renaming(functional, sizes="slice_sizes"),
         "dynamic_conv": _convolution(dialect),
         "get_dimension_size": renaming(functional, dim="dimension"),
         "pad": renaming(

@@ -4,9 +4,10 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from convir._errors import UnsupportedError
-from convir.frontends.common.layers import per_channel
+from convir.frontends.common.layers import is_float, per_channel
 from convir.frontends.common.node import Node, ranked
 from convir.frontends.common.table import Row, elementwise, like_input, shape_only, window_rows
+from convir.frontends.stablehlo import dynamic
 from convir.frontends.stablehlo.body import reduction_of
 from convir.frontends.stablehlo.windows import WINDOWS
 from convir.readers.attributes import named_integers
@@ -30,6 +31,15 @@ def _compare(node: Node) -> Term:
     direction = node.word("comparison_direction", ("EQ", "NE", "LT", "LE", "GT", "GE"))
     function = "" if node.word("compare_type", default="") == "TOTALORDER" else direction.lower()
     return node.input(0).then(_alike(function), node.input(1), element="i1")
+
+
+def _not(node: Node) -> Term:
+    return node.input().then(_alike("logical_not" if node.input().element == "i1" else ""))
+
+
+def _sign(node: Node) -> Term:
+    """No function says that of a negative zero."""
+    return node.input().then(_alike("" if is_float(node.input().element) else "sign"))
 
 
 def _convert(node: Node) -> Term:
@@ -146,8 +156,8 @@ _BINARY = {
     **{"maximum": "max", "minimum": "min", "and": "and", "or": "or", "xor": "xor"},
 }
 _SHAPE_ONLY = """
-    atan2 cbrt cosine count_leading_zeros not popcnt reduce_precision remainder round_nearest_afz
-    shift_left shift_right_arithmetic shift_right_logical sign sine tan
+    atan2 cbrt cosine count_leading_zeros popcnt reduce_precision round_nearest_afz
+    shift_left shift_right_arithmetic shift_right_logical sine tan
 """
 _FUNCTIONS = "acos acosh asin asinh atanh cosh erf sinh"
 _BROADCASTING = "add and atan2 divide maximum minimum multiply or power remainder subtract xor"
@@ -177,6 +187,18 @@ _ROWS: Mapping[str, Row] = {
     "dot_general": Row(_dot_general, (2,), "products.dot_general"),
     "reduce": Row(_reduce, values="products.reduce"),
     "return": Row(role="yield"),
+    "not": Row(_not, (1,), None, folds=True),
+    "remainder": elementwise("remainder", 2, values=None, broadcasts=False),
+    "sign": Row(_sign, (1,), None, folds=True),
+    "custom_call": Row(dynamic.custom_call, values=None),
+    "dynamic_broadcast_in_dim": Row(dynamic.broadcast_in_dim, (2,)),
+    "dynamic_iota": Row(dynamic.iota, (1,), None),
+    "dynamic_pad": Row(dynamic.pad, (5,)),
+    "dynamic_reshape": Row(dynamic.reshape, (2,)),
+    "dynamic_slice": Row(dynamic.slice_, values=None),
+    "dynamic_update_slice": Row(dynamic.update_slice, values=None),
+    "real_dynamic_slice": Row(dynamic.real_slice, (4,)),
+    **dict.fromkeys(("dynamic_gather", "gather"), Row(dynamic.gather, (2, 3), None)),
 }
 
 _DIALECTS: Mapping[str, Mapping[str, Row]] = {

@@ -15,6 +15,7 @@ from convir.frontends.common.table import (
     shape_only,
     window_rows,
 )
+from convir.frontends.tensorflow import dynamic
 from convir.frontends.tensorflow.windows import WINDOWS
 from convir.shapes.ops.arithmetic import Elementwise, Reduce
 from convir.shapes.ops.axes import position, positions, require_length
@@ -30,6 +31,10 @@ def _unquantized(read: Read, count: int) -> Row:
 
 def _elementwise(function: str, count: int = 1) -> Row:
     return elementwise(function, count, values="layers.unquantized")
+
+
+def _on_sizes(read: Read) -> Row:
+    return Row(read, values=None, folds=True)
 
 
 def _fused(
@@ -58,10 +63,10 @@ def _softmax(node: Node, has_beta: bool = False) -> Term:
     return logits.then(Elementwise("softmax", (-1,)))
 
 
-def _equal(node: Node) -> Term:
+def _equal(function: str, node: Node) -> Term:
     if not node.flag("incompatible_shape_error", default=True):
         raise UnsupportedError("it gives a scalar for shapes that do not broadcast")
-    return node.input().then(Elementwise(), node.input(1), element="i1")
+    return node.input().then(Elementwise(function), node.input(1), element="i1")
 
 
 def _select(node: Node) -> Term:
@@ -119,11 +124,14 @@ def _distinct_axes(node: Node, axes: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(dict.fromkeys(position(axis, node.rank()) for axis in axes))
 
 
+def _reduce(function: str, node: Node) -> Term:
+    axes = _distinct_axes(node, node.integers(1)) if node.rank() else ()
+    return node.input().then(Reduce(function, axes, node.flag("keep_dims")))
+
+
 def _mean(node: Node) -> Term:
     """That of integers rounds toward zero."""
-    data, axes = node.input(), _distinct_axes(node, node.integers(1)) if node.rank() else ()
-    function = "mean" if is_float(data.element) else "truncated_mean"
-    return data.then(Reduce(function, axes, node.flag("keep_dims")))
+    return _reduce("mean" if is_float(node.input().element) else "truncated_mean", node)
 
 
 def _pad(node: Node) -> Term:
@@ -177,22 +185,32 @@ def _expand_dims(node: Node) -> Term:
 
 def _strided_slice(node: Node, has_offset: bool = False) -> Term:
     names = ("begin", "end", "shrink_axis", "ellipsis", "new_axis")
-    open_begins, open_ends, shrinks, *others = (node.integer(f"{n}_mask", default=0) for n in names)
-    if any(others) or (has_offset and node.flag("offset")):
-        raise UnsupportedError("convir knows only its begin, end and shrink masks")
+    masks = (node.integer(f"{name}_mask", default=0) for name in names)
+    open_begins, open_ends, shrinks, ellipsis, news = masks
+    if ellipsis & (ellipsis - 1) or (has_offset and node.flag("offset")):
+        raise UnsupportedError("it has two ellipses, or ends that are offsets")
     begins, ends, steps = map(node.sizes, (1, 2, 3))
     require_length("end", ends, len(begins))
     require_length("strides", steps, len(begins))
-    cuts: dict[int, range | None] = dict.fromkeys(range(len(begins)))
-    shrunk = [axis for axis in cuts if shrinks >> axis & 1]
-    for axis, (begin, end, step) in enumerate(zip(begins, ends, steps)):
-        no_begin, no_end = open_begins >> axis & 1, open_ends >> axis & 1
-        if axis in shrunk:
+    taking = sum(not (ellipsis | news) >> at & 1 for at in range(len(begins)))
+    cuts: dict[int, range | None] = {}
+    shrunk, added = list[int](), list[int]()
+    for at, (begin, end, step) in enumerate(zip(begins, ends, steps)):
+        no_begin, no_end, axis = open_begins >> at & 1, open_ends >> at & 1, len(cuts)
+        if ellipsis >> at & 1:
+            cuts |= dict.fromkeys(range(axis, axis + node.rank() - taking), cut())
+        elif news >> at & 1:
+            added.append(axis - len(shrunk) + len(added))
+        elif shrinks >> at & 1:
+            shrunk.append(axis)
             cuts[axis] = None if begin is None else cut(begin, begin + 1 or None)
         elif step is not None and (no_begin or begin is not None) and (no_end or end is not None):
             cuts[axis] = cut(None if no_begin else begin, None if no_end else end, step)
+        else:
+            cuts[axis] = None
     part = node.input().then(Slice.along(cuts, node.rank()))
-    return part.then(Reshape.squeezing(part.shape or (), shrunk)) if shrunk else part
+    part = part.then(Reshape.squeezing(part.shape or (), shrunk)) if shrunk else part
+    return part.then(Reshape.unsqueezing(len(part.shape or ()), added)) if added else part
 
 
 # The first of these words in a window's name gives the function for its values.
@@ -206,6 +224,11 @@ def _window_values(name: str) -> str:
     function = next((own for word, own in _WINDOW_VALUES.items() if word in name), "convolution")
     return f"{name.partition('.')[0]}.{function}"
 
+
+_ORDERS = {
+    **{"gt": ("Greater", "greater"), "ge": ("GreaterEqual", "greater_equal")},
+    **{"lt": ("Less", "less"), "le": ("LessEqual", "less_equal")},
+}
 
 _IN_BOTH: Mapping[tuple[str, str], Row] = {
     ("ExpandDims", "expand_dims"): Row(_expand_dims, (2,)),
@@ -227,6 +250,40 @@ _IN_BOTH: Mapping[tuple[str, str], Row] = {
     ("MirrorPad", "mirror_pad"): Row(_pad, values=None),
     ("PadV2", "padv2"): Row(_pad, values=None),
     ("Select", "select"): Row(_select, values=None),
+    ("BatchToSpaceND", "batch_to_space_nd"): Row(dynamic.batch_to_space, (3,), None),
+    ("BroadcastTo", "broadcast_to"): _on_sizes(dynamic.broadcast_to),
+    ("Cast", "cast"): _on_sizes(dynamic.cast),
+    ("Ceil", "ceil"): elementwise("ceil", values=None),
+    ("DepthToSpace", "depth_to_space"): Row(dynamic.depth_to_space, (1,), None),
+    ("Fill", "fill"): _on_sizes(dynamic.fill),
+    ("Floor", "floor"): elementwise("floor", values=None),
+    ("FloorDiv", "floor_div"): elementwise("floor_div", 2, values=None),
+    ("FloorMod", "floor_mod"): elementwise("mod", 2, values=None),
+    ("GatherV2", "gather"): _on_sizes(dynamic.gather),
+    ("LogicalAnd", "logical_and"): elementwise("and", 2, values=None),
+    ("LogicalNot", "logical_not"): elementwise("logical_not", values=None),
+    ("LogicalOr", "logical_or"): elementwise("or", 2, values=None),
+    ("Max", "reduce_max"): Row(partial(_reduce, "max"), (2,), None),
+    ("Min", "reduce_min"): Row(partial(_reduce, "min"), (2,), None),
+    ("Neg", "neg"): elementwise("neg", values=None),
+    ("Prod", "reduce_prod"): _on_sizes(partial(_reduce, "product")),
+    ("Range", "range"): Row(dynamic.range_, (3,), None),
+    ("ResizeBilinear", "resize_bilinear"): Row(dynamic.resize, (2,), None),
+    ("ResizeNearestNeighbor", "resize_nearest_neighbor"): Row(dynamic.resize, (2,), None),
+    ("SelectV2", "select_v2"): elementwise("select", 3, values=None),
+    ("Slice", "slice"): _on_sizes(dynamic.slice_),
+    ("SpaceToBatchND", "space_to_batch_nd"): Row(dynamic.space_to_batch, (3,), None),
+    ("SpaceToDepth", "space_to_depth"): Row(dynamic.space_to_depth, (1,), None),
+    ("Split", "split"): _on_sizes(dynamic.split),
+    ("SplitV", "split_v"): _on_sizes(dynamic.split_by_sizes),
+    ("Sum", "sum"): Row(partial(_reduce, "sum"), (2,), None),
+    ("Tile", "tile"): _on_sizes(dynamic.tile),
+    ("Unpack", "unpack"): _on_sizes(dynamic.unpack),
+    ("ZerosLike", "zeros_like"): Row(like_input, (1,), None),
+    **{
+        names: elementwise(function, 2, values=None, element="i1")
+        for function, names in _ORDERS.items()
+    },
 }
 
 _TF: Mapping[str, Row] = {
@@ -243,13 +300,14 @@ _TF: Mapping[str, Row] = {
     "StridedSlice": Row(_strided_slice, (4,)),
     # These do not run.
     **shape_only(
-        """Abs AddN Atan2 BitwiseAnd BitwiseOr BitwiseXor Cast Ceil ClipByValue Cos Div Elu Erf Exp
-        Expm1 FakeQuantWithMinMaxArgs FakeQuantWithMinMaxVars Floor FloorDiv LRN Log Log1p
-        LogSoftmax LogicalAnd LogicalNot LogicalOr Mod Neg Pow Reciprocal Round SelectV2 Selu Sign
-        Sin Softplus Softsign Sqrt Square SquaredDifference StopGradient Tan"""
+        """Abs AddN Atan2 BitwiseAnd BitwiseOr BitwiseXor ClipByValue Cos Div Elu Erf Exp Expm1
+        FakeQuantWithMinMaxArgs FakeQuantWithMinMaxVars LRN Log Log1p LogSoftmax Mod OnesLike Pow
+        Reciprocal Round Selu Sign Sin
+        Softplus Softsign Sqrt Square SquaredDifference StopGradient Tan"""
     ),
-    **shape_only("Greater GreaterEqual Less LessEqual", element="i1"),
-    **dict.fromkeys(("Equal", "NotEqual"), Row(_equal, values=None)),
+    "Assert": Row(dynamic.assert_, values=None),
+    "Equal": _on_sizes(partial(_equal, "eq")),
+    "NotEqual": _on_sizes(partial(_equal, "ne")),
     **dict.fromkeys(("FusedBatchNorm", "FusedBatchNormV2"), Row(_batch_norm, values=None)),
     **dict.fromkeys(
         ("UniformQuantize", "UniformDequantize"),
@@ -257,7 +315,7 @@ _TF: Mapping[str, Row] = {
     ),
     "Dequantize": Row(partial(_per_axis, "axis"), values=None),
     "Concat": Row(partial(_concat, axis=0, start=1), values=None),
-    "Size": Row(_size, values=None),
+    "Size": _on_sizes(_size),
 }
 
 _TFL: Mapping[str, Row] = {
@@ -272,12 +330,12 @@ _TFL: Mapping[str, Row] = {
     "strided_slice": Row(partial(_strided_slice, has_offset=True), (4,)),
     # These do not run.
     **shape_only(
-        """abs add_n atan2 bitwise_xor cast ceil cos elu exp fake_quant floor floor_div gelu
-        l2_normalization local_response_normalization log log_softmax logical_and logical_not
-        logical_or neg pow prelu relu_0_to_1 relu_n1_to_1 round select_v2 sign sin sqrt square
-        squared_difference"""
+        """abs add_n atan2 bitwise_xor cos elu exp fake_quant gelu l2_normalization
+        local_response_normalization log log_softmax pow prelu relu_0_to_1 relu_n1_to_1 round sign
+        sin sqrt square squared_difference"""
     ),
-    **shape_only("equal not_equal greater greater_equal less less_equal", element="i1"),
+    "equal": _on_sizes(partial(_equal, "eq")),
+    "not_equal": _on_sizes(partial(_equal, "ne")),
 }
 
 OPS: Mapping[str, Row] = {

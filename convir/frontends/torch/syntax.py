@@ -5,7 +5,7 @@ from __future__ import annotations
 from convir.readers.mlir.cursor import Cursor
 from convir.readers.mlir.definitions import Definitions
 from convir.readers.mlir.dialects import VALUE, ReadElement, Syntax
-from convir.readers.mlir.forms import Form, naming, result_only, signature
+from convir.readers.mlir.forms import Form, functional, naming, result_only, signature
 from convir.readers.mlir.numbers import read_integer, read_number
 from convir.readers.mlir.parts import Entry, Parts
 from convir.readers.protocol import Attribute, Span, Type
@@ -76,6 +76,7 @@ SYNTAX = Syntax(
         "torch.constant.int": _constant(Type("other", text="!torch.int")),
         "torch.constant.none": _constant(Type("none", text="!torch.none")),
         "torch.constant.str": _constant(Type("other", text="!torch.str")),
+        "torch.runtime.assert": naming("message", functional),
         **dict.fromkeys(_LITERALS, _literal),
     },
     types={"torch.none": _none, "torch.tensor": _tensor, "torch.vtensor": _value_tensor},

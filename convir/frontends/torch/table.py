@@ -18,6 +18,7 @@ from convir.frontends.common.layers import (
 )
 from convir.frontends.common.node import Node, not_constant
 from convir.frontends.common.table import IDENTITY, Row, elementwise, like_input, window_rows
+from convir.frontends.torch import dynamic
 from convir.frontends.torch.promotion import DTYPES, common_element, promoted
 from convir.frontends.torch.windows import WINDOWS, list_maker
 from convir.shapes.findings import RuleError
@@ -288,7 +289,7 @@ _ATEN: Mapping[str, Row] = {
     "linear": Row(_linear, (2, 3)),
     "addmm": Row(_addmm, (5,)),
     "mean.dim": Row(_mean, (3, 4)),
-    **dict.fromkeys(("view", "reshape"), Row(_reshape, (2,))),
+    **dict.fromkeys(("view", "_unsafe_view", "reshape"), Row(_reshape, (2,))),
     "unsqueeze": Row(_unsqueeze, (2,)),
     "squeeze.dim": Row(_squeeze, (2,)),
     "flatten.using_ints": Row(_flatten, (3,)),
@@ -298,7 +299,7 @@ _ATEN: Mapping[str, Row] = {
     "cat": Row(_concat, (2,)),
     "slice.Tensor": Row(_slice, (5,)),
     "constant_pad_nd": Row(partial(_pad, has_value=True), (3,)),
-    "size.int": Row(_size, (2,)),
+    **dict.fromkeys(("size.int", "sym_size.int"), Row(_size, (2,))),
     **{f"{name}.int": elementwise(own, 2, values=None) for name, own in _ON_SIZES.items()},
     # These do not run.
     **dict.fromkeys(_SHAPE_ONLY.split(), Row(_broadcast, values=None)),
@@ -312,13 +313,19 @@ _ATEN: Mapping[str, Row] = {
     ),
     "quantize_per_channel": Row(_quantize_per_channel, values=None),
     "prelu": Row(_prelu, values=None),
-    **dict.fromkeys(("pad", "reflection_pad2d", "replication_pad2d"), Row(_pad, values=None)),
+    "pad": Row(_pad, values=None),
+    **{
+        f"{mode}_pad{rank}d": Row(_pad, values=None)
+        for mode in ("reflection", "replication")
+        for rank in (1, 2, 3)
+    },
     "mean": Row(_mean_of_all, values=None),
-    "dim": Row(_rank, values=None),
-    "size": Row(_shape, values=None),
+    "dim": Row(_rank, values=None, folds=True),
+    **dict.fromkeys(("size", "_shape_as_tensor"), Row(_shape, values=None, folds=True)),
 }
 
 OPS: Mapping[str, Row] = {
+    **dynamic.ROWS,
     **{f"torch.aten.{name}": row for name, row in _ATEN.items()},
     **window_rows(
         WINDOWS, lambda name: f"windows.{'pooling' if 'pool' in name else 'convolution'}"

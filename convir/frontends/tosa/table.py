@@ -53,6 +53,14 @@ def _rescale(node: Node) -> Term:
     return per_channel(node, -1, stop=3) if node.input().shape else like_input(node)
 
 
+def _cast(node: Node) -> Term:
+    """Between integers it is C's, which is all that sizes need."""
+    elements = node.input().element, node.result_type().element
+    if all(element in ("i32", "i64") for element in elements):
+        return node.input().then(Elementwise("convert"), element=elements[1])
+    return like_input(node)
+
+
 def _reshape(node: Node) -> Term:
     sizes = (size and max(size, REST) for size in node.sizes(1, "new_shape"))
     return node.input().then(Reshape(tuple(sizes)))
@@ -159,7 +167,7 @@ _ROWS: Mapping[str, Row] = {
     "minimum": elementwise("min", 2, values="arithmetic.extreme"),
     "mul": Row(_mul, (2, 3), "arithmetic.mul", folds=True),
     "negate": Row(like_input, (1, 3), "arithmetic.negate"),
-    "cast": Row(like_input, (1,), "rescale.cast"),
+    "cast": Row(_cast, (1,), "rescale.cast", folds=True),
     "rescale": Row(_rescale, (1, 3, 5), "rescale.rescale"),
     "table": Row(like_input, (1, 2), "lookups.table"),
     "concat": Row(_concat),

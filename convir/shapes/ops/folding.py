@@ -55,6 +55,10 @@ def _ceil(number: float) -> float:
     return -(-number // 1)
 
 
+def _sign(number: float) -> int:
+    return (number > 0) - (number < 0)
+
+
 def _select(condition: float, chosen: float, other: float) -> float:
     return chosen if condition else other
 
@@ -69,6 +73,7 @@ _FUNCTIONS: Mapping[str, Callable[..., Any]] = {
     "reciprocal": (1.0).__truediv__,
     "remainder": _remainder,
     "select": _select,
+    "sign": _sign,
 }
 
 
@@ -147,6 +152,8 @@ def _evaluate(term: Term, inputs: Sequence[Numbers]) -> Numbers:
 def _apply(function: Callable[..., Any], *numbers: Number) -> Number:
     if any(number is not None and not math.isfinite(number) for number in numbers):
         raise ValueError("what an infinity or a NaN gives is left to the engines")
+    if function is _select and numbers[0] is not None:
+        return numbers[1 if numbers[0] else 2]
     return None if None in numbers else function(*numbers)
 
 

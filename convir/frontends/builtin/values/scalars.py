@@ -8,6 +8,7 @@ from xdsl.ir import Operation, SSAValue
 
 from convir._errors import UnsupportedError
 from convir.dialect import builders as build
+from convir.frontends.builtin.sizes import INTEGER_PREDICATES
 from convir.frontends.builtin.table import rounds_to_even
 from convir.frontends.common.node import Node
 from convir.frontends.common.values.context import Context, Results
@@ -18,7 +19,6 @@ from convir.frontends.common.values.tensors import truncated
 # In the order of their numbers in generic syntax.
 _ORDERED = ("oeq", "ogt", "oge", "olt", "ole", "one", "ord")
 _UNORDERED = ("ueq", "ugt", "uge", "ult", "ule", "une", "uno")
-_SIGNED_PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge")
 
 _OPPOSITES = dict[str, str](zip(_UNORDERED, ("one", "ole", "olt", "oge", "ogt", "oeq", "ord")))
 
@@ -63,7 +63,7 @@ def compare_floats(context: Context, op: Node) -> Operation:
 
 
 def compare_integers(context: Context, op: Node) -> Operation:
-    relation = _predicate(op, _SIGNED_PREDICATES)[-2:]
+    relation = _predicate(op, INTEGER_PREDICATES[:6])[-2:]
     # Where no type is written, an `i1` shows as the ui8 that holds it.
     if op.input().element in ("i1", "ui8") and relation not in ("eq", "ne"):
         raise UnsupportedError("convir cannot order elements of i1")

@@ -1,0 +1,114 @@
+"""The terms of the ops that take their sizes as operands, and of those that stand among them."""
+
+from convir._errors import UnsupportedError
+from convir.frontends.common.node import Node, ranked
+from convir.frontends.common.sizes import assertion, filled
+from convir.readers.attributes import named_integers
+from convir.shapes.arithmetic import dilated, window_count
+from convir.shapes.findings import RuleError, show_shape
+from convir.shapes.layout import Shape, Size
+from convir.shapes.ops.axes import require_length
+from convir.shapes.ops.selection import Pad, Slice, cut
+from convir.shapes.ops.shaping import Broadcast, Reshape
+from convir.shapes.ops.terms import Term
+
+
+def reshape(node: Node) -> Term:
+    return node.input().then(Reshape(node.sizes(1)))
+
+
+def broadcast_in_dim(node: Node) -> Term:
+    return node.input().then(Broadcast(node.sizes(1), node.integers("broadcast_dimensions")))
+
+
+def iota(node: Node) -> Term:
+    return filled(node.sizes(0))
+
+
+def pad(node: Node) -> Term:
+    rule = Pad(node.sizes(2), node.sizes(3), interior=node.integers(4))
+    return node.input().then(rule, node.input(1))
+
+
+def real_slice(node: Node) -> Term:
+    lists = {name: node.sizes(at) for at, name in enumerate(("start", "limit", "strides"), 1)}
+    for name, numbers in lists.items():
+        require_length(name, numbers, node.rank())
+    cuts = (
+        None if None in own else cut(own[0], own[1], own[2] or 0) for own in zip(*lists.values())
+    )
+    return node.input().then(Slice(tuple(cuts), clamps=False))
+
+
+def slice_(node: Node) -> Term:
+    """It moves its start until the slice fits."""
+    return _part(node.input(), node.integers("slice_sizes"))
+
+
+def update_slice(node: Node) -> Term:
+    _part(node.input(), node.shape(1))
+    return Term(node.shape(), node.input().element)
+
+
+def gather(node: Node) -> Term:
+    """The axes of the slices stand at `offset_dims`, and those of the indices between them."""
+    numbers = named_integers(node.attributes.get("dimension_numbers"))
+    if not numbers:
+        raise UnsupportedError("it needs the attribute 'dimension_numbers'")
+    sizes, offsets = node.sizes("slice_sizes", 2), numbers.get("offset_dims", ())
+    gone = numbers.get("collapsed_slice_dims", ()) + numbers.get("operand_batching_dims", ())
+    kept = [size for axis, size in enumerate(sizes) if axis not in gone]
+    vector_axis = numbers.get("index_vector_dim") or (0,)
+    shape = [size for axis, size in enumerate(node.shape(1)) if axis not in vector_axis]
+    if len(kept) != len(offsets):
+        raise UnsupportedError("it needs an axis of its slices for each of 'offset_dims'")
+    for place, size in zip(offsets, kept):
+        shape.insert(place, size)
+    return Term(tuple(shape), node.input().element)
+
+
+def custom_call(node: Node) -> list[Term]:
+    """Those that JAX writes for symbolic shapes."""
+    target = node.attributes.get("call_target_name")
+    if target == "shape_assertion":
+        return assertion(node, _filled_in(node))
+    if target == "stablehlo.dynamic_reduce_window":
+        return _reduce_window(node)
+    raise UnsupportedError("convir has no rule for its target")
+
+
+def _filled_in(node: Node) -> str | None:
+    """JAX's message has a `{0}` for each further operand, and then repeats the specification."""
+    if not isinstance(message := node.attributes.get("error_message"), str):
+        return None
+    for at, value in enumerate(node.operands[1:]):
+        number, *_ = node.known.numbers_of(value) or [None]
+        message = message.replace(f"{{{at}}}", "?" if number is None else str(number))
+    return message.partition("Using the following")[0].strip()
+
+
+def _reduce_window(node: Node) -> list[Term]:
+    count = len(node.results)
+    node.require_operands((2 * count + 5,))
+    *lists, padding = (node.sizes(2 * count + at) for at in range(5))
+    axes = zip(node.shape(), *lists, padding[::2], padding[1::2])
+    return [Term(tuple(_window_count(node, *axis) for axis in axes))] * count
+
+
+def _window_count(node: Node, *numbers: Size) -> Size:
+    if None in numbers:
+        return None
+    size, kernel, stride, input_dilation, dilation, low, high = (n or 0 for n in numbers)
+    if stride < 1:
+        raise UnsupportedError("it needs positive strides")
+    padded = dilated(size, input_dilation) + low + high
+    node.divisions.append((padded, stride))
+    return max(window_count(padded, dilated(kernel, dilation), stride), 0)
+
+
+def _part(whole: Term, sizes: Shape) -> Term:
+    shape = ranked(whole.shape)
+    require_length("slice_sizes", sizes, len(shape))
+    if any(None not in (size, own) and (size or 0) > (own or 0) for size, own in zip(sizes, shape)):
+        raise RuleError("operand-shape", f"cannot fit {show_shape(sizes)} in {show_shape(shape)}")
+    return Term(sizes, whole.element)

@@ -1,0 +1,279 @@
+"""The rows of the ops that compute with sizes, or make and resize tensors by them. None runs."""
+
+from collections.abc import Mapping
+from functools import partial
+from math import floor, isfinite
+
+from convir._errors import UnsupportedError
+from convir.frontends.common.layers import cast
+from convir.frontends.common.node import Node, known, not_constant, ranked
+from convir.frontends.common.sizes import (
+    assertion,
+    filled,
+    in_blocks,
+    regrouped,
+    size_in,
+    stacked,
+    unflattened,
+)
+from convir.frontends.common.table import Read, Row, elementwise, like_input, no_tensor
+from convir.frontends.torch.windows import list_maker
+from convir.readers.protocol import Op
+from convir.shapes.layout import Size
+from convir.shapes.ops.arithmetic import Elementwise, Reduce
+from convir.shapes.ops.axes import positions
+from convir.shapes.ops.resize import Resize
+from convir.shapes.ops.selection import Gather
+from convir.shapes.ops.shaping import KEEP, REST, Broadcast, Reshape, product, tiled
+from convir.shapes.ops.terms import Term, scalar
+
+
+def _maker(node: Node, at: int) -> Op:
+    node.operand_type(at)
+    if (maker := list_maker(node.operands[at])) is None:
+        raise not_constant(node.operands[at])
+    return maker
+
+
+def _on_numbers(function: str, element: str, node: Node, wide: str | None = None) -> Term:
+    """Python's arithmetic. `wide` is what it computes in, if not `element`."""
+    first, *others = (cast(term, wide or element) for term in node.inputs())
+    is_test = element == "i1"
+    return cast(first.then(Elementwise(function), *others, element="i1" * is_test or None), element)
+
+
+def _item(element: str | None, node: Node) -> Term:
+    if product(node.shape()) != 1:
+        return scalar(None, element or node.input().element)
+    return cast(node.input().then(Reshape(())), element)
+
+
+def _as_tensor(node: Node) -> Term:
+    return cast(node.input().then(Elementwise("identity")), node.result_type().element)
+
+
+def _list_item(node: Node) -> Term:
+    if len(node.input().shape or ()) != 1:
+        raise UnsupportedError("convir follows only lists of integers")
+    return node.input().then(Gather(0), scalar(node.integer(1)))
+
+
+def _assert(node: Node) -> list[Term]:
+    has_operand = len(node.operands) > 1
+    return assertion(
+        node, node.operands[1].constant if has_operand else node.attributes.get("message")
+    )
+
+
+def _count(node: Node) -> Term:
+    return scalar(product(node.shape()))
+
+
+def _made(at: int, node: Node) -> Term:
+    return filled(node.sizes(at))
+
+
+def _like(node: Node) -> Term:
+    return like_input(node)._replace(element=None)
+
+
+def _range(count: int, node: Node) -> Term:
+    """Its first operands are the end; or the start, the end and perhaps the step."""
+    given = [node.number(at) for at in range(count)]
+    start, end, step = (*[0] * (count == 1), *given, 1)[:3]
+    if not step or not isfinite((end - start) / step):
+        raise UnsupportedError("its range has no end")
+    node.divisions.append((end - start, step))
+    return filled((max(-int((start - end) // step), 0),))
+
+
+def _expand(node: Node) -> Term:
+    return node.input().then(Broadcast(node.sizes(1)))
+
+
+def _repeat(node: Node) -> Term:
+    counts = node.integers(1)
+    added = range(len(counts) - node.rank())
+    return tiled(node.input().then(Reshape.unsqueezing(node.rank(), added)), counts)
+
+
+def _select(node: Node) -> Term:
+    return node.input().then(Gather(node.integer(1)), scalar(size_in(node, 2)))
+
+
+def _index_select(node: Node) -> Term:
+    if not node.rank():
+        raise UnsupportedError("it selects from a scalar")
+    return node.input().then(Gather(node.integer(1)), node.input(2).then(Reshape((REST,))))
+
+
+def _index(node: Node) -> Term:
+    """The indices broadcast, and stand in place of their axes if those are neighbours."""
+    maker, shape = _maker(node, 1), node.shape()
+    items = enumerate(zip(maker.operands, maker.operand_types))
+    picks = {at: node.known.term_of(*item) for at, item in items if item[1].kind != "none"}
+    if not picks or any(pick.element not in ("i32", "i64") for pick in picks.values()):
+        raise UnsupportedError("it needs tensors of integers as its indices")
+    first, *others = picks.values()
+    kept = [size for axis, size in enumerate(shape) if axis not in picks]
+    at = min(picks) if max(picks) - min(picks) < len(picks) else 0
+    picked = ranked(first.then(Elementwise(), *others).shape)
+    return Term((*kept[:at], *picked, *kept[at:]), node.input().element)
+
+
+def _stack(node: Node) -> Term:
+    maker = _maker(node, 0)
+    parts = list(map(node.known.term_of, maker.operands, maker.operand_types))
+    return stacked(parts, node.integer(1))._replace(element=None)
+
+
+def _unflatten(node: Node) -> Term:
+    return unflattened(node.input(), node.axis(1), node.sizes(2))
+
+
+def _split_axis(node: Node) -> Term:
+    return unflattened(node.input(), node.axis(1), (size_in(node, 2), REST))
+
+
+def _collapse(node: Node) -> Term:
+    axes = range(node.rank())
+    merged = axes[node.integer(1) : node.integer(2) + 1]
+    before, after = ([[at] for at in own] for own in (axes[: merged.start], axes[merged.stop :]))
+    return node.input().then(Reshape.merging(node.shape(), [*before, merged, *after]))
+
+
+def _squeeze(node: Node) -> Term:
+    """An axis of another size stays."""
+    axes = positions(node.integers(1), node.rank() or 1) if node.has(1) else range(node.rank())
+    named = list(axes)[: node.rank()]
+    sizes = known(tuple(node.shape()[axis] for axis in named))
+    ones = [axis for axis, size in zip(named, sizes) if size == 1]
+    return node.input().then(Reshape.squeezing(node.shape(), ones))
+
+
+def _shuffle(node: Node) -> Term:
+    at, factor = _image_axes(node)
+    blocks = unflattened(node.input(), at, (REST, factor, factor))
+    return regrouped(blocks, [*([n] for n in range(at + 1)), [at + 3, at + 1], [at + 4, at + 2]])
+
+
+def _unshuffle(node: Node) -> Term:
+    at, factor = _image_axes(node)
+    blocks = in_blocks(node.input(), (factor, factor), at + 1)
+    return regrouped(blocks, [*([n] for n in range(at)), [at, at + 2, at + 4], [at + 1], [at + 3]])
+
+
+def _image_axes(node: Node) -> tuple[int, int]:
+    if node.rank() < 3 or node.integer(1) < 1:
+        raise UnsupportedError("it needs three axes and a positive factor")
+    return node.rank() - 3, node.integer(1)
+
+
+def _resize(scales_at: int | None, node: Node) -> Term:
+    """To the sizes in its second operand, or else by scales. The rule says only the sizes."""
+    spatial = node.shape()[2:]
+    if node.has(1) or scales_at is None:
+        sizes = node.sizes(1)
+    else:
+        scales = [item.constant for item in _maker(node, scales_at).operands]
+        sizes = tuple(map(partial(_scaled, node), spatial, scales * len(spatial)))
+    if len(sizes) != len(spatial):
+        raise UnsupportedError("it needs a size for each spatial axis")
+    return node.input().then(Resize("nearest", (KEEP, KEEP, *sizes)))
+
+
+def _scaled(node: Node, size: Size, scale: object) -> Size:
+    if size is None or not isinstance(scale, float) or not isfinite(size * scale):
+        return None
+    node.divisions.append((size * scale, 1))
+    return floor(size * scale)
+
+
+def _reduce(keep_at: int, node: Node) -> list[Term]:
+    """No axes mean all of them."""
+    rank = node.rank()
+    axes = positions(node.integers(1, default=()), max(rank, 1))[:rank] or tuple(range(rank))
+    term = node.input().then(Reduce("other", axes, node.flag(keep_at)))._replace(element=None)
+    return [term] * len(node.results)
+
+
+def _rows(names: str, read: Read, folds: bool = False) -> dict[str, Row]:
+    return dict.fromkeys(names.split(), Row(read, values=None, folds=folds))
+
+
+def _numbers(names: str, function: str, element: str, wide: str | None = None) -> dict[str, Row]:
+    return _rows(names, partial(_on_numbers, function, element, wide=wide), folds=True)
+
+
+_TESTS = ("eq", "ne", "lt", "le", "gt", "ge")
+_MODES = {
+    "nearest": (1, 2, 3),
+    "linear": (1,),
+    "bilinear": (2,),
+    "bicubic": (2,),
+    "trilinear": (3,),
+}
+_UPSAMPLES = [f"upsample_{mode}{rank}d" for mode, ranks in _MODES.items() for rank in ranks]
+
+_ATEN: Mapping[str, Row] = {
+    **{
+        name: row
+        for test in _TESTS
+        for name, row in _numbers(f"{test}.int {test}.float", test, "i1", "f64").items()
+    },
+    **_numbers("neg.int", "neg", "i64"),
+    **_numbers("add.float add.float_int", "add", "f64"),
+    **_numbers("sub.float", "sub", "f64"),
+    **_numbers("mul.float mul.float_int mul.int_float", "mul", "f64"),
+    **_numbers("div.int div.float", "div", "f64"),
+    **_numbers("ceil.float", "ceil", "i64", "f64"),
+    **_numbers("Int.float Int.Scalar Int.bool", "identity", "i64"),
+    **_numbers("Float.Scalar", "identity", "f64"),
+    **_numbers("Bool.int", "identity", "i1"),
+    **_numbers("__and__.bool", "and", "i1"),
+    **_numbers("__or__.bool", "or", "i1"),
+    **_numbers("__not__", "logical_not", "i1"),
+    **_rows("item", partial(_item, None), folds=True),
+    **_rows("Int.Tensor IntImplicit", partial(_item, "i64"), folds=True),
+    **_rows("Float.Tensor FloatImplicit", partial(_item, "f64"), folds=True),
+    **_rows("tensor.int tensor.float scalar_tensor", _as_tensor, folds=True),
+    **_rows("__getitem__.t", _list_item, folds=True),
+    **_rows("numel", _count, folds=True),
+    **_rows("select.int", _select, folds=True),
+    **_rows("index_select", _index_select, folds=True),
+    **_rows("squeeze", _squeeze, folds=True),
+    **_rows("_assert_scalar", _assert),
+    **_rows("_assert_tensor_metadata sym_constrain_range_for_size", no_tensor),
+    **_rows("empty.memory_format full ones rand randn zeros", partial(_made, 0)),
+    **_rows("new_empty new_full new_ones new_zeros", partial(_made, 1)),
+    **_rows("empty_like full_like ones_like rand_like randn_like zeros_like", _like),
+    **_rows("cumsum fill.Scalar flip group_norm layer_norm roll", _like),
+    **_rows("native_group_norm native_layer_norm", _like),
+    **_rows("arange", partial(_range, 1)),
+    **_rows("arange.start", partial(_range, 2)),
+    **_rows("arange.start_step", partial(_range, 3)),
+    **_rows("broadcast_to expand", _expand),
+    **_rows("repeat", _repeat),
+    **_rows("index.Tensor index.Tensor_hacked_twin _unsafe_index.Tensor", _index),
+    **_rows("stack", _stack),
+    **_rows("unflatten.int", _unflatten),
+    **_rows("pixel_shuffle", _shuffle),
+    **_rows("pixel_unshuffle", _unshuffle),
+    **_rows(" ".join(_UPSAMPLES), partial(_resize, None)),
+    **_rows(" ".join(f"{name}.vec" for name in _UPSAMPLES), partial(_resize, -1)),
+    **_rows("__interpolate.size_list_scale_list", partial(_resize, 2)),
+    **_rows("amax amin max.dim min.dim sum.dim_IntList", partial(_reduce, 2)),
+    **_rows("std.correction var.correction var.dim var_mean.correction", partial(_reduce, 3)),
+}
+
+ROWS: Mapping[str, Row] = {
+    **{f"torch.aten.{name}": row for name, row in _ATEN.items()},
+    **{f"torch.prim.{name}.int": elementwise(name, 2, values=None) for name in ("max", "min")},
+    **_rows("torch.prim.NumToTensor.Scalar", _as_tensor, folds=True),
+    **_rows("torch.prims.collapse", _collapse),
+    **_rows("torch.prims.split_dim", _split_axis),
+    **_rows("torch.prims.squeeze", _squeeze, folds=True),
+    **_rows("torch.runtime.assert", _assert),
+    **_rows("torch.bind_symbolic_shape", no_tensor),
+    **_numbers("torch_c.from_i64 torch_c.to_i64", "identity", "i64"),
+}
