@@ -1,187 +1,348 @@
-"""Infers the types that a partly typed module leaves out, and checks those that it declares.
+"""Holds one op after another against its rule, and infers the types that they leave open.
 
 After an op whose declared result is wrong, the rest of the module may follow either the declared
 type or the computed one. Both are carried on, and a later op is at fault only if it fits neither.
 So one fault is reported once.
 """
 
-from __future__ import annotations
-
-from collections import ChainMap
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, cast
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from typing import NamedTuple, cast
 
 from convir._errors import ReadError
+from convir.checking import signatures
+from convir.checking.signatures import Expectation, differ
+from convir.checking.verdicts import malformed, verdict_on
 from convir.checking.walk import Outcome, Walk
-from convir.frontends.common.reading import Described, Reading, WindowReader
-from convir.frontends.registry import module_for
-from convir.readers.attributes import is_external
-from convir.readers.overlay import Overlay, source_value
-from convir.readers.protocol import Attribute, Module, Op, Type, Value
-from convir.shapes.findings import Finding
-from convir.shapes.ops.folding import Numbers
+from convir.frontends.common.examine import Verdict, examine
+from convir.frontends.common.node import Node
+from convir.frontends.common.reading import Described, WindowReader
+from convir.frontends.common.table import Row
+from convir.frontends.registry import OWN_PREFIX, find_window, module_for, row_of
+from convir.readers.attributes import dense, is_external
+from convir.readers.errors import MalformedError
+from convir.readers.overlay import source_value
+from convir.readers.protocol import Attribute, Module, Op, Type, Value, is_function
+from convir.shapes.findings import Cause, Finding
+from convir.shapes.layout import Shape
+from convir.shapes.ops.folding import Numbers, is_foldable
+from convir.shapes.ops.terms import Term
 
 # No tensor passes these, and a chain of ops must not multiply them without end.
 _HIGHEST_RANK, _LARGEST_SIZE = 64, (1 << 63) - 1
 _OF_DECLARATIONS = ("result-shape", "element-type")
 """After any other fault, nothing has been computed."""
+_DATA = ("tensor", "memref", "scalar")
+_AFTER_A_FAULT = "it is right for the types that an earlier, faulty op computes"
+
+
+class Rules(NamedTuple):
+    described: Described | None = None
+    """The user's own ops."""
+    allow: Collection[str] = ()
+    """Codes that are turned off."""
+
+
+class Known(NamedTuple):
+    """A value's type."""
+
+    written: Type
+    declared: Type
+    """With what the written one leaves open inferred."""
+    computed: Type
+    is_doubted: bool = False
+    """An earlier fault may have changed it, or the numbers that it holds."""
+    is_sure: bool = True
+    """Otherwise the reader has guessed at a syntax."""
+
+
+class Step(NamedTuple):
+    """What has been found of one op. It names no op or value, so equal ops can share it."""
+
+    results: tuple[Known, ...] = ()
+    is_checked: bool | None = None
+    """None for a convolution or pool, and for an op that only holds others."""
+    verdict: Verdict | None = None
+    """Of a convolution or pool, with all of its findings."""
+    findings: tuple[Finding, ...] = ()
+    """Of any other op."""
+    is_particular: bool = False
+    """It depends on what has been reported before, so no other op can share it."""
 
 
 class Inference:
-    def __init__(self, module: Module, described: Described | None = None) -> None:
-        self.types: dict[Value, Type] = {}
-        """Of the ops' results: as declared, with what that leaves open inferred."""
-        self.faults: list[tuple[Op, Finding]] = []
-        """Of the ops that are no convolution or pool."""
-        self._computed: dict[Op, dict[Value, Type]] = {}
-        self._sound: dict[Op, Reading] = {}
-        for function in module.walk():
-            if function.parent is None:
-                found = _infer(list(_bodies_first(function.body)), described)
-                self.types |= found.declared.types
-                self.faults += found.faults
-                self._computed |= found.preferred
-                self._sound |= found.sound
+    def __init__(self, module: Module, rules: Rules) -> None:
+        self.module, self.rules = module, rules
+        self.completes = module.is_partly_typed
+        """A convolution or pool counts as having declared what is inferred of its result."""
+        self.known: dict[Value, Known] = {}
+        self.has_doubts = False
+        self.start_afresh()
 
-    def typed(self, op: Op) -> Op:
-        """With its inferred types: the computed ones, if it fits those."""
-        own = self._computed.get(op)
-        return _Typed(self.types if own is None else ChainMap(own, self.types)).on(op)
+    def start_afresh(self) -> None:
+        """Lets go of every op and value, but for those in `known`."""
+        self.declared = _Walk(self.rules.described, self._declared_type)
+        self.computed = _Walk(self.rules.described, self._computed_type, trusts_declared=False)
+        self._reported: set[Hashable] = set()
 
-    def reader_of(self, op: Op, reader: WindowReader) -> WindowReader:
+    def known_of(self, value: Value) -> Known | None:
+        """None for an op's result until the op is visited, and for a fragment's free value."""
+        if value in self.known:
+            return self.known[value]
+        return as_written(value.type) if value.type and value.producer is None else None
+
+    def remember(self, op: Op, results: Sequence[Known]) -> None:
+        self.known.update(zip(op.results, results))
+
+    def visit(self, op: Op) -> Step:
+        """Those ops must have been visited whose results it uses."""
+        reader = find_window(op.name, self.rules.described)
+        try:
+            step = self._visit(op, reader)
+        except ReadError as error:
+            step = Step(is_checked=False)
+            if reader is not None:
+                step = Step(verdict=verdict_on(op, reader, self.rules.allow))
+            elif isinstance(error, MalformedError) and op.name.startswith(OWN_PREFIX):
+                step = step._replace(findings=self._not_allowed([malformed(error)]))
+        return step
+
+    def _visit(self, op: Op, reader: WindowReader | None) -> Step:
+        if is_function(op.name) or op.name == "builtin.module":
+            return self._unmet(Step(), signatures.entry_expectations(op))
+        row = self._row(op, reader)
+        is_sure = op.has_sure_types or (row is not None and row.window is None)
+        sources = list(map(self.known_of, op.operands))
+        misused = [
+            (value, written, known)
+            for value, written, known in zip(op.operands, op.operand_types, sources)
+            if is_sure and known and known.is_sure and differ(written, known.written)
+        ]
+        is_doubted = bool(misused) or (
+            self.has_doubts and (any(k and k.is_doubted for k in sources) or bool(op.body))
+        )
+        step = self._by_rule(op, row, is_doubted)
+        if not is_sure:
+            step = step._replace(results=tuple(k._replace(is_sure=False) for k in step.results))
+        self.remember(op, step.results)
+        for value, written, known in misused:
+            step = step._replace(is_particular=True)
+            is_echo = known.is_doubted and not differ(written, known.computed)
+            if not is_echo and self._is_new(value):
+                step = self._with(step, signatures.wrong_use(value, written, known.written))
+        if row is not None and row.role in ("call", "return"):
+            expected = signatures.expectations(op, row, self.module)
+            step = self._unmet(step, expected, exactly=not row.refines)
+        return step
+
+    def _row(self, op: Op, reader: WindowReader | None) -> Row | None:
+        row = row_of(op, self.rules.described)
+        if reader is not None and not (row and row.window):
+            return Row(window=reader)
+        if row is None and len(op.results) == 1 and op.results[0].constant is not None:
+            return _CONSTANT
+        return row
+
+    def _by_rule(self, op: Op, row: Row | None, is_doubted: bool) -> Step:
+        if row is None:
+            return Step(tuple(map(as_written, op.result_types)), is_checked=False)
+        walk = self.declared
+        outcome, declared = self._applied(walk, op, row)
+        errors, computed = outcome.errors, declared
+        if errors or is_doubted:
+            other, computed = self._applied(self.computed, op, row)
+            if not other.errors:
+                walk, outcome = self.computed, other
+            elif not errors and other.errors[0].code not in _OF_DECLARATIONS:
+                computed = declared
+        results = tuple(
+            Known(written, own, found, own != found or (is_doubted and may_hold_sizes(own)))
+            for written, own, found in zip(op.result_types, declared, computed)
+        )
+        self.has_doubts |= computed != declared or is_doubted
+        if (reader := (outcome.row or row).window) is None:
+            is_checked = bool(outcome.findings) or _has_checked(op, row, outcome)
+            return Step(results, is_checked, None, self._not_allowed(_faults(op, outcome)))
+        if self.completes:
+            self.remember(op, results)
+        verdict = self._verdict(walk.on(op), reader, outcome)
+        if errors and not outcome.errors and walk is self.computed:
+            notes = (*verdict.reading.notes, _AFTER_A_FAULT)
+            verdict = verdict._replace(reading=verdict.reading._replace(notes=notes))
+        return Step(results, None, verdict)
+
+    def _applied(self, walk: "_Walk", op: Op, row: Row) -> tuple[Outcome, list[Type]]:
+        """The outcome with the findings that count, and the results' types."""
+        outcome, types = walk.visit(op, row)
+        if outcome.errors and self._may_not_run(op, outcome):
+            outcome = outcome._replace(findings=())
+        return outcome, types
+
+    def _may_not_run(self, op: Op, outcome: Outcome) -> bool:
+        """A branch that is not taken may well not fit the sizes that were inferred."""
+        node, row = outcome.node, outcome.row
+        if node is None or row is None or row.window:
+            return False
+        is_partly_typed = self.module.is_partly_typed
+        if outcome.terms if is_partly_typed else node.operand_types == op.operand_types:
+            return False
+        if (parent := op.parent) is None or (is_function(parent.name) and not parent.has_branches):
+            return False
+        return is_partly_typed or not _Walk(self.rules.described).visit(op, row)[0].errors
+
+    def _verdict(self, op: Op, reader: WindowReader, outcome: Outcome) -> Verdict:
         """Spares a right convolution or pool a second reading, which is a third of a check."""
-        reading = self._sound.get(op)
-        if reading is None or reading.conv is None:
-            return reader
-        settled = reading._replace(conv=reading.conv._replace(result=op.result_types[0].shape))
+        node = outcome.node
+        verdict = node and node.verdict
+        if node is None or verdict is None or verdict.findings:
+            return verdict_on(op, reader, self.rules.allow)
+        reading, shape = verdict.reading, op.result_types[0].shape if op.results else None
+        if not self.completes or reading.conv is None or reading.conv.result == shape:
+            return verdict
+        # A further operand or result may be held against the first result.
+        if len(reading.operands) < len(op.operands) or len(op.results) != 1:
+            return verdict_on(op, reader, self.rules.allow)
+        settled = reading._replace(conv=reading.conv._replace(result=shape))
+        return examine(op, WindowReader(reader.kind, lambda _: settled))
 
-        def read(op: Op) -> Reading:
-            return settled
+    def _unmet(
+        self, step: Step, expectations: Iterable[Expectation | Finding], exactly: bool = True
+    ) -> Step:
+        for expectation in expectations:
+            if isinstance(expectation, Finding):
+                step = self._with(step, expectation)
+            elif differ(expectation.written, expectation.expected, exactly):
+                step = step._replace(is_particular=True)
+                known = self.known_of(expectation.value)
+                # Unless the written type is one that has been reported.
+                if not (
+                    known
+                    and not differ(known.computed, expectation.expected, exactly)
+                    and (known.is_doubted or differ(known.written, expectation.written))
+                ) and self._is_new(expectation.subject):
+                    step = self._with(step, signatures.unmet(expectation))
+        return step
 
-        return WindowReader(reader.kind, read)
+    def _is_new(self, subject: Hashable) -> bool:
+        count = len(self._reported)
+        self._reported.add(subject)
+        return len(self._reported) > count
 
+    def _with(self, step: Step, finding: Finding) -> Step:
+        added = self._not_allowed([finding])
+        if step.verdict is None:
+            return step._replace(findings=(*added, *step.findings))
+        return step._replace(verdict=step.verdict._replace(findings=added + step.verdict.findings))
 
-class _Typed(Overlay):
-    def __init__(self, types: Mapping[Value, Type]) -> None:
-        super().__init__()
-        self._types = types
+    def _not_allowed(self, findings: Iterable[Finding]) -> tuple[Finding, ...]:
+        return tuple([finding for finding in findings if finding.code not in self.rules.allow])
 
-    def type_of(self, value: Value, written: Type) -> Type:
-        return self._types.get(value, written)
+    def _declared_type(self, value: Value, written: Type) -> Type:
+        known = self.known_of(value)
+        return known.declared if known and written == known.written else written
+
+    def _computed_type(self, value: Value, written: Type) -> Type:
+        known = self.known_of(value)
+        is_told = known and known.is_sure and known.written.kind == written.kind != "other"
+        return known.computed if known and is_told else written
 
 
 class _Walk(Walk):
-    """It holds whole types, so that an element can be doubted too. It reads no external data."""
+    """It takes its types from elsewhere, checks elements too, and reads no external data."""
+
+    def __init__(
+        self,
+        described: Described | None,
+        type_of: Callable[[Value, Type], Type] = lambda value, written: written,
+        trusts_declared: bool = True,
+    ) -> None:
+        super().__init__(described, trusts_declared)
+        self._type_of = type_of
 
     def type_of(self, value: Value, written: Type) -> Type:
-        return self.types.get(value, written)
+        return self._type_of(source_value(value), written)
 
     def constant_of(self, value: Value) -> Attribute | None:
-        return None if is_external(value.constant) else value.constant
+        return None if is_external(constant := value.constant) else constant
 
     def numbers_of(self, value: Hashable) -> Numbers | None:
         is_elsewhere = is_external(source_value(cast(Value, value)).constant)
         return None if is_elsewhere else super().numbers_of(value)
 
-    def visit(self, op: Op) -> Outcome:
-        """A step that also checks elements. Its findings are the errors that count."""
-        written = list(map(self.type_of, op.results, op.result_types))
-        outcome = self._by_any_row(op if written == op.result_types else self.on(op))
-        errors = outcome.errors
-        for value, own, term in zip(op.results, written, outcome.terms):
-            shape = self.type_of(value, own).shape
-            elements = [element for element in (own.element, term.element) if element]
-            if len(set(elements)) > 1:
-                message = f"declares {own.element} but computes {term.element}"
-                errors.append(Finding("element-type", message))
-            self.types[value] = own._replace(
-                shape=shape if _is_possible(shape) else own.shape,
-                element=elements[0 if self.trusts_declared else -1] if elements else None,
-            )
-        # A branch that is not taken may well not fit its operands.
-        may_not_run = not outcome.terms and op.parent is not None and op.parent.parent is not None
-        return outcome._replace(findings=() if may_not_run else errors)
+    def visit(self, op: Op, row: Row) -> tuple[Outcome, list[Type]]:
+        outcome = self._by_any_row(op, row)
+        types, findings = list(self.on(op).result_types), list(outcome.findings)
+        for at, (own, term) in enumerate(zip(types, outcome.terms)):
+            if own.kind not in _DATA:
+                continue
+            element = own.element
+            if term.element and term.element != element and not own.quantization:
+                if element and all(finding.code != "element-type" for finding in findings):
+                    message = f"declares {element} but computes {term.element}"
+                    findings.append(Finding("element-type", message))
+                element = element if element and self.trusts_declared else term.element
+            shape = self.trusted(own.shape, term.shape)
+            if (shape, element) != (own.shape, own.element):
+                shape = shape if _is_possible(shape) else own.shape
+                types[at] = own._replace(shape=shape, element=element)
+        return outcome._replace(findings=findings), types
 
-    def _by_any_row(self, op: Op) -> Outcome:
+    def _by_any_row(self, op: Op, row: Row) -> Outcome:
         try:
-            outcome = self.step(op)
-            if outcome.unread and (other_row := _hook(op, "other_row")):
-                return self.step(op, other_row(op.name))
-        except ReadError:
+            outcome = self.infer(op, row)
+            table = module_for(op.name, "table") if outcome.unread and not row.window else None
+            if other := hasattr(table, "fallback_row") and table.fallback_row(op.name):
+                return self.infer(op, other)
+        except ReadError as error:
+            if isinstance(error, MalformedError) and op.name.startswith(OWN_PREFIX):
+                raise
             return Outcome()  # Only running the program needs a constant's data.
         return outcome
 
 
-class _Pass:
-    """One walk over a function, and from its first fault on a second, with the computed types."""
-
-    def __init__(self, ops: Iterable[Op], declared: _Walk) -> None:
-        self.declared = declared
-        self.computed: _Walk | None = None
-        self.faults: list[tuple[Op, Finding]] = []
-        self.preferred: dict[Op, dict[Value, Type]] = {}
-        """The computed types of each op that fits them."""
-        self.sound: dict[Op, Reading] = {}
-        """Of the convolutions and pools in which their inferred result can show no fault."""
-        for op in ops:
-            self._visit(op)
-
-    def _visit(self, op: Op) -> None:
-        written = list(map(self.declared.type_of, op.results, op.result_types))
-        outcome = self.declared.visit(op)
-        if outcome.findings and self.computed is None:
-            self.computed = self.declared.fork()
-            self.computed.types.update(zip(op.results, written))
-        if self.computed is None:
-            verdict = outcome.node and outcome.node.verdict
-            # A further operand or result may be held against the first result.
-            is_simple = verdict and len(verdict.reading.operands) == len(op.operands)
-            if verdict and is_simple and len(op.results) == 1 and not verdict.findings:
-                self.sound[op] = verdict.reading
-        else:
-            other, types = self.computed.visit(op), self.computed.types
-            if not other.findings:
-                self.preferred[op] = {
-                    v: types[v] for v in (*op.operands, *op.results) if v in types
-                }
-                return
-            if not outcome.findings and other.findings[0].code not in _OF_DECLARATIONS:
-                own = map(self.declared.type_of, op.results, written)
-                types.update(zip(op.results, own))
-        if outcome.findings and not (outcome.row and outcome.row.window):
-            self.faults.append((op, outcome.findings[0]))
+def as_written(type_: Type) -> Known:
+    return Known(type_, type_, type_)
 
 
-def _infer(ops: Sequence[Op], described: Described | None) -> _Pass:
-    """A producer may be known to declare by other rules than it means. If the declared shapes are
-    right by those, which a table's `as_declared` gives, they are set aside."""
-    found = _Pass(ops, _Walk(described))
-    if found.computed is None:
-        return found
-    doubting = _Walk(described)
-    for op in ops:
-        if as_declared := _hook(op, "as_declared"):
-            doubting.attributes |= {(op, name): new for name, new in as_declared(op).items()}
-    if not doubting.attributes or _Pass(ops, doubting).computed is not None:
-        return found
-    afresh = _Walk(described)
-    for op in ops:
-        afresh.types |= {v: own._replace(shape=None) for v, own in zip(op.results, op.result_types)}
-    return _Pass(ops, afresh)
+def may_hold_sizes(type_: Type) -> bool:
+    """Whether a rule may ask what a value of this type holds."""
+    return type_.kind != "tensor" or is_foldable(type_.shape, type_.element)
 
 
-def _hook(op: Op, name: str) -> Any:
-    return getattr(module_for(op.name, "table"), name, None)
+def _constant(node: Node) -> Term:
+    data = dense(source_value(node.results[0]).constant)
+    if data is None or data.type.quantization:
+        return Term(data and data.type.shape)
+    return Term(data.type.shape, data.type.element)
 
 
-def _bodies_first(ops: Iterable[Op]) -> Iterator[Op]:
-    """Those that have results."""
-    for op in ops:
-        yield from _bodies_first(op.body)
-        if op.results:
-            yield op
+_CONSTANT = Row(_constant, values=None)
 
 
-def _is_possible(shape: Sequence[int | None] | None) -> bool:
+def _has_checked(op: Op, row: Row, outcome: Outcome) -> bool:
+    if outcome.node is None or outcome.unread:
+        return False
+    pairs = zip(op.result_types, outcome.terms)
+    return all(term.shape is not None for own, term in pairs if own.kind in ("tensor", "memref"))
+
+
+def _faults(op: Op, outcome: Outcome) -> Sequence[Finding]:
+    """The rules of convir's own ops are independent. Another row's may follow from its first."""
+    if op.name.startswith(OWN_PREFIX) or not outcome.findings:
+        return outcome.findings
+    return [_with_cause(op, finding) for finding in outcome.errors[:1]]
+
+
+def _with_cause(op: Op, finding: Finding) -> Finding:
+    if finding.code != "result-shape" or finding.causes or len(op.result_types) != 1:
+        return finding
+    declared = op.result_types[0].shape
+    copied = [at for at, own in enumerate(op.operand_types) if declared and own.shape == declared]
+    if not copied:
+        return finding
+    story = f"the declared shape follows if the result was given the type of operand {copied[0]}"
+    return finding._replace(causes=(Cause("type-copied", story),))
+
+
+def _is_possible(shape: Shape | None) -> bool:
     sizes = shape or ()
     return len(sizes) <= _HIGHEST_RANK and all((size or 0) <= _LARGEST_SIZE for size in sizes)

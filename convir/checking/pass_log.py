@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias, cast
 
 from convir._errors import Place, ReadError
-from convir.checking.module import Rules, report_op, windowed
-from convir.diagnostics.records import OpReport
+from convir.checking.module import Rules, reports
+from convir.checking.repeats import Repeats
+from convir.diagnostics.records import Diagnostic, OpReport
 from convir.diagnostics.report import Report
 from convir.frontends.registry import find_syntax
 from convir.readers.errors import MalformedError
@@ -18,33 +20,38 @@ from convir.readers.pass_log import Dump, read_dump
 from convir.readers.protocol import Op, is_function
 from convir.readers.text import Text
 
+_Found: TypeAlias = OpReport | Diagnostic
+
 
 class _Contents(NamedTuple):
-    functions: dict[str, list[OpReport]]
-    """The convolutions and pools of each function, by its name."""
+    functions: dict[str, list[_Found]]
+    """The convolutions and pools of each function, and its other faults, by its name."""
     is_whole: bool
     """A whole module, which replaces all that was known. Otherwise only its functions do."""
 
 
 def check_log(text: Text, dumps: Sequence[Dump], rules: Rules) -> Report:
     """Each fault once. Without an error, also the other ops as they first appear."""
-    history = _History()
+    history, repeats, report = _History(), Repeats(rules), Report(dumps=len(dumps))
     for dump in dumps:
         module = read_dump(text, dump, find_syntax)
         if module is None or not module.outline.names:
             continue
+        found = cast("list[tuple[TextOp, _Found]]", list(reports(module, repeats, report)))
         count = len(module.outline.names)
         output = count if dump.is_after else _output_index(module)
-        history.add(dump, _contents(module, range(output), rules))
+        history.add(dump, _contents(module, range(output), found))
         if output < count:
             after = Dump(dump.pass_name, True, dump.span)
-            history.add(after, _contents(module, range(output, count), rules))
+            history.add(after, _contents(module, range(output, count), found))
     if not history.count:
         raise ReadError("no dump of this pass log holds an operation", place=Place(text.name))
-    ops = history.faults
+    ops = [found for found in history.faults if isinstance(found, OpReport)]
+    report.diagnostics = [found for found in history.faults if isinstance(found, Diagnostic)]
     if len(dumps) == 1 or all(op.status != "error" for op in ops):
         ops += (op for op in history.first_seen if op.status in ("ok", "partial"))
-    return Report(sorted(ops, key=lambda op: (op.line, op.column)), dumps=len(dumps))
+    report.ops = sorted(ops, key=lambda op: (op.line, op.column))
+    return report
 
 
 def _output_index(module: TextModule) -> int:
@@ -54,15 +61,16 @@ def _output_index(module: TextModule) -> int:
     return later[-1] if later and names[later[-1]] == "builtin.module" else len(names)
 
 
-def _contents(module: TextModule, indices: range, rules: Rules) -> _Contents:
+def _contents(
+    module: TextModule, indices: range, found: Sequence[tuple[TextOp, _Found]]
+) -> _Contents:
     outline = module.outline
     is_whole = outline.names[indices[0]] == "builtin.module" and not outline.is_cut_off
-    functions: dict[str, list[OpReport]] = {}
+    functions: dict[str, list[_Found]] = {}
     if is_function(outline.names[indices[0]]):
         functions[_symbol(module.op(indices[0]))] = []
     roots: dict[str, int] = {}
-    for op, reader in windowed(module, rules):
-        assert isinstance(op, TextOp)
+    for op, report in found:
         is_cut_off = outline.is_cut_off and outline.limits[op.index] == module.span[1]
         if is_cut_off or op.index not in indices:
             continue
@@ -73,12 +81,12 @@ def _contents(module: TextModule, indices: range, rules: Rules) -> _Contents:
         root = _root_of(function).index if function else -1
         if roots.get(symbol) != root:
             roots[symbol], functions[symbol] = root, []
-        functions[symbol].append(report_op(op, reader, module.file, rules))
+        functions[symbol].append(report)
     return _Contents(functions, is_whole)
 
 
 def _function_of(op: TextOp) -> TextOp | None:
-    parent = op.parent
+    parent: TextOp | None = op
     while parent is not None and not is_function(parent.name):
         parent = parent.parent
     return parent
@@ -97,8 +105,11 @@ def _symbol(function: Op) -> str:
         return ""
 
 
-def _identity(op: OpReport) -> Hashable:
+def _identity(op: _Found) -> Hashable:
     """What stays the same while passes rename, move, transpose and lower a faulty op."""
+    if isinstance(op, Diagnostic):
+        shapes = re.findall(r"(?:[0-9?]++[x,])++[0-9]*+", op.message)
+        return frozenset(tuple(sorted(re.findall("[0-9]{2,}|[02-9]", one))) for one in shapes)
     if op.status == "unchecked":
         return op.op, op.reason
     declared, inferred = (
@@ -112,7 +123,7 @@ def _identity(op: OpReport) -> Hashable:
 class _History:
     def __init__(self) -> None:
         self.count = 0
-        self.faults: list[OpReport] = []
+        self.faults: list[_Found] = []
         self.first_seen: list[OpReport] = []
         self._reported: Counter[Hashable] = Counter()
         self._live: Counter[Hashable] = Counter()
@@ -137,15 +148,17 @@ class _History:
             self._last_of |= dict.fromkeys(contents.functions, dump)
         self.count += 1
 
-    def _add_function(self, dump: Dump, symbol: str, ops: list[OpReport]) -> None:
+    def _add_function(self, dump: Dump, symbol: str, found: list[_Found]) -> None:
         """A fault is new if the program now holds more like it than it ever did."""
         self._live.subtract(self._live_in.get(symbol, ()))
         self._live_in[symbol] = []
+        ops = [op for op in found if isinstance(op, OpReport)]
         if ops and not self._is_seen_whole and symbol not in self._seen:
             self._seen.add(symbol)
             self.first_seen += ops
-        for op in ops:
-            if op.status in ("ok", "partial"):
+        for op in found:
+            status = op.status if isinstance(op, OpReport) else op.severity
+            if status in ("ok", "partial"):
                 continue
             identity = _identity(op)
             self._live_in[symbol].append(identity)
@@ -153,10 +166,10 @@ class _History:
             if self._live[identity] > self._reported[identity]:
                 self._reported[identity] += 1
                 previous = self._last_of.get(symbol, self._last_whole)
-                self.faults.append(op if op.status == "unchecked" else _blamed(op, dump, previous))
+                self.faults.append(op if status == "unchecked" else _blamed(op, dump, previous))
 
 
-def _blamed(op: OpReport, dump: Dump, previous: Dump | None) -> OpReport:
+def _blamed(op: _Found, dump: Dump, previous: Dump | None) -> _Found:
     """`previous` is the last dump that showed the op's function, without the fault."""
     culprit = None
     if dump.is_after:

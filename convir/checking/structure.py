@@ -6,8 +6,9 @@ from collections.abc import Hashable, Sequence
 
 from xdsl.ir import Operation
 
+from convir.checking import signatures
 from convir.checking.module import Rules, check_module, windowed
-from convir.diagnostics.records import Diagnostic
+from convir.diagnostics.records import Diagnostic, every_diagnostic
 from convir.diagnostics.report import Report
 from convir.dialect.structure import Fault, is_own, structural_faults
 from convir.dialect.text.parser import BeyondXdslError, Parsed, parse_module
@@ -29,8 +30,10 @@ def check_parsed(parsed: Parsed, rules: Rules) -> Report:
     """The module must still be as it was parsed."""
     root, source, wrong_uses = parsed
     live = LiveModule(root, find_syntax, source)
-    # Another dialect's op is judged from its text, exactly as in a file without convir ops.
-    return _check(live if all(map(is_own, source.op_names)) else source, live, wrong_uses, rules)
+    # Another dialect's op is judged from its text, exactly as in a file without convir ops. And
+    # only the text has the type that a wrong use names.
+    is_whole = all(map(is_own, source.op_names)) and not wrong_uses
+    return _check(live if is_whole else source, live, wrong_uses, rules)
 
 
 def check_live(root: Operation, rules: Rules, source: TextModule | None = None) -> Report:
@@ -43,11 +46,14 @@ def _check(judged: Module, live: LiveModule, wrong_uses: Sequence[Fault], rules:
     report = check_module(judged, rules)
     # What else an op with a wrong use would report follows from a type that it does not mean.
     misled = {op for op, _ in wrong_uses}
-    faults = [*wrong_uses, *(one for one in structural_faults(live.root) if one[0] not in misled)]
+    faults = [one for one in structural_faults(live.root) if one[0] not in misled]
+    if faults or wrong_uses:
+        every = check_module(judged, rules._replace(allow=())) if rules.allow else report
+        told = {one.position for one in every_diagnostic(every) if one.code == signatures.CODE}
+        faults = [one for one in faults if LiveOp(one[0], live).position not in told]
+        faults += wrong_uses if every.ok else ()  # xDSL also compares encodings.
     if not faults:
         return report
-    places = {LiveOp(op, live).position[:2] for op in misled}
-    report.diagnostics = [found for found in report.diagnostics if found.position[:2] not in places]
 
     def identity(op: Op) -> Hashable:
         return op if judged is live else op.position[:2]

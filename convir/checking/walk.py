@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple, Self, TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
 from convir._errors import ReadError, UnsupportedError
 from convir.frontends.common.examine import examine
@@ -62,16 +62,16 @@ class Walk(Overlay):
         """Applies the op's rule, and gives its results their types."""
         outcome = self.infer(op, row)
         for value, declared, term in zip(op.results, op.result_types, outcome.terms):
-            own, found = declared.shape, term.shape
-            if own is None or found is None:
-                shape = found if own is None else own
-            else:
-                shape = (
-                    own if self.trusts_declared and not agree(own, found) else refined(own, found)
-                )
+            shape = self.trusted(declared.shape, term.shape)
             if shape is not None or term.element is not None:
                 self.types[value] = Type("tensor", shape, term.element)
         return outcome
+
+    def trusted(self, declared: Shape | None, computed: Shape | None) -> Shape | None:
+        if declared is None or computed is None:
+            return computed if declared is None else declared
+        is_kept = self.trusts_declared and not agree(declared, computed)
+        return declared if is_kept else refined(declared, computed)
 
     def infer(self, op: Op, row: Row | None = None) -> Outcome:
         """Applies the op's rule, or this row's. Raises ReadError if its text is malformed."""
@@ -83,12 +83,6 @@ class Walk(Overlay):
             self._terms[value] = term if is_exact else Term(term.shape, term.element)
             self._numbers.pop(value, None)
         return outcome
-
-    def fork(self) -> Self:
-        """A walk that goes on from here with the computed shapes."""
-        other = type(self)(self.described, trusts_declared=False)
-        other.types, other._terms = dict(self.types), dict(self._terms)
-        return other
 
     def term_of(self, value: Value, type_: Type) -> Term:
         """An operand, as a row takes it. A quantised one has no element, and is never folded."""
@@ -167,7 +161,7 @@ class Walk(Overlay):
 
 
 def result_faults(declared: Type, shape: Shape | None) -> Iterator[Finding]:
-    own = declared.shape
+    own = None if declared.kind == "other" else declared.shape  # A vector is one element.
     if own is not None and shape is not None and not agree(own, shape):
         message = f"declares {show_shape(own)} but computes {show_shape(shape)}"
         yield Finding("result-shape", message)

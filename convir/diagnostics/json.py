@@ -31,11 +31,12 @@ def render_json(report: Records) -> str:
         "ops": _lines([_op(op, bool(report.dumps)) for op in report.ops]),
         "diagnostics": _lines(
             [
-                _place(found.file, found.position) | _diagnostic(found)
+                _place(found.file, found.position) | _diagnostic(found) | _history(found)
                 for found in report.diagnostics
             ]
         ),
         "summary": json.dumps(report.summary),
+        "other_ops": json.dumps(report.other_ops),
     }
     if report.dumps:
         entries["dumps"] = str(report.dumps)
@@ -78,6 +79,10 @@ def _op(op: OpReport, in_log: bool) -> dict[str, object]:
     if in_log:
         entry["first_bad_pass"] = op.first_bad_pass
     return entry
+
+
+def _history(found: Diagnostic) -> dict[str, object]:
+    return {"notes": found.notes, "first_bad_pass": found.first_bad_pass} if found.notes else {}
 
 
 def _diagnostic(found: Diagnostic) -> dict[str, object]:

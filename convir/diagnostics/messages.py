@@ -36,7 +36,12 @@ def message_of(diagnostic: Diagnostic, notes: tuple[str, ...] = ()) -> Message:
         diagnostic.severity,
         diagnostic.code,
         diagnostic.message,
-        (*diagnostic.details, *causes, *_notes(notes), *_source(diagnostic.position)),
+        (
+            *diagnostic.details,
+            *causes,
+            *_notes(notes or diagnostic.notes),
+            *_source(diagnostic.position),
+        ),
     )
 
 

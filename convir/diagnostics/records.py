@@ -1,7 +1,7 @@
 """What a check found, as data. The fields have the names of the JSON report's keys."""
 
 from collections.abc import Collection, Iterable, Iterator
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from convir._errors import ConvirError, Place, ReadError
 from convir.readers.protocol import Position, place_of
@@ -32,6 +32,9 @@ class Diagnostic(NamedTuple):
     """The arithmetic, a line each."""
     causes: tuple[Cause, ...] = ()
     """Best first."""
+    notes: tuple[str, ...] = ()
+    """In a pass log, where a fault outside the convolutions and pools first appears."""
+    first_bad_pass: str | None = None
 
     @classmethod
     def of(cls, finding: Finding, op: str, file: str, position: Position) -> "Diagnostic":
@@ -143,7 +146,7 @@ def _layer(conv: Conv) -> "Layer":
 class Records:
     """All that a check has found, as the renderers take it."""
 
-    __slots__ = ("allow", "character_columns", "diagnostics", "dumps", "ops", "strict")
+    __slots__ = ("allow", "character_columns", "diagnostics", "dumps", "ops", "other_ops", "strict")
 
     def __init__(
         self,
@@ -165,6 +168,8 @@ class Records:
         """How many dumps of pass logs were read."""
         self.character_columns: dict[tuple[str, int, int], int] = {}
         """For the file, line and column of a message, that column in characters and not bytes."""
+        self.other_ops: dict[str, Any] = {"checked": 0, "unknown": {}}
+        """How many of the remaining ops were held against a rule, and how many of each name not."""
 
     @property
     def ok(self) -> bool:
@@ -188,10 +193,18 @@ class Records:
         None if there is none, or if the input already had it.
         """
         for status in ("error", "warning"):
-            for op in self.ops:
-                if op.status == status:
-                    return op.first_bad_pass
+            ops = [op for op in self.ops if op.status == status][:1]
+            others = [found for found in self.diagnostics if found.severity == status]
+            if faults := [*ops, *(found for found in others if found.notes)]:
+                return min(faults, key=lambda found: found.position.line or 0).first_bad_pass
         return None
+
+
+def count_others(report: Records, checked: int, unknown: Iterable[tuple[str, int]] = ()) -> None:
+    counts = report.other_ops
+    counts["checked"] += checked
+    for name, count in unknown:
+        counts["unknown"][name] = counts["unknown"].get(name, 0) + count
 
 
 def every_diagnostic(report: Records) -> Iterator[Diagnostic]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from convir._errors import ShapeError
-from convir.diagnostics.records import UNCHECKED, Records, every_diagnostic
+from convir.diagnostics.records import UNCHECKED, Records, count_others, every_diagnostic
 from convir.readers.protocol import place_of
 
 
@@ -49,6 +49,7 @@ def merged(reports: Iterable[Report], strict: bool = False, allow: Collection[st
     for report in reports:
         whole.ops += report.ops
         whole.diagnostics += report.diagnostics
+        count_others(whole, report.other_ops["checked"], report.other_ops["unknown"].items())
         whole.dumps += report.dumps
         whole.character_columns |= report.character_columns
     return whole

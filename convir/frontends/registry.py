@@ -5,7 +5,8 @@ A folder may have these modules:
 - `syntax`, with `SYNTAX`: what the readers must know to decode its ops and types.
 - `windows`, with `WINDOWS`: how each convolution and pool is read. A check needs no more.
   Its `GENERAL_OPS` are those that may hide one.
-- `table`, with `OPS`: a row for each op. Its `other_row` may give one for any further name.
+- `table`, with `OPS`: a row for each op. Its `other_row` may give one for any further name,
+  and its `fallback_row` one for a check to try where an op's own row cannot say.
 - `values`: the functions that the rows name, which need xDSL.
 - `spelling`, with `SPELLING`: how to write its ops, for causes, `fix` and `extract`.
 - `printing`, for a dialect with a binary format: what `extract` needs to write its ops as text.

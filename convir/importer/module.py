@@ -11,7 +11,8 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Region, SSAValue
 
 from convir._errors import ShapeError, UnboundSizes, UnsupportedError
-from convir.checking.inference import Inference
+from convir.checking.graph import infer
+from convir.checking.inference import Rules
 from convir.dialect.constants import Array
 from convir.dialect.elements import tensor_type
 from convir.dialect.inserting import inserting_with
@@ -56,7 +57,7 @@ def import_module(
     symbols = symbols_of(module)
     entry, choice = find_entry(module, symbols)
     block, place = Block(), place_of(module.file, entry.position)
-    inferred = Inference(module, described).types if module.is_partly_typed else {}
+    inferred = infer(module, Rules(described)).types if module.is_partly_typed else {}
     context = Importing(module.file, symbols, block, described, on_seeded, inferred)
     inputs = _inputs(entry)
     _bind_inputs(module, entry, context, block, shapes)

@@ -142,6 +142,14 @@ class OverlaidOp:
         return self.source.arguments
 
     @property
+    def signature(self) -> tuple[Sequence[Type], Sequence[Type]] | None:
+        return self.source.signature
+
+    @property
+    def has_sure_types(self) -> bool:
+        return self.source.has_sure_types
+
+    @property
     def body(self) -> Sequence[Op]:
         return [OverlaidOp(self._overlay, inner) for inner in self.source.body]
 

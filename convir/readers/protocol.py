@@ -148,6 +148,16 @@ class Op(Protocol):
         ...
 
     @property
+    def signature(self) -> tuple[Sequence[Type], Sequence[Type]] | None:
+        """A function's parameter and result types, if it states them apart from its body."""
+        ...
+
+    @property
+    def has_sure_types(self) -> bool:
+        """False in an unknown custom syntax, where it is a guess which type is whose."""
+        ...
+
+    @property
     def body(self) -> "Sequence[Op]":
         """The ops directly inside this op's regions, terminators included."""
         ...

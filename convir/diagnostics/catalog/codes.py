@@ -270,9 +270,18 @@ CODES: Mapping[str, CatalogEntry] = {
     ),
     "invalid-ir": CatalogEntry(
         "A file with `convir` ops is not well formed",
-        "Each value is defined before its use and has one type, each op has the operands and "
-        "regions of its kind, and a function returns what its signature says.",
+        "Each value is defined before its use, each op has the operands and regions of its kind, "
+        "and each function ends in a return.",
         "Such a file is verified whole, since passes will run on it.",
+        _OWN_PLAIN.replace("  return %y : tensor<1x6x6x4xf32>\n", ""),
+    ),
+    "type-mismatch": CatalogEntry(
+        "A use, a return or a call names another type than the definition does",
+        "A value has one type, which every use repeats. A function returns, and a call passes and "
+        "declares, the types of the signature. Shapes and elements are compared; encodings and "
+        "layouts in memory are not.",
+        "The op that defines a value and the op that uses it may each be right on their own. "
+        "One of them was retyped without the other.",
         _OWN_PLAIN.replace("return %y : tensor<1x6x6x4xf32>", "return %x : tensor<1x8x8x3xf32>"),
     ),
     "unreadable": CatalogEntry(

@@ -167,7 +167,7 @@ class _SafeParser(Parser):
         if operand.index < len(values) and (value := values[operand.index]).type != type:
             name = operand.operand_name[:60]
             message = f"uses %{name} as {str(type)[:100]}, but it is {str(value.type)[:100]}"
-            self._open_ops[-1].wrong_uses.append(Finding("invalid-ir", message))
+            self._open_ops[-1].wrong_uses.append(Finding("type-mismatch", message))
             return cast(SSAValue[AttributeInvT], value)
         if not values and operand.operand_name not in self.forward_ssa_references:
             self._early_uses[operand.operand_name] = operand.span.start

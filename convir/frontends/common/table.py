@@ -30,6 +30,8 @@ class Row(NamedTuple):
     """For a convolution or pool. Without `read`, each result has the shape that this gives."""
     role: Literal["call", "return", "yield"] | None = None
     """For an op that only passes values on. A `yield` hands them to the op around it."""
+    refines: bool = False
+    """Of a call or a return: its types need only agree with the signature's, and may know more."""
 
     @property
     def runs(self) -> bool:

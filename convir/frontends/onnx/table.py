@@ -32,6 +32,9 @@ def other_row(name: str) -> Row:
     return Row(_inferred_by_onnx, values=None)
 
 
+fallback_row = other_row
+
+
 def _inferred_by_onnx(node: Node) -> list[Term]:
     source = source_op(node)
     if not isinstance(source, GraphOp) or source.domain or source.body:
@@ -215,7 +218,7 @@ _ONNX_MLIR: Mapping[str, Row] = {
     "BatchNormalizationInferenceMode": _STANDARD["BatchNormalization"],
     "Dim": Row(shaping.dim, (1,)),
     "NoValue": Row(no_tensor, values=None),
-    "Return": Row(role="return"),
+    "Return": Row(role="return", refines=True),
     "Yield": Row(role="yield"),
 }
 

@@ -50,7 +50,8 @@ def _mul(node: Node) -> Term:
 
 def _rescale(node: Node) -> Term:
     """Its multiplier and shift may have a value for each channel."""
-    return per_channel(node, -1, stop=3) if node.input().shape else like_input(node)
+    term = per_channel(node, -1, stop=3) if node.input().shape else like_input(node)
+    return term._replace(element=node.result_type().element)
 
 
 def _cast(node: Node) -> Term:

@@ -103,6 +103,18 @@ class LiveOp:
         return [LiveValue(value, self.module) for value in block.args] if block else []
 
     @property
+    def signature(self) -> tuple[Sequence[Type], Sequence[Type]] | None:
+        written, dialects = self.op.get_attr_or_prop("function_type"), _dialects(self.module)
+        if not isinstance(written, builtin.FunctionType):
+            return None
+        inputs, outputs = written.inputs, written.outputs
+        return [plain_type(t, dialects) for t in inputs], [plain_type(t, dialects) for t in outputs]
+
+    @property
+    def has_sure_types(self) -> bool:
+        return True
+
+    @property
     def body(self) -> Sequence[LiveOp]:
         blocks = (block for region in self.op.regions for block in region.blocks)
         return [LiveOp(op, self.module) for block in blocks for op in block.ops]

@@ -3,14 +3,19 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
+from convir._errors import ReadError
 from convir.readers.mlir.cursor import Cursor
 from convir.readers.mlir.dialects import Dialects
 from convir.readers.mlir.outline import Outline
 from convir.readers.protocol import Attribute, Span, Type
 from convir.readers.text import Text
+
+ALIAS_USE = re.compile(rb"[#!][A-Za-z_$][\w$-]*+(?![.<])")
+_LONGEST_MEANING = 4096
 
 
 class Definition(NamedTuple):
@@ -33,6 +38,7 @@ class Definitions:
         """The same for short attributes."""
         self._outline = outline
         self._span = span
+        self._meanings: dict[int, bytes | int] = {}
 
     def alias_value(self, name: bytes, used_at: int) -> Cursor | None:
         """A cursor on the value. It may run on over what follows the definition."""
@@ -52,6 +58,21 @@ class Definitions:
         else:
             skip_attribute(cursor)
         return Definition(name.decode(), (start, cursor.last), (value, cursor.last))
+
+    def meaning(self, name: bytes, used_at: int) -> bytes | int | None:
+        """Equal only where the alias stands for the same, also in two dumps of one text."""
+        if name not in self._aliases:
+            return None
+        start = self._alias_start(name, used_at)
+        if start not in self._meanings:
+            self._meanings[start] = start
+            with suppress(ReadError):
+                found = self.alias(name, used_at)
+                if found and found.value[1] - found.value[0] < _LONGEST_MEANING:
+                    value = self.text.data[found.value[0] : found.value[1]]
+                    if not ALIAS_USE.search(value):
+                        self._meanings[start] = value
+        return self._meanings[start]
 
     def resource(self, name: str, used_at: int) -> Definition | None:
         found = self._resources.get(name)

@@ -32,6 +32,7 @@ def read_custom(name: str, parts: Parts) -> None:
     else:
         group = f"{dialect}.{mnemonic.partition('.')[0]}"
         form = forms.get(f"{group}.*") or forms.get(f"{dialect}.*", functional)
+    parts.is_guessed = form is functional and (parts.is_guessed or not parts.types)
     form(parts)
 
 

@@ -34,6 +34,20 @@ else:
 _OPERATOR_TOKEN = OPERATOR.encode()
 
 
+class Trail:
+    """What has been looked at beyond an op's own text, for whoever would reuse an outcome."""
+
+    def __init__(self) -> None:
+        self.producers: set[int] = set()
+        """The ops that were reached through one of their results."""
+        self.children: set[int] = set()
+        """The ops whose parent was asked for."""
+        self.is_wide = False
+        """A value's users, or a symbol, were looked up."""
+        self.absent: set[tuple[str, ...]] = set()
+        """Prefixes of which it mattered that no op's name has one."""
+
+
 class TextModule:
     """Raises ReadError for a text that is cut off, or that is neither operations nor comments.
 
@@ -51,6 +65,7 @@ class TextModule:
         self.outline = scan(text, self.span, fragment)
         self.definitions = Definitions(text, self.outline, self.span, dialects)
         self.scopes = Scopes(text, self.outline, self.span[1])
+        self.trail = Trail()
         self._ops: dict[int, TextOp] = {}
         self._arguments: dict[int, dict[str, TextValue]] = {}
         self._undefined: dict[tuple[int, str], TextValue] = {}
@@ -102,9 +117,9 @@ class TextModule:
     def resolve(self, spelling: bytes, user: int) -> TextValue:
         """The value that an op means by `%name` or `%name#number`."""
         name, _, number = spelling.partition(b"#")
-        definer, region = self.scopes.definer(name, user, self._arguments_of)
+        definer, region = self.scopes.definer(name, user, self.arguments_of)
         if definer is None:
-            found = None if region == TOP else self._arguments_of(region).get(name.decode())
+            found = None if region == TOP else self.arguments_of(region).get(name.decode())
         else:
             op = self.op(definer)
             region = op.region
@@ -116,6 +131,7 @@ class TextModule:
 
     @property
     def symbols(self) -> Symbols:
+        self.trail.is_wide = True
         if self._symbols is None:
             from convir.readers.mlir.symbols import Symbols
 
@@ -126,7 +142,7 @@ class TextModule:
             )
         return self._symbols
 
-    def _arguments_of(self, region: int) -> dict[str, TextValue]:
+    def arguments_of(self, region: int) -> dict[str, TextValue]:
         if region not in self._arguments:
             try:
                 blocks = self.op(self.outline.region_owners[region]).blocks_of(region)
@@ -187,7 +203,7 @@ def _is_whole_without_a_region(op: TextOp) -> bool:
 class TextValue:
     """Made once for each value, so identity is equality."""
 
-    __slots__ = ("_module", "_number", "_written", "name", "producer", "region")
+    __slots__ = ("_module", "_written", "definer", "name", "number", "region")
 
     def __init__(
         self,
@@ -201,29 +217,37 @@ class TextValue:
         self._module = module
         self.name = name
         self.region = region
-        self.producer = producer
-        self._number = number
+        self.definer = producer
+        """The producer, without a mark on the trail."""
+        self.number = number
         self._written = written
 
     def __repr__(self) -> str:
         return self.name
 
     @property
+    def producer(self) -> TextOp | None:
+        if self.definer is not None:
+            self._module.trail.producers.add(self.definer.index)
+        return self.definer
+
+    @property
     def type_span(self) -> Span | None:
         """Where the definition spells the type, if it does."""
-        if self.producer is None:
+        if self.definer is None:
             return self._written
-        return self.producer.result_type_spans[self._number]
+        return self.definer.result_type_spans[self.number]
 
     @property
     def type(self) -> Type | None:
-        if self.producer is None:
+        if self.definer is None:
             return read_type(self._written, self._module.definitions) if self._written else None
-        declared = self.producer.result_types[self._number]
+        declared = self.definer.result_types[self.number]
         return None if declared is UNKNOWN else declared
 
     @property
     def users(self) -> Sequence[TextOp]:
+        self._module.trail.is_wide = True
         name = self.name.partition("#")[0].encode()
         possible = self._module.scopes.possible_users(name, self.region)
         return list(filter(self._is_operand_of, map(self._module.op, possible)))
@@ -249,6 +273,7 @@ def is_used_by(value: Value, prefixes: tuple[str, ...]) -> bool:
     """
     producer = value.producer
     if isinstance(producer, TextOp) and not producer.module.has_op(prefixes):
+        producer.module.trail.absent.add(prefixes)
         return False
     return any(user.name.startswith(prefixes) for user in value.users)
 
@@ -320,6 +345,18 @@ class TextOp:
         return self.blocks_of(self._regions[0])[0] if self._regions else ()
 
     @property
+    def signature(self) -> tuple[Sequence[Type], Sequence[Type]] | None:
+        if self.module.text.data[self.name_start] == ord('"') and not self._function_type:
+            return None
+        parameters, results = self.signature_spans
+        decoded = self._decoded
+        return [decoded(t) if t else UNKNOWN for t in parameters], [*map(decoded, results)]
+
+    @property
+    def has_sure_types(self) -> bool:
+        return not self.parts.is_guessed
+
+    @property
     def body(self) -> Sequence[TextOp]:
         module = self.module
         return [
@@ -334,6 +371,7 @@ class TextOp:
 
     @property
     def parent(self) -> TextOp | None:
+        self.module.trail.children.add(self.index)
         owners = self.module.outline.region_owners
         return None if self.region == TOP else self.module.op(owners[self.region])
 
@@ -382,8 +420,7 @@ class TextOp:
     def signature_spans(self) -> tuple[Sequence[Span | None], Sequence[Span]]:
         """A function's parameter and result types. Generic syntax repeats the parameters' types
         in the entry block, where `arguments[i].type_span` finds them."""
-        written = self.attribute_span("function_type") or self.attribute_span("type")
-        if written is None or self.module.text.data[written[0]] != ord("("):
+        if (written := self._function_type) is None:
             return [type for _, type in self.parts.arguments], self.parts.returns
         cursor = Cursor(self.module.text, *written)
         parameters = type_list(cursor)
@@ -418,6 +455,11 @@ class TextOp:
                 for arguments in lists
             ]
         return self._blocks[region]
+
+    @property
+    def _function_type(self) -> Span | None:
+        written = self.attribute_span("function_type") or self.attribute_span("type")
+        return written if written and self.module.text.data[written[0]] == ord("(") else None
 
     @cached_property
     def _results_by_name(self) -> dict[str, TextValue]:

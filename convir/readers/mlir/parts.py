@@ -100,6 +100,8 @@ class Parts:
         """After the colon, up to any arrow, `to` or `into`."""
         self.target_types: list[Span] | None = None
         """After that."""
+        self.is_guessed = False
+        """No form is known for its syntax, and its types are not those of a function."""
 
     def decoded(self, entry: Entry) -> Attribute:
         return entry.decode(entry.value, self.definitions) if entry.value else entry.implied
@@ -180,6 +182,7 @@ def read_clauses(parts: Parts) -> None:
             _read_clause(parts, "", cursor.at)
         elif first == b":" and not typed:
             cursor.token()
+            parts.is_guessed = cursor.peek() != b"("
             parts.types, typed = _types_if_any(cursor), True
         elif cursor.accept(b"->") or (typed and cursor.peek_token() in (b"to", b"into")):
             if first != b"-":

@@ -31,6 +31,8 @@ class GraphOp:
     """A node; or a graph or a function, as a `func.func`."""
 
     has_branches = False
+    has_sure_types = True
+    signature = None
 
     def __init__(self, name: str, label: str | None, parent: GraphOp | None) -> None:
         self.name = name

@@ -23,7 +23,7 @@ from convir.readers.protocol import Module
 from convir.tools.opt.outcome import Outcome
 from convir.tools.opt.pass_table import PASSES, PassSpec
 
-_STRUCTURAL = ("invalid-ir", UNREADABLE)
+_STRUCTURAL = ("invalid-ir", "type-mismatch", UNREADABLE)
 
 
 def run_pipeline(source: Module, specs: Sequence[PassSpec], rules: Rules, generic: bool) -> Outcome:

@@ -10,7 +10,8 @@ from onnx.reference import ReferenceEvaluator
 from support.onnx_models import Graph, as_mlir, assert_close, info, run_onnxruntime
 
 import convir
-from convir.checking.inference import Inference
+from convir.checking.graph import infer
+from convir.checking.inference import Rules
 from convir.checking.source import read_source
 from convir.checking.walk import Walk
 from convir.readers.onnx.file import read_onnx
@@ -50,8 +51,8 @@ def test_every_value_of_a_network_gets_onnx_runtimes_shape(path):
         size.dim_value = size.dim_value or 18
     image = np.zeros([size.dim_value for size in given.type.tensor_type.shape.dim], F32)
     expected = [array.shape for array in run_onnxruntime(model, {given.name: image})]
-    inference = Inference(read_onnx(model))
-    assert not inference.faults
+    inference = infer(read_onnx(model), Rules())
+    assert not any(step.findings for step in inference.steps.values())
     assert {v.name: type_.shape for v, type_ in inference.types.items()} == dict(
         zip(names, expected)
     )
