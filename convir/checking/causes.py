@@ -17,6 +17,7 @@ from convir.checking.edits import (
 )
 from convir.frontends.common.fields import Cell, Field, ModeField
 from convir.frontends.common.reading import Reading, WindowReader
+from convir.frontends.common.spelling import Items
 from convir.frontends.registry import spelling_of
 from convir.readers.attributes import integers, named_integers
 from convir.readers.protocol import Op, Opaque
@@ -77,6 +78,8 @@ def explain(
         if "stride-remainder" in codes:  # It may be a mere warning, on an op read as rounding down.
             conv = conv._replace(rounding="exact")
         variants = _in_other_data_layout(op, reader, conv) or search(conv, _order(op, reading))
+        if not _fields_of(reading, "stride"):  # Without a list, no order of one is mistaken.
+            variants = [v._replace(cost=v.cost + 1.5 * _lists_strides(v)) for v in variants]
         copied = type_copied(conv, _operand_shapes(op, reading, conv))
         variants = sorted((*variants, *copied), key=lambda variant: variant.cost)
         first = next(at for at, code in enumerate(codes) if code in shape_codes[:2])
@@ -96,6 +99,10 @@ def show_edit(op: Op, edit: Edit) -> str:
         else:
             parts.append(_setting(op, part.name, part.owner, part.value))
     return " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))
+
+
+def _lists_strides(variant: Variant) -> bool:
+    return variant.id == "axis-order" and "{stride}" in variant.story
 
 
 def _leaks(op: Op, reading: Reading, conv: Conv, findings: Sequence[Finding]) -> dict[int, Variant]:
@@ -219,9 +226,12 @@ def _setting(
     op: Op,
     name: str,
     owner: Op | None,
-    value: tuple[Size, ...] | int | str | Opaque,
+    value: tuple[Size, ...] | int | str | Opaque | Items,
     is_count: bool = False,
 ) -> str:
+    if isinstance(value, Items):
+        items = (f"{name}[{at}] = {new.name}<{new.body}>" for at, new in value.changed)
+        return ", ".join(items)
     old = (owner or op).attributes.get(name)
     if isinstance(value, Opaque):
         text = f"<{' '.join(value.body.split())[:200]}>"

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 from convir._errors import ShapeError
 from convir.frontends.common.fields import Cell, Field, Form, ModeField
 from convir.frontends.common.reading import Reading, Role, WindowReader
-from convir.frontends.common.spelling import Flag, Notation, Setting
+from convir.frontends.common.spelling import Flag, Items, Notation, Setting
 from convir.frontends.registry import spelling_of
 from convir.readers.attributes import dense, integers
 from convir.readers.overlay import Overlay
@@ -67,7 +67,9 @@ def edited(op: Op, edit: Edit) -> Op:
             constants[op, part.operand] = new
     for pad, shape in padded_shapes(edit).items():
         shapes[pad.results[0]] = shape
-        shapes[op.operands[0]] = _grown_alike(op.operand_types[0].shape or (), pad, shape)
+        for value, type_ in zip(op.operands, op.operand_types):
+            if (maker := value.producer) and pad.results[0] in maker.operands[:1]:
+                shapes[value] = _grown_alike(type_.shape or (), pad, shape)
     overlay = Overlay(shapes)
     overlay.attributes, overlay.constants = attributes, constants
     return overlay.on(op)
@@ -97,7 +99,7 @@ def padded_shapes(edit: Edit) -> dict[Op, Shape]:
 
 def numbers_in(value: Setting | None) -> tuple[int, ...] | None:
     """None for any other kind of value, of which a bool is an int too, and an Opaque a tuple."""
-    if value is None or isinstance(value, bool | str | Opaque):
+    if value is None or isinstance(value, bool | str | Opaque | Items):
         return None
     return (value,) if isinstance(value, int) else value
 
@@ -174,7 +176,9 @@ def _edit_toward(op: Op, reader: WindowReader, reading: Reading, target: Conv) -
         return None
     edit: list[Change | Reshape] = [*_flag_changes(op, own, target)]
     if own.direction == target.direction:
-        edit += layout_changes(op, own, target) or _reshapes(own, target, reading.operands)
+        formulas = [Change(*one) for one in spelling_of(op).formulas(op, target).items()]
+        changes = formulas or layout_changes(op, own, target)
+        edit += changes or _reshapes(own, target, reading.operands)
     if edit:
         # Another layout or direction gives the fields other forms.
         reading = reader.read(edited(op, tuple(edit)))
@@ -271,6 +275,9 @@ def _like(old: Attribute | None, change: Change, op: Op) -> Attribute | None:
     value = change.value
     if value is None or isinstance(value, bool | str | Opaque):
         return value
+    if isinstance(value, Items):
+        items = enumerate(old if isinstance(old, list) else ())
+        return [dict(value.changed).get(at, item) for at, item in items]
     numbers = (value,) if isinstance(value, int) else value
     if data := dense(old):
         return IntegerTensor(data.type, numbers)
@@ -288,8 +295,14 @@ def _like(old: Attribute | None, change: Change, op: Op) -> Attribute | None:
 
 
 def _grown_alike(shape: Shape, pad: Op, padded: Shape) -> Shape:
-    """The op's input after its pad has changed. A reshape between them may split the channels."""
+    """The op's input after its pad has changed. A reshape between them splits the channels, or
+    adds or drops axes of size 1."""
     before = pad.result_types[0].shape or ()
+    if [n for n in before if n != 1] == [n for n in shape if n != 1] and len(shape) != len(
+        before
+    ) + 1:
+        sizes = (new for old, new in zip(before, padded) if old != 1)
+        return tuple(1 if size == 1 else next(sizes) for size in shape)
     extra = len(shape) - len(before)
     channels_last = shape[: -1 - extra] == before[:-1]
     grown = list(shape)

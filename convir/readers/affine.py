@@ -64,6 +64,18 @@ def affine_expressions(attribute: Attribute | None) -> Expressions | None:
         return None
 
 
+def with_indices(written: Opaque, indices: Sequence[Index]) -> Opaque:
+    """A map that can be read, with these linear indices and its own names for the loops."""
+    head = " ".join(written.body.partition("->")[0].split())
+    names = re.findall(r"[\w$.]+", head)
+    sums = (
+        [names[loop] + f" * {by}" * (by != 1) for loop, by in index.factors.items()]
+        + [str(index.constant)] * bool(index.constant or not index.factors)
+        for index in indices
+    )
+    return written._replace(body=f"{head} -> ({', '.join(map(' + '.join, sums))})")
+
+
 @lru_cache(maxsize=256)
 def _parsed(text: str) -> AffineMap | None:
     try:

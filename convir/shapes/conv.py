@@ -64,7 +64,8 @@ class Conv(NamedTuple):
     kernel: Shape | None = None
     """A pool's window, or a size that the op repeats for its filter."""
     requested: Shape | None = None
-    """The spatial sizes that an attribute or operand of a transposed op asks for."""
+    """The spatial sizes that an attribute or operand of a transposed op asks for, or at which a
+    `short_result` has a reason to stop."""
     bias: Shape | None = None
     bias_layout: Layout = FLAT
     """Every axis but the channels' must be 1."""

@@ -83,7 +83,9 @@ def _spatial_axes(conv: Conv, findings: list[Finding]) -> list[_Axis]:
             continue
         known = spatial.known_axis(conv, axis, size, kernel, window)
         requested = conv.requested[axis] if conv.requested else None
-        if requested is not None and (known is None or conv.direction == "transposed"):
+        if requested is not None and (
+            known is None or conv.direction == "transposed" or conv.short_result
+        ):
             axes.append(_Axis(requested, known))
         elif known is None:
             axes.append(_Axis(spatial.size_without_filter(conv, size, window)))

@@ -51,9 +51,10 @@ def refusals(tool, texts):
     return errors
 
 
-def reprinted(tool, texts):
+def reprinted(tool, texts, *passes):
     """The texts in the tool's custom syntax."""
-    return _output([tool, "--split-input-file"], "\n// -----\n".join(texts)).split("// -----")
+    command = [tool, "--split-input-file", *passes]
+    return _output(command, "\n// -----\n".join(texts)).split("// -----")
 
 
 def signature(text):

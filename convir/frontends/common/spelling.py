@@ -11,7 +11,14 @@ from convir.readers.mlir.module import TextOp
 from convir.readers.protocol import Op, Opaque
 from convir.shapes.conv import Conv
 
-Setting: TypeAlias = tuple[int, ...] | int | str | Opaque
+
+class Items(NamedTuple):
+    """New items for a list, each with its place. The others stay."""
+
+    changed: tuple[tuple[int, Opaque], ...]
+
+
+Setting: TypeAlias = tuple[int, ...] | int | str | Opaque | Items
 """The value of an attribute or a constant operand. A bool is a flag."""
 
 Flag: TypeAlias = Literal["ceil_mode", "transposed"]
@@ -54,6 +61,8 @@ class Spelling(NamedTuple):
     """What custom syntax calls an attribute, where that is not its name."""
     layouts: Callable[[Op, Conv, Conv], Mapping[str, Setting]] = lambda op, own, target: {}
     """The attributes that give an op another `Conv`'s layouts. Empty if none can."""
+    formulas: Callable[[Op, Conv], Mapping[str, Setting]] = lambda op, target: {}
+    """The attributes that give an op another `Conv`'s window, where no field holds the numbers."""
     padding: Callable[[Conv], Setting] | None = None
     """The value of the one attribute that holds either the mode or the amounts, if one does."""
     flags: Mapping[tuple[str, Flag], int | None] = {}

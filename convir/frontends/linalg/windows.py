@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from convir.frontends.common.fields import Field, over_layout, per_axis, read_fields
-from convir.frontends.common.general_ops import GeneralOp, unchecked
+from convir.frontends.common.fields import Field, per_axis, read_fields
+from convir.frontends.common.general_ops import GeneralOp
 from convir.frontends.common.reading import (
     Reading,
     Role,
@@ -13,13 +13,12 @@ from convir.frontends.common.reading import (
     wrong_operand_count,
     wrong_result_count,
 )
-from convir.frontends.linalg.ceil_mode import without_spare_windows
+from convir.frontends.linalg.surroundings import EMPTY_FILTER, in_its_surroundings
 from convir.readers.attributes import dense, integers
-from convir.readers.overlay import source_op
 from convir.readers.protocol import Op, Type
 from convir.shapes.conv import Conv, Window
 from convir.shapes.findings import Finding, show_shape
-from convir.shapes.layout import Layout, Shape
+from convir.shapes.layout import Layout
 
 _CONVOLUTIONS = """
     conv_1d conv_2d conv_3d
@@ -52,7 +51,6 @@ _IGNORED = {
     **dict.fromkeys(("group", "groups", "feature_group_count", "lhs_dilation"), (1, None)),
 }
 
-_PRODUCTS = ("arith.mulf", "arith.muli")
 _ALL_PARALLEL = rb'iterator_types = \[(?:"parallel"|#linalg\.iterator_type<parallel>|, )*+\]'
 
 
@@ -104,7 +102,7 @@ def read_alone(op: Op) -> Reading:
     signature = _signature(op.name)
     filter_rank = signature.filter.rank if signature.filter else len(signature.input.spatial)
     if filter_.shape and 0 in filter_.shape and len(filter_.shape) == filter_rank:
-        return Reading(None, unchecked="its filter or window is empty, so it computes nothing")
+        return EMPTY_FILTER
     findings = _check_ranks(op) + _check_attributes(op, signature.fields)
     operands: dict[Role, int] = {"input": 0, "destination": len(op.operand_types) - 1}
     conv = Conv(
@@ -128,77 +126,7 @@ def read_alone(op: Op) -> Reading:
 
 
 def _read(op: Op) -> Reading:
-    reading = read_alone(op)
-    if reading.conv is not None and op.result_types:
-        destination, result = op.operand_types[-1], op.result_types[0]
-        written = source_op(op)  # Binding an unknown size changes only the destination.
-        is_alike = written.operand_types[-1].shape == written.result_types[0].shape
-        if (
-            not (is_alike or destination.shape == result.shape)
-            or destination.element != result.element
-        ):
-            message = (
-                f"has {show_shape(destination.shape)} of {destination.element} in 'outs', "
-                f"but declares {show_shape(result.shape)} of {result.element}"
-            )
-            reading = reading._replace(
-                conv=reading.conv._replace(result=result.shape),
-                findings=(*reading.findings, Finding("destination", message)),
-            )
-    return without_spare_windows(_through_pad(op, reading))
-
-
-def _through_pad(op: Op, reading: Reading) -> Reading:
-    """Takes a `tensor.pad` of the spatial axes for the op's own padding: the result is the same,
-    and the arithmetic and the causes can then name its amounts."""
-    conv = reading.conv
-    if conv is None or conv.input is None or len(conv.input) != conv.input_layout.rank:
-        return reading
-    pad, layout = op.operands[0].producer, conv.input_layout
-    if pad is None or not pad.operands:
-        return reading
-    order = integers(pad.attributes.get("permutation")) if pad.name == "linalg.transpose" else None
-    if pad.name == "tensor.expand_shape" and "c" in layout.axes:
-        # A grouped op's channels are split after the padding.
-        pad, layout = pad.operands[0].producer, Layout(a for a in layout.axes if a != "c")
-    elif order and sorted(order) == list(range(layout.rank)):
-        # linalg has 3-D pools only for channels-last data.
-        layout = Layout(label for _, label in sorted(zip(order, layout.axes)))
-        pad = pad.operands[0].producer
-    if pad is None or pad.name != "tensor.pad":
-        return reading
-    sizes = _unpadded_sizes(pad, layout, conv.input_layout.spatial_sizes(conv.input))
-    if sizes is None:
-        return reading
-    unpadded = tuple(
-        sizes[int(label)] if label.isdigit() else size
-        for label, size in zip(conv.input_layout.axes, conv.input)
-    )
-    fields = (
-        Field("static_low", (over_layout(layout, 0, "low"),), owner=pad),
-        Field("static_high", (over_layout(layout, 0, "high"),), owner=pad),
-    )
-    other_axes: list[Finding] = []
-    conv = read_fields(op, conv._replace(input=unpadded), fields, other_axes)
-    if other_axes:
-        return reading
-    # An edit of the amounts does not reach through a transpose.
-    return reading._replace(conv=conv, fields=reading.fields + (() if order else fields))
-
-
-def _unpadded_sizes(pad: Op, layout: Layout, padded: Shape) -> Shape | None:
-    """The spatial sizes before the pad, if its amounts are constant and do give `padded`."""
-    source = (
-        pad.operand_types[0].shape if len(pad.operands) == len(pad.operand_types) == 1 else None
-    )
-    lows, highs = (integers(pad.attributes.get(name)) for name in ("static_low", "static_high"))
-    if not (source and lows and highs and len(source) == len(lows) == len(highs) == layout.rank):
-        return None
-    grown = tuple(
-        None if size is None else size + low + high for size, low, high in zip(source, lows, highs)
-    )
-    fits = layout.spatial_sizes(grown) == padded and min(lows + highs) >= 0
-    return layout.spatial_sizes(source) if fits else None
+    return in_its_surroundings(op, read_alone(op), _signature(op.name).input.axes)
 
 
 def _with_window(conv: Conv, window: Type, findings: list[Finding]) -> Conv:
@@ -258,23 +186,21 @@ def _resembles(name: str) -> tuple[int, str | None] | None:
     return _IGNORED[matches[0]] if matches else None
 
 
-def _may_sum_products(text: bytes) -> bool:
-    """An alias may stand for any of its iterator types, but not for its body."""
-    return b"arith.mul" in text and not re.search(_ALL_PARALLEL, text)
+def _may_reduce(text: bytes) -> bool:
+    """An alias may stand for any of its iterator types."""
+    return not re.search(_ALL_PARALLEL, text)
 
 
-def _hidden_convolution(op: Op) -> WindowReader | None:
-    """A `linalg.generic` that sums products, with an index of an input that joins two loops."""
-    from convir.readers.affine import affine_maps
-
+def _generic_window(op: Op) -> WindowReader | None:
+    """Only an op that reduces, and has arithmetic in a map, is worth a closer look."""
     if "reduction" not in str(op.attributes.get("iterator_types")):
         return None
-    inputs = (affine_maps(op.attributes.get("indexing_maps")) or [])[:-1]
-    slides = any(len(index.factors) > 1 for own in inputs for index in own.indices)
-    if len(inputs) > 1 and slides and any(step.name in _PRODUCTS for step in op.body):
-        reason = "its indexing maps slide a window, but only named linalg ops can be checked"
-        return unchecked("conv", reason)
-    return None
+    maps = op.attributes.get("indexing_maps")
+    if not isinstance(maps, list) or not re.search(r"[+*]|-(?!>)", str(maps)):
+        return None
+    from convir.frontends.linalg.generic_windows import find_window
+
+    return find_window(op)
 
 
 WINDOWS = {
@@ -282,4 +208,4 @@ WINDOWS = {
     **{f"linalg.{name}": WindowReader("pool", _read) for name in _POOLS.split()},
 }
 
-GENERAL_OPS = {"linalg.generic": GeneralOp(_hidden_convolution, _may_sum_products)}
+GENERAL_OPS = {"linalg.generic": GeneralOp(_generic_window, _may_reduce)}

@@ -50,6 +50,10 @@ def stride(op: Suspect) -> Iterator[Variant]:
         for axis in op.axes if len(op.axes) > 1 else ():
             story = f"the {op.name(axis.axis)}'s part of {{stride}} is left out"
             yield Variant("stride", 4.5, story, op.with_axes([axis._replace(stride=1)]))
+        step = max(axis.stride for axis in op.axes)
+        for axis in (axis for axis in op.axes if axis.stride == 1):
+            story = f"the {op.name(axis.axis)}'s stride of {step} was lost"
+            yield Variant("stride", 3.25, story, op.with_axes([axis._replace(stride=step)]))
     else:
         story = "the stride is the window's size, as is the default for pools in some frameworks"
         tiled = op.vary(lambda a: a._replace(stride=a.kernel))

@@ -72,7 +72,7 @@ def _used_values(op: Op) -> Iterator[tuple[Value, Type]]:
 def _padding_ops(op: Op, reading: Reading) -> list[Op]:
     """The pad that is read as a part of the op, and any reshape between the two."""
     pads = [field.owner for field in reading.fields if isinstance(field, Field) and field.owner]
-    nearest = op.operands[0].producer if pads else None
+    nearest = op.operands[reading.operands["input"]].producer if pads else None
     return [*pads, nearest] if nearest and len(nearest.operands) == 1 else []
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from math import prod
 
 from convir.checking.edits import numbers_in
-from convir.frontends.common.spelling import Notation, Setting
+from convir.frontends.common.spelling import Items, Notation, Setting
 from convir.frontends.registry import spelling_of
 from convir.readers.attributes import dense
 from convir.readers.mlir.cursor import Cursor
@@ -69,22 +69,47 @@ def set_attribute(patch: Patch, op: TextOp, name: str, value: Setting | None) ->
     if value is None:
         if entry and entry.whole:
             _remove_entry(patch, op, entry.whole)
+    elif isinstance(value, Items):
+        _set_items(patch, op, name, value)
     elif entry is None:
         _add_attribute(patch, op, name, value)
     elif entry.value is None:
         raise Refusal(op, f"does not spell out its '{name}'")
     else:
-        patch.replace(op, entry.value, _respelt(op, name, _unaliased(op, entry.value), value))
+        old = patch.text.string(*_unaliased(op, entry.value))
+        patch.replace(op, entry.value, _respelt(op, name, old, value))
 
 
-def _unaliased(op: TextOp, span: Span) -> str:
+def _set_items(patch: Patch, op: TextOp, name: str, items: Items) -> None:
+    """An alias may serve other ops, so its use is replaced: an item's, the list's, or that of
+    the dictionary around it."""
+    text, own = patch.text, op.parts.attributes[name].value
+    use = own or op.parts.literals[0]
+    whole = listed = _unaliased(op, use)
+    if own is None:
+        entries = Cursor(text, whole[0] + 1, whole[1] - 1)
+        for _ in entries.separated():
+            start, end = entries.items_until_comma()
+            if key := re.match(rb'"?%b"?\s*=\s*' % name.encode(), text.data[start:end]):
+                listed = start + key.end(), end
+    defined = _unaliased(op, listed)
+    cursor, changed = Cursor(text, defined[0] + 1, defined[1] - 1), Patch(text)
+    spans = [cursor.items_until_comma() for _ in cursor.separated()]
+    for at, new in items.changed:
+        changed.replace(op, spans[at], f"{new.name}<{new.body}>")
+    before, after = text.data[whole[0] : listed[0]], text.data[listed[1] : whole[1]]
+    patch.replace(op, use, before + changed.apply(defined) + after)
+
+
+def _unaliased(op: TextOp, span: Span) -> Span:
     text, definitions = op.module.text, op.module.definitions
     while alias := definitions.alias(text.data[span[0] : span[1]], span[0]):
         span = alias.value
-    return text.string(*span)
+    return span
 
 
 def _respelt(op: TextOp, name: str, old: str, value: Setting) -> str:
+    assert not isinstance(value, Items), "they are set one by one"
     if isinstance(value, Opaque):
         # Custom syntax may show only the body.
         bare = isinstance(op.attributes.get(name), Opaque) and not old.startswith("#")

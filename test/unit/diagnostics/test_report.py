@@ -68,15 +68,15 @@ def generic(index, body):
 
 
 def aliased(part):
-    return f"#part = {part}\n" + generic("d0 + d1", "arith.mulf").replace(part, "#part")
+    return f"#part = {part}\n" + generic("d0 + d1 + 1", "arith.mulf").replace(part, "#part")
 
 
 @pytest.mark.parametrize(
     ("text", "found"),
     [
-        (generic("d0 * 2 + d1", "arith.mulf"), 1),
+        (generic("d0 * 2 + d1 + 1", "arith.mulf"), 1),
         (generic("d1", "arith.mulf"), 0),
-        (generic("d0 + d1", "arith.maximumf"), 0),
+        (generic("d0 + d1", "arith.maximumf"), 1),
         (generic("d0 + d1", "arith.mulf").replace("reduction", "parallel"), 0),
         (generic("2 * d0 - d1 + 2", "arith.mulf").replace("d0", "row").replace("d1", "tap"), 1),
         (aliased('["parallel", "reduction"]'), 1),
@@ -94,11 +94,10 @@ def test_a_convolution_inside_a_general_op_is_reported(text, found):
     assert [op.status for op in convir.check(text).ops] == ["unchecked"] * found
 
 
-def test_a_generic_op_that_sums_no_products_is_not_decoded(monkeypatch):
+def test_a_generic_op_that_does_not_reduce_is_not_decoded(monkeypatch):
     monkeypatch.setattr("convir.readers.mlir.module.LazyAttributes", None)
     products = generic("d0 + d1", "arith.mulf").replace("reduction", "parallel")
     assert not convir.check(products).ops
-    assert not convir.check(generic("d0 + d1", "arith.addf")).ops
 
 
 def test_many_ops_are_checked_in_batches():

@@ -208,10 +208,10 @@ def test_generic_ops():
     assert_same_as_mlir(texts, native_every=len(texts))
 
 
-def test_a_generic_op_with_a_sliding_index_is_refused():
+def test_a_generic_op_with_a_shifted_index_is_refused():
     text = generic("ac cb ab", "2x6xf32", "4x3xf32", "2x3xf32", "%r = arith.addf %o, %p : f32")
     with pytest.raises(convir.UnsupportedError, match="does more than pick loops"):
-        convir.compile(text.replace("(a, c)", "(a, b + c)"), "interpreter")
+        convir.compile(text.replace("(a, c)", "(a, c + 1)"), "interpreter")
 
 
 def doubling(*steps, maps="ab ab ab"):

@@ -45,8 +45,8 @@ def convolution(context: Context, op: Node) -> Binding | None:
     element = element_of(destination)
     points = op.operands[2:-1]
     _require_usual_body(op, _PRODUCTS + " subi subf" * bool(points))
-    input_, input_point = _operand(context, context.input(op, 0), points[:1], element)
-    filter_, filter_point = _operand(context, context.input(op, 1), points[1:], element)
+    input_, input_point = less_zero_point(context, context.input(op, 0), points[:1], element)
+    filter_, filter_point = less_zero_point(context, context.input(op, 1), points[1:], element)
     total = convolve(
         context,
         conv,
@@ -56,10 +56,10 @@ def convolution(context: Context, op: Node) -> Binding | None:
         filter_zero_point=filter_point,
         element=element,
     )
-    return _written(context, op, _added(destination, total))
+    return written(context, op, added(destination, total))
 
 
-def _operand(
+def less_zero_point(
     context: Context, value: SSAValue, points: Sequence[Value], element: Element
 ) -> tuple[SSAValue, int]:
     """The operand to convolve, and what remains of its zero point for the convolution to take."""
@@ -88,25 +88,33 @@ def pooling(context: Context, op: Node) -> Binding | None:
     arithmetic = "addf addi" if op.name.endswith("_sum") else extremes.format("su"[unsigned])
     _require_usual_body(op, arithmetic, unsigned)
     input_ = truncated(zero_extended(input_, op.operand_types[0]) if unsigned else input_, element)
-    if op.name.endswith("_sum"):
-        return _written(context, op, _added(destination, pool(context, "sum", conv, input_)))
-
-    def ordered(value: SSAValue) -> SSAValue:
-        """Flipping the sign bit turns the unsigned order into the signed one, and back."""
-        if not unsigned or element.is_float:
-            return value
-        return build.bit_xor(value, build.scalar(element.least, value)).result
-
-    pooled = pool(context, "max" if largest else "min", conv, ordered(input_))
-    best = (build.maximum if largest else build.minimum)(ordered(destination), pooled).result
-    return _written(context, op, ordered(best))
+    kind = "sum" if op.name.endswith("_sum") else "max" if largest else "min"
+    pooled = pool(context, kind, conv, in_signed_order(input_, unsigned))
+    return written(context, op, joined(kind, destination, pooled, unsigned))
 
 
-def _added(destination: SSAValue, total: SSAValue) -> SSAValue:
+def in_signed_order(value: SSAValue, is_unsigned: bool) -> SSAValue:
+    """Flipping the sign bit turns the unsigned order into the signed one, and back."""
+    element = element_of(value)
+    if not is_unsigned or element.is_float:
+        return value
+    return build.bit_xor(value, build.scalar(element.least, value)).result
+
+
+def joined(kind: str, destination: SSAValue, pooled: SSAValue, is_unsigned: bool) -> SSAValue:
+    """What the destination becomes. `pooled` is in signed order."""
+    if kind == "sum":
+        return added(destination, pooled)
+    best = build.maximum if kind == "max" else build.minimum
+    ordered = best(in_signed_order(destination, is_unsigned), pooled).result
+    return in_signed_order(ordered, is_unsigned)
+
+
+def added(destination: SSAValue, total: SSAValue) -> SSAValue:
     return total if is_filled_with(destination, 0) else build.add(total, destination).result
 
 
-def _written(context: Context, op: Node, content: Binding) -> Binding | None:
+def written(context: Context, op: Node, content: Binding) -> Binding | None:
     """The op's result. On memrefs it has none, and its last operand gets the content."""
     if op.operand_type(-1).kind != "memref":
         return content
@@ -119,11 +127,11 @@ def copy(context: Context, op: Node) -> Binding | None:
     _require_usual_body(op, "", "unsigned" in op.word("cast", default=""))
     shape = op.shape(-1)
     if op.shape(0) == shape:
-        return _written(context, op, _cast(context, op))
+        return written(context, op, _cast(context, op))
     array, element = context.array(op.operands[0]), context.element(op.operand_type(-1))
     if array is not None and array.dtype == dtype_of(element):
-        return _written(context, op, np.broadcast_to(array, known(shape)))
-    return _written(context, op, build.broadcast(_cast(context, op), known(shape)).result)
+        return written(context, op, np.broadcast_to(array, known(shape)))
+    return written(context, op, build.broadcast(_cast(context, op), known(shape)).result)
 
 
 def _cast(context: Context, op: Node) -> SSAValue:
@@ -156,4 +164,4 @@ def matmul(context: Context, op: Node) -> Binding | None:
     left, right, destination = map(context.value, op.operands)
     element = element_of(destination)
     total = build.matmul(truncated(left, element), truncated(right, element)).result
-    return _written(context, op, _added(destination, truncated(total, element)))
+    return written(context, op, added(destination, truncated(total, element)))
