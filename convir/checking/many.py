@@ -91,9 +91,9 @@ def _check_or_say_why(file: str, rules: Rules) -> Report:
 def _count_characters(report: Report, text: Text) -> None:
     """While the text is at hand, since a pipe cannot be read again."""
     shown = [*every_diagnostic(report), *(op for op in report.ops if op.status == UNCHECKED)]
-    places = {
-        (at.line, at.column) for at in (one.position for one in shown) if at.line and at.column
-    }
+    blamed = (blame for found in report.diagnostics for blame in found.blame)
+    spots = (*(one.position for one in shown), *blamed)
+    places = {(at.line, at.column) for at in spots if at.line and at.column}
     columns = text.character_columns(places)
     report.character_columns = {(text.name, *place): columns[place] for place in places}
 

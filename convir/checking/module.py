@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from convir.checking.inference import Rules, Step
 from convir.checking.repeats import Repeats, TextInference
 from convir.checking.verdicts import diagnose, report_of, verdict_on
+from convir.checking.walk import Walk
 from convir.diagnostics.records import UNREADABLE, Diagnostic, OpReport, count_others
 from convir.diagnostics.report import Report
 from convir.frontends.common.reading import WindowReader
@@ -33,26 +34,39 @@ def check_module(module: Module, rules: Rules) -> Report:
 
 
 def reports(
-    module: Module, repeats: Repeats, tally: Report
+    module: Module, repeats: Repeats, tally: Report, told: Container[str] = ()
 ) -> Iterator[tuple[Op, OpReport | Diagnostic]]:
-    """Of each convolution and pool, and of each fault in another op. `tally` counts the others."""
-    for op, step in _steps(module, repeats, tally):
+    """Of each convolution and pool, and of each fault in another op. `tally` counts the others.
+
+    A fault whose message has been `told` before is not traced to its blame again.
+    """
+    blamer = None
+    for op, step, walk in _steps(module, repeats, tally):
         if step.verdict is not None:
             yield op, report_of(op, step.verdict, module.file)
         for finding in step.findings:
-            yield op, Diagnostic.of(finding, op.name, module.file, op.position)
+            found = Diagnostic.of(finding, op.name, module.file, op.position)
+            if finding.code in ("operand-shape", "broadcast") and found.message not in told:
+                if blamer is None:
+                    from convir.checking.blame import Blamer
+
+                    blamer = Blamer(walk)
+                found = blamer.with_blame(op, found)
+            yield op, found
 
 
-def _steps(module: Module, repeats: Repeats, tally: Report) -> Iterator[tuple[Op, Step]]:
+def _steps(module: Module, repeats: Repeats, tally: Report) -> Iterator[tuple[Op, Step, Walk]]:
     if isinstance(module, TextModule):
-        for index, step in repeats.steps(TextInference(module, repeats.rules), tally):
-            yield module.op(index), step
+        inference = TextInference(module, repeats.rules)
+        for index, step in repeats.steps(inference, tally):
+            yield module.op(index), step, inference.declared
         return
     from convir.checking.graph import infer
 
-    for op, step in infer(module, repeats.rules).steps.items():
+    inference, steps = infer(module, repeats.rules)
+    for op, step in steps.items():
         count_others(tally, step.is_checked is True, [(op.name, 1)] * (step.is_checked is False))
-        yield op, step
+        yield op, step, inference.declared
 
 
 def windowed(module: Module, rules: Rules) -> Iterator[tuple[Op, WindowReader]]:

@@ -33,11 +33,13 @@ class _Contents(NamedTuple):
 def check_log(text: Text, dumps: Sequence[Dump], rules: Rules) -> Report:
     """Each fault once. Without an error, also the other ops as they first appear."""
     history, repeats, report = _History(), Repeats(rules), Report(dumps=len(dumps))
+    told: set[str] = set()
     for dump in dumps:
         module = read_dump(text, dump, find_syntax)
         if module is None or not module.outline.names:
             continue
-        found = cast("list[tuple[TextOp, _Found]]", list(reports(module, repeats, report)))
+        found = cast("list[tuple[TextOp, _Found]]", list(reports(module, repeats, report, told)))
+        told |= {fault.message for _, fault in found if isinstance(fault, Diagnostic)}
         count = len(module.outline.names)
         output = count if dump.is_after else _output_index(module)
         history.add(dump, _contents(module, range(output), found))

@@ -20,7 +20,14 @@ def _annotation(message: Message) -> str:
     if position.line is not None:
         place += f",line={position.line},col={position.column}"
     text = "%0A".join(map(_data, (message.headline, *message.lines)))
-    return f"::{_COMMANDS[message.level]} {place},title=convir {message.code}::{text}"
+    title = f"title=convir {message.code}"
+    notices = (
+        f"\n::notice file={_property(message.file)},line={blame.line},col={blame.column},{title}::"
+        + _data(f"{blame.message}; so on line {position.line}, {message.headline}")
+        for blame in message.blame[:1]  # GitHub shows only ten notices of a step.
+        if blame.line is not None
+    )
+    return f"::{_COMMANDS[message.level]} {place},{title}::{text}{''.join(notices)}"
 
 
 def _data(text: str) -> str:

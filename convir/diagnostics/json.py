@@ -31,7 +31,10 @@ def render_json(report: Records) -> str:
         "ops": _lines([_op(op, bool(report.dumps)) for op in report.ops]),
         "diagnostics": _lines(
             [
-                _place(found.file, found.position) | _diagnostic(found) | _history(found)
+                _place(found.file, found.position)
+                | _diagnostic(found)
+                | {"blame": [blame._asdict() for blame in found.blame]}
+                | _history(found)
                 for found in report.diagnostics
             ]
         ),

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from convir.diagnostics.records import UNCHECKED, Diagnostic, OpReport, Records
+from convir.diagnostics.records import UNCHECKED, Blame, Diagnostic, OpReport, Records
 from convir.readers.protocol import Position
 
 
@@ -13,6 +13,8 @@ class Message(NamedTuple):
     code: str
     headline: str
     lines: tuple[str, ...]
+    blame: tuple[Blame, ...] = ()
+    """Its messages are among the lines too."""
 
 
 def messages_of(report: Records) -> list[Message]:
@@ -30,6 +32,7 @@ def message_of(diagnostic: Diagnostic, notes: tuple[str, ...] = ()) -> Message:
         f"{'or' if rank else 'likely cause'} [{cause.id}]: {cause.message}"
         for rank, cause in enumerate(diagnostic.causes)
     )
+    blame = (blame.message for blame in diagnostic.blame)
     return Message(
         diagnostic.file,
         diagnostic.position,
@@ -41,7 +44,9 @@ def message_of(diagnostic: Diagnostic, notes: tuple[str, ...] = ()) -> Message:
             *causes,
             *_notes(notes or diagnostic.notes),
             *_source(diagnostic.position),
+            *blame,
         ),
+        diagnostic.blame,
     )
 
 

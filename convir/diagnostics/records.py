@@ -22,6 +22,16 @@ UNCHECKED = "unchecked"
 UNREADABLE = "unreadable"
 
 
+class Blame(NamedTuple):
+    """An earlier op at which two sizes parted."""
+
+    op: str
+    line: int | None
+    column: int | None
+    node: str | None
+    message: str
+
+
 class Diagnostic(NamedTuple):
     code: str
     severity: Literal["error", "warning"]
@@ -35,6 +45,8 @@ class Diagnostic(NamedTuple):
     notes: tuple[str, ...] = ()
     """In a pass log, where a fault outside the convolutions and pools first appears."""
     first_bad_pass: str | None = None
+    blame: tuple[Blame, ...] = ()
+    """Likeliest first."""
 
     @classmethod
     def of(cls, finding: Finding, op: str, file: str, position: Position) -> "Diagnostic":

@@ -12,7 +12,8 @@ from convir.diagnostics.catalog import CODES
 from convir.diagnostics.escaping import printable
 from convir.diagnostics.json import inert
 from convir.diagnostics.messages import Message, messages_of
-from convir.diagnostics.records import Records
+from convir.diagnostics.records import Blame, Records
+from convir.readers.protocol import Position
 
 
 def render_sarif(report: Records) -> str:
@@ -48,23 +49,33 @@ def _text(text: str) -> dict[str, str]:
 
 
 def _result(message: Message, rule: int, report: Records) -> dict[str, object]:
-    position = message.position
-    region = {"startLine": position.line or 1}  # Code scanning needs one even for a whole file.
-    if position.line and position.column:
-        place = message.file, position.line, position.column
-        region["startColumn"] = report.character_columns.get(place, position.column)
-    physical = {"artifactLocation": {"uri": _uri(message.file)}, "region": region}
-    location: dict[str, object] = {"physicalLocation": physical}
-    if position.node:
-        location["logicalLocations"] = [{"name": position.node}]
     text = "\n".join(map(printable, (message.headline, *message.lines)))
-    return {
+    result: dict[str, object] = {
         "ruleId": message.code,
         "ruleIndex": rule,
         "level": message.level,
         "message": _text(text),
-        "locations": [location],
+        "locations": [_location(message.file, message.position, report)],
     }
+    if message.blame:
+        result["relatedLocations"] = [
+            _location(message.file, blame, report)
+            | {"id": rank, "message": _text(printable(blame.message))}
+            for rank, blame in enumerate(message.blame, 1)
+        ]
+    return result
+
+
+def _location(file: str, position: Position | Blame, report: Records) -> dict[str, object]:
+    region = {"startLine": position.line or 1}  # Code scanning needs one even for a whole file.
+    if position.line and position.column:
+        place = file, position.line, position.column
+        region["startColumn"] = report.character_columns.get(place, position.column)
+    physical = {"artifactLocation": {"uri": _uri(file)}, "region": region}
+    location: dict[str, object] = {"physicalLocation": physical}
+    if position.node:
+        location["logicalLocations"] = [{"name": position.node}]
+    return location
 
 
 def _uri(file: str) -> str:

@@ -32,6 +32,8 @@ class RuleError(ShapeError):
     def __init__(self, code: str, message: str, *details: str) -> None:
         super().__init__(f"the op {message}", code=code)
         self.finding = Finding(code, message, details)
+        self.term: object = None
+        """The `Term` that was being made, if its inputs broke its rule."""
 
 
 def describe(name: str, finding: Finding) -> str:

@@ -121,7 +121,13 @@ class Concat(NamedTuple):
             if at == along:
                 axes.append(Axis(None if None in sizes else sum(filter(None, sizes)), sources))
             else:
-                axes.append(joint_axis(shapes, sources, message, f"axis {at}"))
+                try:
+                    axes.append(joint_axis(shapes, sources, message, f"axis {at}"))
+                except RuleError as error:
+                    *others, last = map(show_shape, list(dict.fromkeys(shapes))[:8])
+                    headline = f"joins {', '.join(others)} and {last}"
+                    detail = f"{error.finding.details[0]}, so it {message}"
+                    raise RuleError("operand-shape", headline, detail) from None
         return axes
 
 

@@ -6,6 +6,7 @@ Most terms are one rule. A pixel shuffle is three: a reshape, a transpose and a 
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
+from convir.shapes.findings import RuleError
 from convir.shapes.layout import Shape
 from convir.shapes.ops.axes import Axis, Relation, ShapeRule, result_shape
 
@@ -26,7 +27,11 @@ class Term(NamedTuple):
         """The rule on this term and the others. Raises RuleError if they do not fit it."""
         inputs = (self, *others)
         shapes = [term.shape for term in inputs if term.shape is not None]
-        shape = result_shape(rule, *shapes) if len(shapes) == len(inputs) else None
+        try:
+            shape = result_shape(rule, *shapes) if len(shapes) == len(inputs) else None
+        except RuleError as error:
+            error.term = Term(None, None, rule, inputs)
+            raise
         return Term(shape, element or self.element, rule, inputs)
 
     def walk(self) -> "Iterator[Term]":
