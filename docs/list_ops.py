@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from convir.frontends.registry import folder_module
+from convir.frontends.registry import rows_of
 
 PAGES = sorted(Path(__file__).with_name("dialects").glob("*.md"))
 BLOCK = re.compile(r"<!-- ops of (\w+) -->\n.*?<!-- end -->", re.DOTALL)
@@ -77,7 +77,7 @@ def table(ops):
 
 def refreshed(page):
     def block(match):
-        ops = folder_module(match[1], "table").OPS
+        ops = rows_of(match[1])
         return f"<!-- ops of {match[1]} -->\n{table(ops)}\n<!-- end -->"
 
     return BLOCK.sub(block, page)

@@ -70,14 +70,17 @@ def explain(
                 edit = find_edit(op, reader, reading, variant.conv, frozenset(cured))
             yield Explanation(variant, Cause(variant.id, _say(op, reading, variant, edit)), edit)
 
-    codes = [finding.code for finding in findings]
+    # A fault in a gradient op's own results comes with its causes, and is not the forward op's.
+    codes = ["" if f.code == "result-shape" and f.subject else f.code for f in findings]
     if leaks := _leaks(op, reading, conv, findings):
         for at, variant in leaks.items():
             yield at, explanations((variant,), _SHAPE_CODES)
     elif shape_codes := [code for code in _SHAPE_CODES if code in codes]:
         if "stride-remainder" in codes:  # It may be a mere warning, on an op read as rounding down.
             conv = conv._replace(rounding="exact")
-        variants = _in_other_data_layout(op, reader, conv) or search(conv, _order(op, reading))
+        variants = _in_other_data_layout(op, reader, conv) or search(
+            conv, _order(op, reading), bool(_fields_of(reading, "batch_groups"))
+        )
         if not _fields_of(reading, "stride"):  # Without a list, no order of one is mistaken.
             variants = [v._replace(cost=v.cost + 1.5 * _lists_strides(v)) for v in variants]
         copied = type_copied(conv, _operand_shapes(op, reading, conv))
@@ -186,7 +189,8 @@ def _say(op: Op, reading: Reading, variant: Variant, edit: Edit | None) -> str:
     story = re.sub(r"\{(\w+)\}", lambda name: _mention(op, reading, name[1]), variant.story)
     declared = variant.conv.result
     sized = variant.id != "bias-layout" and declared is not None and any(declared[1:])
-    lead = "the declared shape follows" if sized else "the op is valid"
+    whose = f"{variant.conv.result_operand}'s" if variant.conv.result_operand else "declared"
+    lead = f"the {whose} shape follows" if sized else "the op is valid"
     text = story if variant.is_sentence else f"{lead} if {story}"
     return f"{text}; the op is right with {show_edit(op, edit)}" if edit else text
 

@@ -7,6 +7,7 @@ A folder may have these modules:
   Its `GENERAL_OPS` are those that may hide one.
 - `table`, with `OPS`: a row for each op. Its `other_row` may give one for any further name,
   and its `fallback_row` one for a check to try where an op's own row cannot say.
+- `gradients`, with `OPS`: the rows of their gradients. It is loaded only for such an op.
 - `values`: the functions that the rows name, which need xDSL.
 - `spelling`, with `SPELLING`: how to write its ops, for causes, `fix` and `extract`.
 - `printing`, for a dialect with a binary format: what `extract` needs to write its ops as text.
@@ -102,7 +103,8 @@ def find_row(name: str, described: Described | None = None) -> Row | None:
         return folder_module("described", "table").row_of(described[name])
     if (table := module_for(name, "table")) is None:
         return None
-    return table.OPS.get(name) or (table.other_row(name) if hasattr(table, "other_row") else None)
+    row = table.OPS.get(name) or _gradient(name)
+    return row or (table.other_row(name) if hasattr(table, "other_row") else None)
 
 
 def find_values(name: str, row: Row, described: Described | None = None) -> Any:
@@ -118,8 +120,21 @@ def module_for(name: str, module: str) -> ModuleType | None:
     return folder_module(folder, module) if folder and _exists(folder, module) else None
 
 
+def rows_of(folder: str) -> dict[str, Row]:
+    parts = (
+        folder_module(folder, part) for part in ("table", "gradients") if _exists(folder, part)
+    )
+    return {name: row for part in parts for name, row in part.OPS.items()}
+
+
 def folder_module(folder: str, module: str) -> ModuleType:
     return import_module(f"convir.frontends.{folder}.{module}")
+
+
+@lru_cache(maxsize=4096)
+def _gradient(name: str) -> Row | None:
+    gradients = kind_by_name(name.partition(".")[2]) and module_for(name, "gradients")
+    return gradients.OPS.get(name) if gradients else None
 
 
 def _disguised(op: Op) -> WindowReader | None:
@@ -147,5 +162,7 @@ def _built_in(name: str) -> WindowReader | None:
         return None
     if (windows := module_for(name, "windows")) and name in windows.WINDOWS:
         return windows.WINDOWS[name]
+    if row := _gradient(name):
+        return row.window
     noun = "convolution" if kind == "conv" else "pool"
     return unchecked(kind, f"it looks like a {noun}, but convir does not know this op")

@@ -78,6 +78,10 @@ class Conv(NamedTuple):
     """The dialect accepts a result smaller than the input allows, as linalg does."""
     flat_result: bool = False
     """The result is stored as 1 x 1 x pixels x channels."""
+    result_operand: str | None = None
+    """If the op is the gradient of this one: what it calls the operand that stands for `result`."""
+    passes: int = 1
+    """How many convolutions of this cost the op computes. A gradient op may compute two."""
 
     @property
     def is_pool(self) -> bool:

@@ -92,4 +92,4 @@ def _multiply_adds(conv: Conv, judgement: Judgement) -> Size:
         else:  # Any two of a cell, a tap and an output decide the third.
             factors += sorted((size, kernel, output))[:2]
     known = [factor for factor in factors if factor is not None]
-    return prod(known) if len(known) == len(factors) else None
+    return prod(known) * conv.passes if len(known) == len(factors) else None

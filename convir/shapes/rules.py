@@ -192,8 +192,14 @@ def _result_mismatch(
             details.append(f"axis {at}: 1 in a flattened tensor, declared {have}")
         else:
             label = "C" if conv.flat_result else conv.result_layout.axes[at]
-            details.append(f"{_derivation(conv, label, need, axes, channels)}, declared {have}")
+            has = f"but the {conv.result_operand} has" if conv.result_operand else "declared"
+            details.append(f"{_derivation(conv, label, need, axes, channels)}, {has} {have}")
     message = f"declares {show_shape(declared)} but computes {show_shape(inferred)}"
+    if conv.result_operand:
+        message = (
+            f"has {show_shape(declared)} as its {conv.result_operand}, "
+            f"but its forward op computes {show_shape(inferred)}"
+        )
     spatial_axes = conv.result_layout.spatial
     if conv.short_result and all(at in spatial_axes and have < need for at, have, need in wrong):
         details.append("this is legal MLIR, but the end of the input is never read")

@@ -24,7 +24,7 @@ def without_wrong_ranks(conv: Conv, findings: list[Finding]) -> Conv:
     if conv.filter_layout and not _fits("filter", conv.filter, conv.filter_layout, findings):
         conv = conv._replace(filter=None)
     result_layout = FLAT_RESULT if conv.flat_result else conv.result_layout
-    if not _fits("result", conv.result, result_layout, findings):
+    if not _fits(conv.result_operand or "result", conv.result, result_layout, findings):
         conv = conv._replace(result=None)
     return conv
 

@@ -29,7 +29,8 @@ def aten_function(name, operands, *results):
             return f"%arg{len(arguments) - 1}", str(operand)
         if isinstance(operand, list):
             items = [define(item)[0] for item in operand]
-            type_, types = "!torch.list<int>", ", ".join(["!torch.int"] * len(items))
+            kind = "bool" if operand and isinstance(operand[0], bool) else "int"
+            type_, types = f"!torch.list<{kind}>", ", ".join([f"!torch.{kind}"] * len(items))
             text = f"torch.prim.ListConstruct {', '.join(items)} : ({types}) -> {type_}"
         elif operand is None:
             type_, text = "!torch.none", "torch.constant.none"

@@ -116,7 +116,8 @@ CAUSES: Mapping[str, CatalogEntry] = {
         "The groups were lost, or the channels not divided or multiplied by them",
         "The channels fit under another group count, or when those of one group are taken for all.",
         "A filter holds one group's input channels but all output channels, and a transposed "
-        "op's the reverse. TOSA has no groups at all.",
+        "op's the reverse. TOSA has no groups at all. The gradient of a grouped filter needs "
+        "groups that divide the batch, which few dialects have.",
         one_op("onnx.Conv", "", "1x12x8x8", "8x3x3x3", "1x8x6x6"),
     ),
     "data-layout": CatalogEntry(

@@ -23,7 +23,9 @@ CODES: Mapping[str, CatalogEntry] = {
         "On each spatial axis a forward op gives (input + padding - window) / stride + 1, where "
         "the window is (kernel - 1) * dilation + 1, and a transposed op gives (input - 1) * stride "
         "+ window - padding + output padding. The batch is the input's and the channels are the "
-        "filter's. Where the size is asked for, the forward op must map it back to the input.",
+        "filter's. Where the size is asked for, the forward op must map it back to the input. "
+        "A gradient op takes a gradient with the shape of its forward op's result, and gives "
+        "gradients with the shapes of that op's operands.",
         "Later passes allocate by the type and loop by the attributes, so they read or write out "
         "of bounds, or leave values unset. As often as not the type is right and an attribute is "
         "wrong, so read the likely causes before you retype.",

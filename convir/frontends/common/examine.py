@@ -37,14 +37,11 @@ def examine(op: Op, reader: WindowReader) -> Verdict:
     unchecked = reading.unchecked
     if unchecked is None and not (judgement.compared or judgement.complete):
         unchecked = "too few of its sizes are known to compare any two"
+    declared, inferred = conv.result, judgement.inferred
+    if reading.gradient:
+        _, declared, inferred = reading.gradient.shown
     return Verdict(
-        reader.kind,
-        reading,
-        findings,
-        conv.result,
-        judgement.inferred,
-        unchecked,
-        judgement.complete,
+        reader.kind, reading, findings, declared, inferred, unchecked, judgement.complete
     )
 
 

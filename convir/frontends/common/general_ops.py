@@ -19,7 +19,7 @@ _CONVOLUTION = re.compile(
 )
 
 
-_POOL = re.compile(r"(?:max|min|avg|average|sum|lp|q)?pool(?:ing)?(?:nd)?")
+_POOL = re.compile(r"(?:max|min|avg|average|sum|lp|q|un)?pool(?:ing)?(?:nd)?")
 
 
 # Ops that only prepare or describe a convolution's operands, and pools of memory.
@@ -60,6 +60,5 @@ def kind_by_name(mnemonic: str) -> Kind | None:
         return None
     if any(_CONVOLUTION.fullmatch(word) for word in words):
         return "conv"
-    if any(_POOL.fullmatch(word) for word in words) or ("reduce", "window") in pairwise(words):
-        return "pool"
-    return None
+    is_pool = any(_POOL.fullmatch(word) for word in words) or mnemonic == "select_and_scatter"
+    return "pool" if is_pool or ("reduce", "window") in pairwise(words) else None

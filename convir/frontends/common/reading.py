@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from importlib import import_module
-from typing import Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from convir.frontends.common.fields import Field, ModeField
 from convir.readers.protocol import Op
 from convir.shapes.conv import Conv
 from convir.shapes.findings import Finding, counted, show_choices, show_shape
 from convir.shapes.layout import Shape, agree
+
+if TYPE_CHECKING:
+    from convir.shapes.gradients import Gradient
 
 Kind: TypeAlias = Literal["conv", "pool"]
 
@@ -29,6 +32,8 @@ class Reading(NamedTuple):
     """Codes that this spelling of the op accepts, and that are therefore only warnings."""
     notes: tuple[str, ...] = ()
     """What was assumed, such as the version of a rule."""
+    gradient: "Gradient | None" = None
+    """If the op is a gradient. `conv` is then its forward op."""
 
 
 class WindowReader(NamedTuple):

@@ -34,7 +34,10 @@ SAME_OR_VALID = ModeField("padding", {"SAME": "SAME", "VALID": "VALID"}, require
 _ANY_PADDING = SAME_OR_VALID._replace(words={**SAME_OR_VALID.words, "EXPLICIT": "EXPLICIT"})
 
 _DATA_FORMATS = {2: ("NHWC", "NCHW"), 3: ("NDHWC", "NCDHW")}
-_WITHOUT_DATA_FORMAT = ("tf.MaxPoolWithArgmax", "tf.Conv3DBackpropInput")
+_WITHOUT_DATA_FORMAT = (
+    *("tf.MaxPoolWithArgmax", "tf.MaxPoolGradWithArgmax", "tf.MaxPoolGradGradWithArgmax"),
+    *("tf.Conv3DBackpropInput", "tf.Conv3DBackpropFilter"),
+)
 _WITH_EXPLICIT_PADDINGS = (
     *("tf.Conv", "tf.Conv2D", "tf._FusedConv2D", "tf.Conv2DBackpropInput", "tf.MaxPool"),
     *("tf.DepthwiseConv2dNative", "tf.DepthwiseConv2dNativeBackpropInput"),

@@ -2,11 +2,17 @@
 
 from collections.abc import Sequence
 
-from convir.frontends.common.spelling import ConstantOps, Spelling
+from convir.frontends.common.spelling import ConstantOps, Flag, Spelling
 from convir.frontends.torch.windows import SIGNATURES
 
 _LIST = "torch.prim.ListConstruct"
 _SCALARS: dict[type, str] = {kind: f"torch.constant.{kind.__name__}" for kind in (bool, int, str)}
+_FLAGS: dict[tuple[str, Flag], int] = {
+    (name, operand): at
+    for name, signature in SIGNATURES.items()
+    for at, operand in enumerate(signature.operands)
+    if operand in ("ceil_mode", "transposed")
+}
 
 
 def _list_text(items: Sequence[str], generic: bool) -> str:
@@ -26,10 +32,10 @@ def _scalar_text(scalar: int | str, generic: bool) -> str:
 
 SPELLING = Spelling(
     flags={
-        (name, operand): at
-        for name, signature in SIGNATURES.items()
-        for at, operand in enumerate(signature.operands)
-        if operand in ("ceil_mode", "transposed")
+        **_FLAGS,
+        # A gradient op takes the gradient first.
+        **{(f"{name}_backward", flag): at + 1 for (name, flag), at in _FLAGS.items()},
+        ("torch.aten.convolution_backward_overrideable", "transposed"): 6,
     },
     constant_ops=ConstantOps(_LIST, _SCALARS, _list_text, _scalar_text),
     wrappers=(_LIST, "torch.derefine"),

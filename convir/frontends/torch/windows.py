@@ -89,7 +89,7 @@ def underlying(value: Value) -> Value:
     return value
 
 
-def _constant_int(value: Value) -> int | None:
+def constant_int(value: Value) -> int | None:
     constant = underlying(value).constant
     return int(constant) if isinstance(constant, int) else None
 
@@ -102,10 +102,10 @@ def list_maker(value: Value) -> Op | None:
     return None if is_used_by(value, _LIST_CHANGES) else producer
 
 
-def _constant_list(value: Value) -> Shape | None:
+def constant_list(value: Value) -> Shape | None:
     """The items of a list of integers, where its length is known."""
     maker = list_maker(value)
-    return None if maker is None else tuple(map(_constant_int, maker.operands))
+    return None if maker is None else tuple(map(constant_int, maker.operands))
 
 
 def _read_conv(signature: Signature, op: Op) -> Reading:
@@ -119,7 +119,7 @@ def _read_conv(signature: Signature, op: Op) -> Reading:
         operands["bias"] = 2
     transposed = signature.transposed
     if "transposed" in names:
-        flag = _constant_int(op.operands[names.index("transposed")])
+        flag = constant_int(op.operands[names.index("transposed")])
         if flag is None:
             return Reading(None, operands=operands, unchecked="'transposed' is not a constant")
         transposed = bool(flag)
@@ -130,7 +130,7 @@ def _read_conv(signature: Signature, op: Op) -> Reading:
         message = "has no spatial axis, but needs at least one after the batch and the channels"
         return Reading(None, (Finding("rank", message),), operands=operands)
 
-    conv = _bare_conv(op, signature, rank)._replace(
+    conv = bare_conv(op, signature, rank)._replace(
         filter=op.operand_types[1].shape,
         filter_layout=Layout.channels_first(rank, "IO" if transposed else "OI"),
         direction="transposed" if transposed else "forward",
@@ -160,7 +160,7 @@ def _read_time_major(op: Op) -> Reading:
     conv = Conv(data, filter_, result, layout, Layout.parse("WIO"), layout, (Window(),), bias=bias)
     field = Field("pad", (for_all_axes("padding"),), operand=3)
     findings: list[Finding] = []
-    conv = fill(conv, field, (_constant_int(op.operands[3]),), findings)
+    conv = fill(conv, field, (constant_int(op.operands[3]),), findings)
     return Reading(conv, tuple(findings), (field,), {"input": 0, "filter": 1, "bias": 2})
 
 
@@ -170,13 +170,13 @@ def _read_pool(signature: Signature, op: Op) -> Reading:
         return wrong
     findings: list[Finding] = []
     fields = _fields(op, names, rank)
-    conv = _fill(op, _bare_conv(op, signature, rank), fields, findings)
+    conv = _fill(op, bare_conv(op, signature, rank), fields, findings)
     if "output_size" in names:
-        conv = _with_adaptive_windows(conv, findings)
+        conv = with_adaptive_windows(conv, findings)
     else:
         conv = _with_pool_defaults(op, names, conv)
         _check_pool_padding(op, conv, findings)
-    if "divisor_override" in names and _constant_int(op.operands[-1]) == 0:
+    if "divisor_override" in names and constant_int(op.operands[-1]) == 0:
         message = "has divisor_override 0, but cannot divide by 0"
         findings.append(Finding("attribute-range", message))
     indices = op.result_types[1].shape if len(op.result_types) > 1 else None
@@ -192,7 +192,7 @@ def _rank_of_tensors(op: Op) -> int | None:
     return max(votes, key=lambda rank: (rank > 0, votes.count(rank)), default=None)
 
 
-def _bare_conv(op: Op, signature: Signature, rank: int) -> Conv:
+def bare_conv(op: Op, signature: Signature, rank: int) -> Conv:
     data = op.operand_types[0].shape
     result = declared_shape(op)
     ranked = result if data is None else data
@@ -235,7 +235,7 @@ def _fill(
     for field in fields:
         value = op.operands[field.operand or 0]
         if isinstance(field, Field):
-            numbers = (_constant_int(value),) if field.name == "groups" else _constant_list(value)
+            numbers = (constant_int(value),) if field.name == "groups" else constant_list(value)
             conv = fill(conv, field, numbers, findings)
         else:
             # A mode that is not constant is no fault.
@@ -245,9 +245,9 @@ def _fill(
 
 def _with_pool_defaults(op: Op, names: tuple[str, ...], conv: Conv) -> Conv:
     windows = conv.windows
-    if _constant_list(op.operands[names.index("stride")]) == ():
+    if constant_list(op.operands[names.index("stride")]) == ():
         windows = tuple(w._replace(stride=size) for w, size in zip(windows, conv.kernel_sizes))
-    ceil_mode = _constant_int(op.operands[names.index("ceil_mode")])
+    ceil_mode = constant_int(op.operands[names.index("ceil_mode")])
     if ceil_mode is None:
         windows = tuple(w if w.stride == 1 else w._replace(stride=None) for w in windows)
     return conv._replace(windows=windows, rounding="ceil-inside" if ceil_mode else "floor")
@@ -274,7 +274,7 @@ def _is_from_onnx(op: Op | None) -> bool:
     return op is not None
 
 
-def _with_adaptive_windows(conv: Conv, findings: list[Finding]) -> Conv:
+def with_adaptive_windows(conv: Conv, findings: list[Finding]) -> Conv:
     """Even windows that give the requested sizes. They are the op's own where the sizes divide."""
     rank = len(conv.windows)
     counts = conv.requested or (None,) * rank

@@ -26,7 +26,7 @@ def type_copied(conv: Conv, operands: Mapping[str, Shape | None]) -> Iterator[Va
     for role, shape in operands.items():
         if shape is not None and shape == conv.result:
             right = conv._replace(result=judgement.inferred)
-            story = f"the result was given the {role}'s type"
+            story = f"the {conv.result_operand or 'result'} was given the {role}'s type"
             yield Variant("type-copied", _COPIED, story, right, writable=False)
             return
 

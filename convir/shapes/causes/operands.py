@@ -42,9 +42,49 @@ def groups(op: Suspect) -> Iterator[Variant]:
     if conv.batch_groups > 1:
         story = "{batch_groups} does not divide the batch"
         yield Variant("groups", 1.5, story, conv._replace(batch_groups=1))
-    if count > 1 or conv.batch_groups > 1:
         crossed = conv._replace(groups=conv.batch_groups, batch_groups=count)
         yield Variant("groups", 3, "the feature and batch groups change places", crossed)
+
+
+def batch_groups(op: Suspect) -> Iterator[Variant]:
+    """The gradient of a grouped filter needs them, and few dialects have them."""
+    conv, layout = op.conv, op.conv.input_layout
+    if conv.filter_layout is None or conv.direction != "forward" or conv.result_operand:
+        return
+    channels = count_channels(conv, [])
+    batch, count = layout.size(conv.input, "N"), channels.groups or 1
+    declared = None if conv.flat_result else conv.result_layout.size(conv.result, "N")
+    # A filter's gradient has the forward op's result as its filter, and the kernel as its result.
+    sizes = [(op.declared[axis.axis] or 0, axis.kernel) for axis in op.axes]
+    is_gradient = any(size < kernel for size, kernel in sizes) and all(
+        size <= kernel for size, kernel in sizes
+    )
+    is_gradient = is_gradient or layout.positions["C"] < layout.positions.get("N", 0)
+    plain = conv._replace(groups=1, group_source="given")
+    if "c" in layout.positions:
+        merged = (batch, channels.input, *layout.spatial_sizes(conv.input))
+        plain = plain._replace(input=merged, input_layout=Layout.channels_first(len(conv.windows)))
+
+    def variant(cost: float, story: str, groups: int) -> Variant:
+        writable = op.has_batch_groups
+        return Variant("groups", cost, story, plain._replace(batch_groups=groups), writable)
+
+    if count > 1:
+        story = f"the {count} groups divide the batch and not the channels"
+        if is_gradient:
+            story += ", as in the gradient of a grouped filter"
+        yield variant(1 if is_gradient else 3, story, count)
+        if is_gradient and "c" in layout.positions:
+            yield variant(
+                3, f"the {count} groups, which should divide the batch, divide nothing", 1
+            )
+    if not (batch and declared and batch % declared == 0 and (is_gradient or op.has_batch_groups)):
+        return
+    if (needed := batch // declared) not in (1, count, conv.batch_groups):
+        story = f"the batch of {batch} is divided into {needed} groups"
+        if is_gradient:
+            story += ", as in the gradient of a grouped filter"
+        yield variant((1 if is_gradient else 2.5) + 2 * (count > 1), story, needed)
 
 
 def _miscounted_channels(

@@ -34,6 +34,7 @@ _CHANNEL_CAUSES: tuple[_Variants, ...] = (
     operands.filter_layout,
     operands.data_layout,
     operands.groups,
+    operands.batch_groups,
     transposed.transposed_as_forward,
 )
 _CHANNEL_CODES = frozenset({"channels", "groups", "batch"})
@@ -48,7 +49,9 @@ _REMAINDER = 1
 
 
 @lru_cache(maxsize=256)
-def search(conv: Conv, padding_order: tuple[Side, ...] | None = None) -> tuple[Variant, ...]:
+def search(
+    conv: Conv, padding_order: tuple[Side, ...] | None = None, has_batch_groups: bool = False
+) -> tuple[Variant, ...]:
     """The variants that are valid and give the declared type, the likeliest first.
 
     The bias plays no part, except as evidence: `search_bias` explains that.
@@ -58,7 +61,7 @@ def search(conv: Conv, padding_order: tuple[Side, ...] | None = None) -> tuple[V
     codes = {finding.code for finding in judgement.findings}
     if not _can_vary(bare, codes):
         return ()
-    op = Suspect(bare, padding_order)
+    op = Suspect(bare, padding_order, has_batch_groups)
     if not codes:
         causes: tuple[_Variants, ...] = (padding.padding_conflict,)
     elif codes & _CHANNEL_CODES:

@@ -36,10 +36,17 @@ class Variant(NamedTuple):
 class Suspect:
     """An op under suspicion, with the means to vary it."""
 
-    __slots__ = ("axes", "conv", "declared", "padding_order")
+    __slots__ = ("axes", "conv", "declared", "has_batch_groups", "padding_order")
 
-    def __init__(self, conv: Conv, padding_order: tuple[Side, ...] | None = None) -> None:
+    def __init__(
+        self,
+        conv: Conv,
+        padding_order: tuple[Side, ...] | None = None,
+        has_batch_groups: bool = False,
+    ) -> None:
         self.conv = conv
+        self.has_batch_groups = has_batch_groups
+        """The dialect has a way to write them."""
         self.padding_order = padding_order
         """How the dialect lists its padding. None if it names each side, or pads symmetrically."""
         sizes = conv.input_layout.spatial_sizes(conv.input)

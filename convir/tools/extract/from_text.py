@@ -41,7 +41,7 @@ def text_of(cut: Cut) -> bytes:
             op,
             [(names[value], _spelt(op, value.name, t)) for value, t in cut.arguments.items()],
             statements,
-            [(name, _spelt(op, name, type_)) for name, type_ in zip(results, op.result_types)],
+            [(n, _spelt(op, n, t)) for n, t in zip(results, op.result_types) if t.kind != "none"],
         )
     )
     if resources:

@@ -17,6 +17,7 @@ from convir.readers.overlay import Overlay
 from convir.readers.protocol import Value, place_of
 from convir.shapes.causes.variant import Suspect
 from convir.shapes.findings import Finding, show_shape
+from convir.shapes.gradients import Gradient
 from convir.shapes.layout import Shape
 from convir.shapes.ops import shaping
 from convir.tools.fix.constants import Constants, constant_attribute
@@ -79,16 +80,16 @@ def _retype_result(rules: Rules, done: dict[TextOp, str], plan: Plan, op: TextOp
     is_downstream = any(value in plan.shapes for value in op.operands)
     if verdict.reading.conv is None and not errors:
         return not is_downstream
+    if gradient := verdict.reading.gradient:
+        _retype_gradients(done, plan, op, gradient, errors)
+        return True
     blocking = [found for found in errors if found.code not in (*_RESULT_CODES, "destination")]
     shape = verdict.declared
     if any(found.code in _RESULT_CODES for found in errors):
         shape = verdict.inferred and keeping_open(shape or (), verdict.inferred)
         blocking += [] if shape else errors
     if blocking:
-        fault = f"{blocking[0].message} [{blocking[0].code}]"
-        if is_downstream:
-            raise Refusal(op, f"would be wrong with its new input: it {fault}")
-        raise Refusal(op, f"{fault}, so no single result type follows from its attributes")
+        raise _blocked(plan, op, blocking[0], "no single result type follows from its attributes")
     if shape is None:
         return True
     if shape != verdict.declared:
@@ -98,6 +99,31 @@ def _retype_result(rules: Rules, done: dict[TextOp, str], plan: Plan, op: TextOp
         old = plan.shape_of(op, destination) or ()
         plan.demand(op, destination, keeping_open(old, shape), is_destination=True)
     return True
+
+
+def _retype_gradients(
+    done: dict[TextOp, str], plan: Plan, op: TextOp, gradient: Gradient, errors: list[Finding]
+) -> None:
+    """Only a fault in its own results, which has a subject, is one that new types can end."""
+    for found in errors:
+        if found.code != "result-shape" or not found.subject:
+            raise _blocked(plan, op, found, "an operand would have to change, and not a result")
+    shapes = {
+        value: keeping_open(result.declared or (), result.computed or ())
+        for value, result in zip(op.results, gradient.results)
+        if result.is_wrong and errors
+    }
+    for value, shape in shapes.items():
+        plan.change(value, shape)
+    if shapes:
+        done[op] = f"gets the result {' and '.join(map(show_shape, shapes.values()))}"
+
+
+def _blocked(plan: Plan, op: TextOp, finding: Finding, consequence: str) -> Refusal:
+    fault = f"{finding.message} [{finding.code}]"
+    if any(value in plan.shapes for value in op.operands):
+        return Refusal(op, f"would be wrong with its new input: it {fault}")
+    return Refusal(op, f"{fault}, so {consequence}")
 
 
 def _keep_result(rules: Rules, plan: Plan, op: TextOp) -> bool:
@@ -161,7 +187,8 @@ def _only_best(op: TextOp, finding: Finding, ranked: list[Explanation]) -> tuple
 
 
 def _no_cause(op: TextOp, finding: Finding) -> Refusal:
-    return Refusal(op, f"{finding.message} [{finding.code}], and no known cause explains that")
+    reason = "no attribute can change that" if finding.causes else "no known cause explains that"
+    return Refusal(op, f"{finding.message} [{finding.code}], and {reason}")
 
 
 def _reshape_operand(plan: Plan, op: TextOp, reshape: Reshape) -> None:

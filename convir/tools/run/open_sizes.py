@@ -51,7 +51,12 @@ def _fitting_shapes(op: Op, reading: Reading) -> dict[Value, Shape]:
     pad = values["input"].producer if "input" in values else None
     if pad and pad.name in spelling_of(pad).pads:
         values["input"] = pad.operands[0]
-    return {value: shape for role, value in values.items() if (shape := shapes[role]) is not None}
+    fitting = {
+        value: shape for role, value in values.items() if (shape := shapes[role]) is not None
+    }
+    if reading.gradient and judgement.inferred is not None:
+        fitting |= {op.operands[at]: judgement.inferred for at in reading.gradient.like_result}
+    return fitting
 
 
 def _filled(conv: Conv, tensor: str, layout: Layout) -> Conv:

@@ -7,14 +7,14 @@ import pytest
 
 import convir
 from convir.frontends.common.table import PLAIN
-from convir.frontends.registry import FOLDERS, find_values, folder_module
+from convir.frontends.registry import FOLDERS, find_values, rows_of
 
 EXAMPLE = Path(__file__).parents[3] / "examples/mobilenet_stem.mlir"
 
 
 @pytest.mark.parametrize("folder", FOLDERS)
 def test_every_row_is_whole(folder):
-    for name, row in folder_module(folder, "table").OPS.items():
+    for name, row in rows_of(folder).items():
         assert name.partition(".")[0] in FOLDERS[folder]
         assert row.read or row.window or row.role, f"{name} has no shape rule"
         if row.values not in (None, PLAIN):

@@ -6,8 +6,6 @@ import pytest
 from support.generic_ops import declared
 from support.samples import codes
 
-import convir
-
 TF = {"padding": "VALID", "strides": [1, 1, 1, 1]}
 POOL = TF | {"ksize": [1, 3, 3, 1]}
 TFL = {"padding": "VALID", "stride_h": 1, "stride_w": 1, "fused_activation_function": "NONE"}
@@ -102,11 +100,6 @@ def test_requested_sizes(sizes, expected):
     text = declared("tf.Conv2DBackpropInput", [SIZES, W, Y], TF, X).replace(f"%a0: {SIZES}, ", "")
     constant = f"%a0 = arith.constant dense<{sizes}> : {SIZES}"
     assert codes(text.replace("{\n", f"{{\n  {constant}\n", 1)) == expected
-
-
-def test_filter_gradient_is_reported_as_unchecked():
-    (op,) = convir.check(declared("tf.Conv2DBackpropFilter", [X, SIZES, Y], TF, W)).ops
-    assert op.status == "unchecked"
 
 
 @pytest.mark.parametrize(("shape", "expected"), [("1x6x6x4", []), (X, ["operand-shape"])])
