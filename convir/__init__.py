@@ -12,7 +12,14 @@ from convir._version import VERSION
 if TYPE_CHECKING:
     from convir.checking.source import check
     from convir.diagnostics.report import Report
-    from convir.shapes.query import Padding, conv2d_shape, conv2d_transpose_shape
+    from convir.shapes.query import (
+        Padding,
+        conv2d_shape,
+        conv2d_transpose_shape,
+        conv_shape,
+        conv_transpose_shape,
+        pool_shape,
+    )
     from convir.tools.run.compile import Kernel, compile
 
 __version__ = VERSION
@@ -29,6 +36,9 @@ __all__ = [
     "compile",
     "conv2d_shape",
     "conv2d_transpose_shape",
+    "conv_shape",
+    "conv_transpose_shape",
+    "pool_shape",
 ]
 
 _HOMES = {
@@ -39,6 +49,9 @@ _HOMES = {
     "compile": "convir.tools.run.compile",
     "conv2d_shape": "convir.shapes.query",
     "conv2d_transpose_shape": "convir.shapes.query",
+    "conv_shape": "convir.shapes.query",
+    "conv_transpose_shape": "convir.shapes.query",
+    "pool_shape": "convir.shapes.query",
 }
 
 if not TYPE_CHECKING:  # A checker that saw this would accept any misspelt name.

@@ -29,7 +29,7 @@ _OPTIONS: Mapping[str, Mapping[str, Any]] = {
     "--allow": ALLOW,
     "--ops": OPS,
     "--format": {
-        "choices": ("text", "json", "sarif", "github"),
+        "choices": ("text", "table", "json", "sarif", "github"),
         "default": "text",
         "help": "default: text",
     },
@@ -76,7 +76,8 @@ def main(arguments: Namespace | SimpleNamespace) -> int:
     unreadable = [found for found in report.diagnostics if found.code == UNREADABLE]
     for found in unreadable:
         print(render_message(message_of(found), wants_colour(sys.stderr)), file=sys.stderr)
-    if arguments.format != "text" or report.ops or len(unreadable) < len(files):
+    is_for_people = arguments.format in ("text", "table")
+    if not is_for_people or report.ops or len(unreadable) < len(files):
         print(_rendered(report, arguments.format))
     return UNUSABLE if unreadable else OK if report.ok else FAULT
 
@@ -105,8 +106,13 @@ def _rendered(report: Report, format: str) -> str:
         from convir.diagnostics.github import render_github
 
         return render_github(report)
+    tables: list[str] = []
+    if format == "table":
+        from convir.diagnostics.table import render_tables
+
+        tables = render_tables(report)
     colour = wants_colour(sys.stdout)
     messages = (message for message in messages_of(report) if message.code != UNREADABLE)
     return "\n".join(
-        [*(render_message(message, colour) for message in messages), summary_line(report)]
+        [*tables, *(render_message(message, colour) for message in messages), summary_line(report)]
     )

@@ -19,14 +19,14 @@ class Report(Records):
         """
         if self.ok:
             return
-        error = ShapeError(str(self))
+        error = ShapeError(str(self), code=UNCHECKED)  # Even a strict check of no op has a code.
         error.is_report = True
         faults = sorted(every_diagnostic(self), key=lambda found: found.severity != "error")
         unchecked = [op for op in self.ops if op.status == UNCHECKED]
         if faults:
             error.code, error.place = faults[0].code, faults[0].place
         elif unchecked:
-            error.code, error.place = UNCHECKED, place_of(unchecked[0].file, unchecked[0].position)
+            error.place = place_of(unchecked[0].file, unchecked[0].position)
         raise error
 
     def __bool__(self) -> bool:

@@ -7,9 +7,9 @@ only the last. Each raises `ShapeError` with every rule that the op would break.
 from __future__ import annotations
 
 import builtins
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 from xdsl.dialects.builtin import (
@@ -24,7 +24,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 
 from convir._errors import ShapeError, UnboundSizes, UnsupportedError
 from convir.dialect.attributes import PaddingAttr
-from convir.dialect.constants import constant, dtype_of
+from convir.dialect.constants import AnyOperand, constant, dtype_of, tensor
 from convir.dialect.elements import ELEMENTS, I16, I32, I64, Element, element_of
 from convir.dialect.ops import elementwise, pooling, reduction, scaling, selection, shaping
 from convir.dialect.ops.base import TensorOp
@@ -39,24 +39,25 @@ from convir.shapes.normal import normalized
 from convir.shapes.ops.resize import Resize
 from convir.shapes.ops.selection import FAR
 from convir.shapes.ops.shaping import SizeOf
-from convir.shapes.query import AnyPadding, Padding, Pair, read_windows
+from convir.shapes.query import AnyPadding, Padding, PerAxis, read_windows
 
 Operand: TypeAlias = SSAValue | Operation
 AnyElement: TypeAlias = Element | Attribute | str
 """An xDSL type such as `f32`, or its name."""
 
+_Convolution = TypeVar("_Convolution", bound=ConvolutionOp)
 _NO_PADDING = Padding()
 
 
 def conv2d(
-    input: Operand,
-    filter: Operand,
-    bias: Operand | None = None,
+    input: AnyOperand,
+    filter: AnyOperand,
+    bias: AnyOperand | None = None,
     *,
     layout: str,
     filter_layout: str,
-    strides: Pair = 1,
-    dilations: Pair = 1,
+    strides: PerAxis = 1,
+    dilations: PerAxis = 1,
     padding: AnyPadding = _NO_PADDING,
     groups: int = 1,
     input_zero_point: int = 0,
@@ -64,33 +65,32 @@ def conv2d(
     element: AnyElement | None = None,
 ) -> Conv2DOp:
     """The result's `element` is by default the input's, or i32 for integers."""
-    properties = _common(layout, filter_layout, groups, input_zero_point, filter_zero_point)
-    properties |= window_properties(*read_windows(strides, dilations, padding, 0))
-    return Conv2DOp.inferred(_operands(input, filter, bias), properties, _result(input, element))
+    properties = conv_properties(layout, filter_layout, groups, input_zero_point, filter_zero_point)
+    properties |= window_properties(*read_windows(2, strides, dilations, padding, 0))
+    return convolution(Conv2DOp, input, filter, bias, properties, element)
 
 
 def conv2d_transpose(
-    input: Operand,
-    filter: Operand,
-    bias: Operand | None = None,
+    input: AnyOperand,
+    filter: AnyOperand,
+    bias: AnyOperand | None = None,
     *,
     layout: str,
     filter_layout: str,
-    strides: Pair = 1,
-    dilations: Pair = 1,
+    strides: PerAxis = 1,
+    dilations: PerAxis = 1,
     padding: AnyPadding = _NO_PADDING,
     groups: int = 1,
-    output_padding: Pair = 0,
+    output_padding: PerAxis = 0,
     input_zero_point: int = 0,
     filter_zero_point: int | Sequence[int] = 0,
     element: AnyElement | None = None,
     shape: Shape | None = None,
 ) -> Conv2DTransposeOp:
     """Under SAME and VALID padding several results fit; `shape` chooses among them."""
-    properties = _common(layout, filter_layout, groups, input_zero_point, filter_zero_point)
-    properties |= window_properties(*read_windows(strides, dilations, padding, output_padding))
-    operands = _operands(input, filter, bias)
-    return Conv2DTransposeOp.inferred(operands, properties, _result(input, element), shape)
+    properties = conv_properties(layout, filter_layout, groups, input_zero_point, filter_zero_point)
+    properties |= window_properties(*read_windows(2, strides, dilations, padding, output_padding))
+    return convolution(Conv2DTransposeOp, input, filter, bias, properties, element, shape)
 
 
 def from_conv(
@@ -108,13 +108,11 @@ def from_conv(
     The operands' shapes replace those in `conv`. The bias must be flat, and the result is never
     flattened. Raises UnsupportedError if the op depends on a number that is not known.
     """
-    operands = _operands(input, filter, bias)
-    shapes = [shape_of(SSAValue.get(operand)) for operand in operands[:2]]
-    conv = normalized(conv._replace(input=shapes[0], filter=shapes[1], bias=None))
+    conv = normalized(conv._replace(input=_shape(input), filter=_shape(filter), bias=None))
     if conv.filter_layout is None or conv.groups is None:
         raise UnsupportedError("the op has no filter, or its group count is not known")
     layouts = str(conv.input_layout), str(conv.filter_layout)
-    properties = _common(*layouts, conv.groups, input_zero_point, filter_zero_point)
+    properties = conv_properties(*layouts, conv.groups, input_zero_point, filter_zero_point)
     properties |= window_properties(conv.padding, conv.windows)
     kind: type[ConvolutionOp] = Conv2DOp if conv.direction == "forward" else Conv2DTransposeOp
     if not _is_plain_2d(conv, conv.filter_layout):
@@ -123,7 +121,23 @@ def from_conv(
             properties["result_layout"] = StringAttr(str(conv.result_layout))
         properties["batch_groups"] = _unless(conv.batch_groups, 1)
         properties["transposed"] = None if conv.direction == "forward" else UnitAttr()
-    return kind.inferred(operands, properties, _result(input, element), conv.result)
+    return convolution(kind, input, filter, bias, properties, element, conv.result)
+
+
+def convolution(
+    kind: type[_Convolution],
+    input: AnyOperand,
+    filter: AnyOperand,
+    bias: AnyOperand | None,
+    properties: Mapping[str, Attribute | None],
+    element: AnyElement | None,
+    shape: Shape | None = None,
+) -> _Convolution:
+    operands = [tensor(input), tensor(filter), *([] if bias is None else [tensor(bias)])]
+    if element is None:
+        own = element_of(operands[0])
+        element = own if own.is_float else I32
+    return kind.inferred(operands, properties, as_element(element), shape)
 
 
 def add(lhs: Operand, rhs: Operand) -> AddOp:
@@ -196,7 +210,7 @@ def _is_plain_2d(conv: Conv, filter_layout: Layout) -> bool:
     )
 
 
-def _common(
+def conv_properties(
     layout: str, filter_layout: str, groups: int, input_zero: int, filter_zero: int | Sequence[int]
 ) -> dict[str, Attribute | None]:
     points = (
@@ -211,17 +225,6 @@ def _common(
         "input_zero_point": _unless(input_zero, 0),
         "filter_zero_point": (_unless(points[0], 0) if len(points) == 1 else integer_array(points)),
     }
-
-
-def _operands(input_: Operand, filter_: Operand, bias: Operand | None) -> list[Operand]:
-    return [input_, filter_] if bias is None else [input_, filter_, bias]
-
-
-def _result(input_: Operand, element: AnyElement | None) -> Element:
-    if element is not None:
-        return as_element(element)
-    own = element_of(SSAValue.get(input_))
-    return own if own.is_float else I32
 
 
 def _unless(number: int, default: int) -> Attribute | None:
@@ -381,7 +384,8 @@ def table(input: Operand, entries: Operand) -> TensorOp:
     needed = 513 if element == I16 else 256
     if element.is_float or element.bits > 16 or _shape(entries) != (needed,):
         raise ShapeError(
-            f"cannot look {element.name} up in a table of {show_shape(_shape(entries))}"
+            f"cannot look {element.name} up in a table of {show_shape(_shape(entries))}",
+            code="operand-shape",
         )
     wide = cast(input, I32)
     level = sub(wide, scalar(element.least, wide))
@@ -419,7 +423,9 @@ def pad(
 
 def concat(inputs: Sequence[Operand], axis: int) -> TensorOp:
     if not inputs:
-        raise ShapeError("'convir.concat' has 0 operands, but needs at least 1")
+        raise ShapeError(
+            "'convir.concat' has 0 operands, but needs at least 1", code="operand-count"
+        )
     return selection.ConcatOp.inferred(inputs, {"axis": integer_attribute(axis)})
 
 
@@ -522,7 +528,7 @@ def _per_axis(input: Operand, axis: int | None, *parameters: Operand) -> list[Op
                 own[0] or shape[axis],
             ):
                 message = f"{show_shape(own)} values do not fit axis {axis} of {show_shape(shape)}"
-                raise ShapeError(message)
+                raise ShapeError(message, code="broadcast")
             wanted = own + (1,) * (len(shape) - 1 - axis % len(shape))
         operands.append(parameter if wanted == own else reshape(parameter, wanted))
     return operands

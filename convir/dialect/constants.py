@@ -2,21 +2,31 @@
 
 from __future__ import annotations
 
-from math import prod
+from contextlib import suppress
+from math import isfinite, prod
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import BytesAttr, DenseIntOrFPElementsAttr
-from xdsl.ir import Attribute, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.utils.hints import isa
 
-from convir._errors import UnsupportedError
-from convir.dialect.elements import ELEMENTS, Element, element_of, static_shape, tensor_type
+from convir._errors import ShapeError, UnsupportedError
+from convir.dialect.elements import (
+    ELEMENTS,
+    F32,
+    I32,
+    Element,
+    element_of,
+    static_shape,
+    tensor_type,
+)
 from convir.dialect.inserting import inserted
 
 Array: TypeAlias = NDArray[Any]
+AnyOperand: TypeAlias = SSAValue | Operation | Array | np.generic | float
 
 
 def dtype_of(element: Element) -> np.dtype[Any]:
@@ -56,8 +66,41 @@ def dense_array(attribute: Attribute) -> Array | None:
 
 
 def constant(array: Array) -> arith.ConstantOp:
-    """A tensor constant with the array's shape, element type and values."""
-    return inserted(arith.ConstantOp(dense_attribute(np.asarray(array))))
+    """A tensor constant with the array's shape, element type and values. Booleans become ui8."""
+    values = np.asarray(array)
+    values = values.view(np.uint8) if values.dtype == bool else values
+    return inserted(arith.ConstantOp(dense_attribute(values)))
+
+
+def tensor(operand: AnyOperand, element: Element | None = None) -> SSAValue:
+    """An array becomes a constant, and so does a Python number: of `element`, or f32 or i32."""
+    if isinstance(operand, SSAValue | Operation):
+        return SSAValue.get(operand)
+    if isinstance(operand, int | float):
+        operand = _number(operand, element or (I32 if isinstance(operand, int) else F32))
+    elif not isinstance(operand, np.ndarray | np.generic):  # pyright: ignore[reportUnnecessaryIsInstance]
+        kind = type(operand).__name__
+        raise TypeError(f"an operand is an op, an SSA value, an array or a number, not {kind}")
+    return constant(np.asarray(operand)).result
+
+
+def tensors(*operands: AnyOperand) -> list[SSAValue]:
+    """For operands of one element, which the Python numbers among them take from the others."""
+    typed = {at: tensor(one) for at, one in enumerate(operands) if not isinstance(one, int | float)}
+    alone = F32 if any(isinstance(operand, float) for operand in operands) else I32
+    element = next(map(element_of, typed.values()), alone)
+    return [typed[at] if at in typed else tensor(one, element) for at, one in enumerate(operands)]
+
+
+def _number(number: float, element: Element) -> Array:
+    """A float may be rounded, but nothing may be cut off or overflow."""
+    with suppress(OverflowError), np.errstate(over="ignore"):
+        if element.holds(number):
+            array = np.array(float(number) if element.is_float else int(number), dtype_of(element))
+            if isfinite(array.item()) == isfinite(number):
+                return array
+    message = f"the number {number} does not fit {element.name}, which its operand must hold"
+    raise ShapeError(message, code="element-type")
 
 
 def constant_array(value: SSAValue) -> Array | None:

@@ -75,7 +75,7 @@ def integer_attribute(number: int) -> IntegerAttr:
 
 def fitting(number: int) -> int:
     if not -(1 << 63) <= number < 1 << 63 or number != int(number):
-        raise ShapeError(f"{number} is no integer of 64 bits")
+        raise ShapeError(f"{number} is no integer of 64 bits", code="attribute-value")
     return int(number)
 
 

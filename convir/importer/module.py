@@ -118,7 +118,8 @@ def _bind_inputs(
 ) -> None:
     inputs = _inputs(entry)
     if shapes is not None and len(shapes) != len(inputs):
-        raise ShapeError(f"the program takes {counted(len(inputs), 'input')}, not {len(shapes)}")
+        message = f"the program takes {counted(len(inputs), 'input')}, not {len(shapes)}"
+        raise ShapeError(message, code="operand-count")
     place = place_of(module.file, entry.position)
     for value in entry.arguments:
         error = UnsupportedError(f"the argument {value.name!a} is no tensor", place=place)

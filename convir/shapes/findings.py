@@ -35,6 +35,9 @@ class RuleError(ShapeError):
         self.term: object = None
         """The `Term` that was being made, if its inputs broke its rule."""
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return RuleError, (*self.finding[:2], *self.finding.details), self.__dict__
+
 
 def describe(name: str, finding: Finding) -> str:
     """A finding as the text of an exception."""

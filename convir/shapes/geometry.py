@@ -7,6 +7,7 @@ from typing import NamedTuple
 from convir._errors import ShapeError
 from convir.shapes import arithmetic, spatial
 from convir.shapes.conv import Conv
+from convir.shapes.findings import RuleError
 from convir.shapes.layout import Shape
 from convir.shapes.rules import judge
 from convir.shapes.spatial import AxisInput
@@ -58,7 +59,7 @@ def resolve(conv: Conv) -> Geometry:
     """Raises ShapeError if the op is wrong, or a size is unknown."""
     judgement = judge(conv)
     if judgement.findings:
-        raise ShapeError(f"the op {judgement.findings[0].message}")
+        raise RuleError(*judgement.findings[0][:2])
     channels = judgement.channels
     batch = conv.input_layout.size(conv.input, "N")
     batch, input_channels, output_channels, groups, *outputs = _known(
@@ -69,7 +70,7 @@ def resolve(conv: Conv) -> Geometry:
     for axis, (size, kernel, window) in enumerate(zip(sizes, conv.kernel_sizes, conv.windows)):
         known = spatial.known_axis(conv, axis, size, kernel, window)
         if known is None:
-            raise ShapeError("the op has a size or a window that is not known")
+            raise ShapeError("the op has a size or a window that is not known", code="unchecked")
         low, high = explicit_padding(conv, known, outputs[axis])
         axes.append(
             AxisGeometry(
@@ -101,7 +102,11 @@ def with_usual_sizes(conv: Conv) -> Conv:
         return conv
     if len(conv.input) != conv.input_layout.rank:
         return conv
-    if conv.filter_layout and conv.filter and len(conv.filter) != conv.filter_layout.rank:
+    if (
+        conv.filter_layout
+        and conv.filter is not None
+        and len(conv.filter) != conv.filter_layout.rank
+    ):
         return conv
     ranked = conv.result is not None and len(conv.result) == conv.result_layout.rank
     declared = conv.result_layout.spatial_sizes(conv.result if ranked else None)
@@ -140,5 +145,5 @@ def explicit_padding(conv: Conv, known: AxisInput, output: int) -> tuple[int, in
 def _known(sizes: Shape) -> list[int]:
     known = [size for size in sizes if size is not None]
     if len(known) != len(sizes):
-        raise ShapeError("the op has a size that is not known")
+        raise ShapeError("the op has a size that is not known", code="unchecked")
     return known

@@ -14,6 +14,7 @@ from convir.shapes.rules import Judgement, judge
 
 # These faults leave no doubt about what the op has to compute.
 _COUNTABLE = ("result-shape", "result-too-small", "bias-shape")
+_MOST_BITS = 1000  # No reader of JSON could hold more, even as a float.
 
 
 class Layer(NamedTuple):
@@ -92,4 +93,5 @@ def _multiply_adds(conv: Conv, judgement: Judgement) -> Size:
         else:  # Any two of a cell, a tap and an output decide the third.
             factors += sorted((size, kernel, output))[:2]
     known = [factor for factor in factors if factor is not None]
-    return prod(known) * conv.passes if len(known) == len(factors) else None
+    count = prod(known) * conv.passes
+    return count if len(known) == len(factors) and count.bit_length() <= _MOST_BITS else None

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from convir._errors import ShapeError, UnsupportedError
+from convir._errors import UnsupportedError
 from convir.shapes.conv import Conv
+from convir.shapes.findings import RuleError
 from convir.shapes.geometry import resolve, with_usual_sizes
 from convir.shapes.layout import Layout, Shape
 from convir.shapes.rules import judge
@@ -23,7 +24,7 @@ def normalized(conv: Conv) -> Conv:
     conv = with_usual_sizes(conv)
     judgement = judge(conv._replace(result=None))
     if judgement.findings:
-        raise ShapeError(f"the op {judgement.findings[0].message}")
+        raise RuleError(*judgement.findings[0][:2])
     result = judgement.inferred
     conv = conv._replace(result=result)
     if conv.direction == "transposed" or (conv.direction, conv.padding) == ("gradient", "EXPLICIT"):

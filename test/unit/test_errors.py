@@ -1,7 +1,10 @@
 """An error has its place and its code as data, and a command prints it from those."""
 
+import ast
 import pickle
+from pathlib import Path
 
+import numpy as np
 import pytest
 from support.mlir_text import conv, function
 
@@ -64,3 +67,25 @@ def test_a_name_is_never_taken_for_a_position(name, tmp_path, monkeypatch, capsy
     for command in ("check", "run", "fix"):
         assert main([command, name]) == 2
         assert capsys.readouterr().err.startswith(f"{name}:2:3: error: the text is cut off")
+
+
+def test_arrays_that_do_not_fit_a_kernel_give_a_code():
+    text = "func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {\n return %x : tensor<2xf32>\n}"
+    kernel, fitting = convir.compile(text, "interpreter"), np.zeros(2, np.float32)
+    assert raised(kernel).code == "operand-count"
+    assert raised(kernel, np.zeros(2)).code == "element-type"
+    assert raised(kernel, fitting[:1]).code == "input-shape"
+    assert raised(kernel, fitting, out=np.zeros(3, np.float32)).code == "destination"
+    assert raised(convir.check(text, strict=True).raise_for_errors).code == "unchecked"
+
+
+def test_no_shape_error_is_made_without_a_code():
+    package = Path(convir.__file__).parent
+    for path in package.rglob("*.py"):
+        # `fix` is only a command, and its refusals are no faults.
+        if "fix" not in path.relative_to(package).parts and "ShapeError(" in (
+            text := path.read_text()
+        ):
+            for node in ast.walk(ast.parse(text)):
+                if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "ShapeError":
+                    assert "code" in [one.arg for one in node.keywords], f"{path}:{node.lineno}"

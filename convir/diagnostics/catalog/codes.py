@@ -136,7 +136,8 @@ CODES: Mapping[str, CatalogEntry] = {
     "input-shape": CatalogEntry(
         "An input is not what the op's attributes say",
         "Where attributes repeat an input's sizes, as on a flattened Tenstorrent tensor, the two "
-        "agree. A side input that is added to the result has the result's shape.",
+        "agree. A side input that is added to the result has the result's shape. An array that is "
+        "given to a program has the shape of its input.",
         "The kernel takes its loop bounds from the attributes and its memory from the tensor.",
         one_op(
             "ttir.conv2d",

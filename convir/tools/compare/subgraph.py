@@ -85,7 +85,7 @@ class Subgraph:
             operands = [live[value] for value in op.operands]
             result = computes[op](estimate, operands) if op in computes else estimate(op, operands)
             if op.result is not self.target and result.values.shape != static_shape(op.result):
-                raise ShapeError("the variant gives another shape")
+                raise ShapeError("the variant gives another shape", code="result-shape")
             if (mean := mean_under(op)) is not None and mean in arrays:
                 result = estimate.widened(result, one_pass_slack(result.values, arrays[mean]))
             live[op.result], arrays[op.result] = result, result.values

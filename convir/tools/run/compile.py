@@ -157,14 +157,16 @@ def thread_count(threads: int | None) -> int:
 
 def _fixed_arguments(program: Program, constants: Mapping[int, ArrayLike]) -> dict[int, Array]:
     if not hasattr(constants, "items"):
-        raise ShapeError("constants must map argument positions to arrays, as in {1: weights}")
+        message = "constants must map argument positions to arrays, as in {1: weights}"
+        raise ShapeError(message, code="operand-count")
     parameters = program.parameters
     fixed: dict[int, Array] = {}
     for position, given in constants.items():
         if position not in range(len(parameters)):
             takes = counted(len(parameters), "argument")
             raise ShapeError(
-                f"constants has the position {position!r}, but the program takes {takes}"
+                f"constants has the position {position!r}, but the program takes {takes}",
+                code="operand-count",
             )
         fixed[int(position)] = parameters[int(position)].conformed(given, f"constant {position}")
     return fixed

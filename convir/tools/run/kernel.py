@@ -100,7 +100,9 @@ class Kernel:
     def _prepared(self, inputs: Sequence[ArrayLike]) -> list[Array]:
         if len(inputs) != len(self._parameters):
             takes = counted(len(self._parameters), "array")
-            raise ShapeError(f"the kernel takes {takes}, but was given {len(inputs)}")
+            raise ShapeError(
+                f"the kernel takes {takes}, but was given {len(inputs)}", code="operand-count"
+            )
         arrays = [
             parameter.conformed(given, f"input {position}")
             for position, (parameter, given) in enumerate(zip(self._parameters, inputs))
@@ -197,17 +199,21 @@ def _run_and_copy(
     """For outputs that an engine cannot write directly."""
     if len(targets) != len(executable.outputs):
         gives = counted(len(executable.outputs), "result")
-        raise ShapeError(f"the kernel gives {gives}, but out has {len(targets)}")
+        raise ShapeError(
+            f"the kernel gives {gives}, but out has {len(targets)}", code="operand-count"
+        )
     checked: list[Array] = []
     for position, (target, spec) in enumerate(zip(targets, executable.outputs)):
         name = "out" if len(targets) == 1 else f"out[{position}]"
         if not isinstance(target, ndarray):
-            raise ShapeError(f"{name} must be a NumPy array, not {type(target).__name__}")
-        checked.append(Parameter(*spec).conformed(cast("Array", target), name))
+            raise ShapeError(
+                f"{name} must be a NumPy array, not {type(target).__name__}", code="destination"
+            )
+        checked.append(Parameter(*spec).conformed(cast("Array", target), name, "destination"))
         if not checked[-1].flags.writeable:
-            raise ShapeError(f"{name} is read-only")
+            raise ShapeError(f"{name} is read-only", code="destination")
     if any(np.shares_memory(*two) for two in combinations(checked, 2)):
-        raise ShapeError("the arrays of out overlap each other")
+        raise ShapeError("the arrays of out overlap each other", code="destination")
     outputs = [aligned_empty(*spec) for spec in executable.outputs]
     executable.run(inputs, outputs)
     for array, output in zip(checked, outputs):

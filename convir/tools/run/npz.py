@@ -67,7 +67,7 @@ def read_numbered(path: FilePath, prefix: str, count: int) -> list[Array]:
         needed = ", ".join(names if count < 4 else (names[0], "...", names[-1])) or "none"
         hint = "" if arrays else f"; name them by position: np.savez(file, {prefix}0=...)"
         reason = f"it holds {found}, but the program needs {needed}{hint}"
-        raise ShapeError(reason, place=Place(input_name(path)))
+        raise ShapeError(reason, place=Place(input_name(path)), code="operand-count")
     return [arrays[name] for name in names]
 
 
