@@ -130,7 +130,8 @@ def _bind_inputs(
         if shapes is not None:
             if shape is not None and not agree(shape, tuple(shapes[index])):
                 given = show_shape(tuple(shapes[index]))
-                raise ShapeError(f"input {index} is {given}, but must be {show_shape(shape)}")
+                message = f"input {index} is {given}, but must be {show_shape(shape)}"
+                raise ShapeError(message, code="input-shape")
             shape = tuple(shapes[index])
         if shape is None:
             raise UnboundSizes(

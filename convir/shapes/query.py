@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from operator import index
 from typing import Any, Literal, NamedTuple, SupportsIndex, TypeAlias
 
@@ -33,6 +34,7 @@ AnyPadding: TypeAlias = (
 )
 """A number pads every side, and a sequence has `[low, high]` for each spatial axis."""
 AnyShape: TypeAlias = Sequence[SupportsIndex | None]
+_Ints: TypeAlias = tuple[int, ...]
 
 _NO_PADDING = Padding()
 
@@ -142,7 +144,7 @@ def read_pool(
     data = read_layout("layout", layout, "NC", rank, optional="NC")
     rank = len(data.spatial)
     mode, windows = read_windows(rank, strides, dilations, padding, 0)
-    sizes = tuple(per_axis("kernel", kernel, rank))
+    sizes = per_axis("kernel", kernel, rank)
     pool = Conv(None, None, None, data, None, data, windows, mode, kernel=sizes)
     return pool._replace(rounding="ceil-inside") if ceil_mode else pool
 
@@ -162,7 +164,7 @@ def _conv(
     weights = read_layout("filter_layout", filter_layout, "OI", rank)
     mode, windows = read_windows(rank, *window)
     shapes = _shape("input", input), _shape("filter", filter)
-    count = _integer("groups", groups)
+    (count,) = _integers("groups", (groups,))
     return Conv(*shapes, None, data, weights, data, windows, mode, direction, count)
 
 
@@ -206,23 +208,28 @@ def read_windows(
     mode, sides = _padding(padding, rank)
     steps, gaps = per_axis("strides", strides, rank), per_axis("dilations", dilations, rank)
     extra = per_axis("output_padding", output_padding, rank)
-    return mode, tuple(map(Window, steps, gaps, sides[::2], sides[1::2], (1,) * rank, extra))
+    return mode, _windows(steps, gaps, sides, extra)
 
 
-def _padding(padding: AnyPadding, rank: int) -> tuple[PaddingMode, Sequence[int]]:
+@lru_cache(maxsize=256)  # Networks have few.
+def _windows(steps: _Ints, gaps: _Ints, sides: _Ints, extra: _Ints) -> tuple[Window, ...]:
+    return tuple(map(Window, steps, gaps, sides[::2], sides[1::2], (1,) * len(steps), extra))
+
+
+def _padding(padding: AnyPadding, rank: int) -> tuple[PaddingMode, _Ints]:
     """The low and the high side of each axis in turn."""
     if isinstance(padding, Padding):
         if rank != 2:
             message = f"a convir.Padding is for 2 spatial axes, not {rank}; give [low, high] pairs"
             raise ShapeError(message, code="attribute-length")
-        return "EXPLICIT", [_integer("padding", side) for side in padding]
+        return "EXPLICIT", _integers("padding", padding)
     if isinstance(padding, str) and padding in ("SAME", "SAME_LOWER", "VALID"):
         return padding, (0, 0) * rank
     others = 'a convir.Padding, an integer, "SAME", "SAME_LOWER", "VALID" or '
     return "EXPLICIT", read_sides(padding, rank, others)
 
 
-def read_sides(padding: Any, rank: int, other_forms: str = "an integer or ") -> Sequence[int]:
+def read_sides(padding: Any, rank: int, other_forms: str = "an integer or ") -> _Ints:
     """From an integer or pairs. A flat sequence is refused: dialects disagree on its order."""
     try:
         return (index(padding),) * 2 * rank
@@ -236,10 +243,10 @@ def read_sides(padding: Any, rank: int, other_forms: str = "an integer or ") -> 
     if len(sides) != 2 * rank:
         message = f"padding must have {counted(rank, 'pair')}, one for each axis, not {padding!r}"
         raise ShapeError(message, code="attribute-length")
-    return sides
+    return tuple(sides)
 
 
-def per_axis(name: str, value: Any, rank: int) -> Sequence[int]:
+def per_axis(name: str, value: Any, rank: int) -> _Ints:
     """From one integer for all axes, or one for each."""
     if type(value) is int:
         return (value,) * rank
@@ -252,7 +259,7 @@ def per_axis(name: str, value: Any, rank: int) -> Sequence[int]:
         raise ShapeError(
             f"{name} must be one integer{count}, not {value!r}", code="attribute-length"
         )
-    return [_integer(name, one) for one in values]
+    return _integers(name, values)
 
 
 def _shape(name: str, sizes: AnyShape) -> Shape:
@@ -270,10 +277,11 @@ def _shape(name: str, sizes: AnyShape) -> Shape:
     return shape
 
 
-def _integer(name: str, value: object) -> int:
+def _integers(name: str, values: Sequence[Any]) -> _Ints:
     try:
-        return index(value)  # pyright: ignore[reportArgumentType]
+        return tuple(map(index, values))
     except TypeError:
+        shown = ", ".join(map(repr, values))
         raise ShapeError(
-            f"{name} must hold integers, not {value!r}", code="attribute-value"
+            f"{name} must hold integers, not {shown}", code="attribute-value"
         ) from None
