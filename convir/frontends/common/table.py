@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from convir.frontends.common.node import Node
 from convir.frontends.common.reading import WindowReader
+from convir.shapes.findings import Finding
 from convir.shapes.ops.arithmetic import Elementwise
 from convir.shapes.ops.terms import Term
 
@@ -65,6 +66,21 @@ def shape_only(names: str, broadcasts: bool = True, element: str | None = None) 
         return tensors[0].then(Elementwise("", (), broadcasts), *tensors[1:], element=element)
 
     return dict.fromkeys(names.split(), Row(read, values=None))
+
+
+def of_one_element(row: Row, start: int = 0, stop: int | None = None) -> Row:
+    """For an op that converts none of these operands. A quantised one has no say."""
+
+    def read(node: Node) -> Term | list[Term]:
+        elements = dict.fromkeys(term.element for term in node.inputs(start, stop))
+        plain = [element for element in elements if element and not element.startswith("!")]
+        if len(plain) > 1:
+            message = f"has operands of {plain[0]} and {plain[1]}, but needs one element type"
+            node.findings.append(Finding("element-type", message))
+        assert row.read is not None
+        return row.read(node)
+
+    return row._replace(read=read)
 
 
 def like_input(node: Node) -> Term:

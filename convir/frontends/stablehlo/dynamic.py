@@ -26,8 +26,17 @@ def iota(node: Node) -> Term:
 
 
 def pad(node: Node) -> Term:
-    rule = Pad(node.sizes(2), node.sizes(3), interior=node.integers(4))
+    gaps = node.sizes(4)
+    low = node.sizes(2) if None not in gaps else (None,) * len(gaps)
+    rule = Pad(low, node.sizes(3), interior=tuple(gap or 0 for gap in gaps))
     return node.input().then(rule, node.input(1))
+
+
+def set_size(node: Node) -> Term:
+    """The axis keeps only a bound."""
+    axis = node.axis("dimension")
+    sizes = (None if at == axis else size for at, size in enumerate(node.shape()))
+    return Term(tuple(sizes), node.input().element)
 
 
 def real_slice(node: Node) -> Term:

@@ -14,6 +14,7 @@ from convir.readers.mlir.forms import (
     functional,
     naming,
     renaming,
+    result_only,
     same_type,
     signature,
 )
@@ -76,6 +77,19 @@ def _reduce(parts: Parts) -> None:
         parts.attributes["applies"] = implied(words[words.index("applies") + 1])
     if parts.clause("reducer"):
         del parts.operands[len(parts.types) :]
+    parts.operands[:] = parts.operands[::2] + parts.operands[1::2]  # The text pairs them.
+    functional(parts)
+
+
+def _result_or_signature(parts: Parts) -> None:
+    """A lone type is the result's, from which the operands' follow."""
+    (result_only if parts.target_types is None else functional)(parts)
+
+
+def _pairwise(parts: Parts) -> None:
+    """Each type is that of an operand and of its result."""
+    if parts.target_types is None:
+        parts.target_types = parts.types
     functional(parts)
 
 
@@ -96,11 +110,21 @@ def _slice(parts: Parts) -> None:
     functional(parts)
 
 
+def _top_k(parts: Parts) -> None:
+    """`(%x, k = 8)`."""
+    group = parts.clause("")
+    if count := group and re.search(r"\bk\s*=\s*([0-9]{1,18})", parts.cursor.text.string(*group)):
+        parts.attributes["k"] = implied(int(count[1]))
+    functional(parts)
+
+
 def _forms(dialect: str) -> dict[str, Form]:
     forms: dict[str, Form] = {
         "*": same_type,
+        "broadcast": renaming(functional, sizes="broadcast_sizes"),
         "broadcast_in_dim": renaming(functional, dims="broadcast_dimensions"),
         "compare": _compare,
+        "complex": _result_or_signature,
         "concatenate": renaming(functional, dim="dimension"),
         "constant": constant,
         "convolution": _convolution(dialect),
@@ -110,6 +134,8 @@ def _forms(dialect: str) -> dict[str, Form]:
         "dynamic_slice": renaming(functional, sizes="slice_sizes"),
         "dynamic_conv": _convolution(dialect),
         "get_dimension_size": renaming(functional, dim="dimension"),
+        "iota": renaming(same_type, dim="iota_dimension"),
+        "optimization_barrier": _pairwise,
         "pad": renaming(
             functional,
             low="edge_padding_low",
@@ -118,11 +144,15 @@ def _forms(dialect: str) -> dict[str, Form]:
         ),
         "reduce": _reduce,
         "reverse": renaming(same_type, dims="dimensions"),
+        "set_dimension_size": renaming(functional, dim="dimension"),
         "slice": _slice,
         "transpose": renaming(functional, dims="permutation"),
+        "tuple": _result_or_signature,
         "while": functional,
     }
     return {f"{dialect}.{name}": form for name, form in forms.items()}
 
 
-SYNTAX = Syntax(_forms("mhlo") | _forms("stablehlo"))
+SYNTAX = Syntax(
+    {**_forms("mhlo"), **_forms("stablehlo"), "chlo.top_k": _top_k, "mhlo.topk": _top_k}
+)

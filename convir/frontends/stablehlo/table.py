@@ -6,12 +6,20 @@ from functools import partial
 from convir._errors import UnsupportedError
 from convir.frontends.common.layers import is_float, per_channel
 from convir.frontends.common.node import Node, ranked
-from convir.frontends.common.table import Row, elementwise, like_input, shape_only, window_rows
-from convir.frontends.stablehlo import dynamic
+from convir.frontends.common.table import (
+    Row,
+    elementwise,
+    like_input,
+    of_one_element,
+    shape_only,
+    window_rows,
+)
+from convir.frontends.stablehlo import dynamic, followed
 from convir.frontends.stablehlo.body import reduction_of
 from convir.frontends.stablehlo.windows import WINDOWS
 from convir.readers.attributes import named_integers
 from convir.readers.protocol import Opaque
+from convir.shapes.findings import RuleError, show_shape
 from convir.shapes.ops.arithmetic import Elementwise, Loops, Reduce
 from convir.shapes.ops.axes import positions, require_length
 from convir.shapes.ops.selection import Concat, Pad, Slice, cut
@@ -40,6 +48,16 @@ def _not(node: Node) -> Term:
 def _sign(node: Node) -> Term:
     """No function says that of a negative zero."""
     return node.input().then(_alike("" if is_float(node.input().element) else "sign"))
+
+
+def _abs(node: Node) -> Term:
+    return node.input().then(_alike("abs"), element=followed.real_part(node.input().element))
+
+
+def _requantize(node: Node) -> Term:
+    """A quantised result is not held against this element."""
+    quantization = node.operand_type().quantization
+    return like_input(node)._replace(element=quantization and quantization.expressed)
 
 
 def _convert(node: Node) -> Term:
@@ -93,10 +111,15 @@ def _batch_norm(node: Node) -> Term:
 
 
 def _reduce(node: Node) -> list[Term]:
-    """All its inputs have one shape."""
-    node.require_operands((2 * (len(node.results) or 1),))
+    """All its inputs have one shape. Its body may compute in wider elements than theirs."""
+    count = len(node.results) or 1
+    node.require_operands((2 * count,))
+    first, *others = node.inputs(0, count)
     rule = Reduce(reduction_of(node) or "other", node.integers("dimensions"))
-    return [node.input().then(rule, element=type_.element) for type_ in node.result_types]
+    term = (first.then(_alike(), *others) if others else first).then(rule)
+    if "applies" in node.attributes:
+        return [term]
+    return [term._replace(element=element) for element in followed.body_elements(node)]
 
 
 def dot_axes(node: Node, side: int) -> list[tuple[int, ...]]:
@@ -124,13 +147,31 @@ def _dot_general(node: Node) -> Term:
     return node.input(0).then(rule, node.input(1), element=node.result_type().element)
 
 
-def _broadcasting(node: Node) -> Term:
+def _broadcasting(element: str | None, node: Node) -> Term:
     """CHLO broadcasts as NumPy does, unless it names other axes."""
     if axes := node.integers("broadcast_dimensions", default=()):
         rank = max(node.rank(0), node.rank(1))
         if list(axes) != list(range(rank - len(axes), rank)):
             raise UnsupportedError("it broadcasts along axes that are not the last")
-    return node.input(0).then(Elementwise(), node.input(1))
+    return node.input(0).then(Elementwise(), node.input(1), element=element)
+
+
+def _broadcast_complex(node: Node) -> Term:
+    return followed.as_complex(_broadcasting(None, node))
+
+
+def _binary(row: Row, start: int = 0) -> Row:
+    """Its two operands from `start` on have one type: not even a scalar is broadcast."""
+
+    def read(node: Node) -> Term | list[Term]:
+        left, right = node.input(start).shape, node.input(start + 1).shape
+        if left is not None and right is not None and bool(left) != bool(right):
+            shapes = f"{show_shape(left)} and {show_shape(right)}"
+            raise RuleError("operand-shape", f"has operands of {shapes}, but needs one shape")
+        assert row.read is not None
+        return row.read(node)
+
+    return of_one_element(row._replace(read=read), start)
 
 
 def _on_reals(read: Callable[[Node], Term], count: int, values: str = "unquantized") -> Row:
@@ -138,16 +179,13 @@ def _on_reals(read: Callable[[Node], Term], count: int, values: str = "unquantiz
     return Row(read, (count,), f"arithmetic.{values}", folds=True)
 
 
-def _named(functions: Mapping[str, str], count: int) -> dict[str, Row]:
-    values = "arithmetic.unquantized"
-    return {
-        name: elementwise(own, count, values=values, broadcasts=False)
-        for name, own in functions.items()
-    }
+def _cellwise(function: str, count: int, values: str | None = "arithmetic.unquantized") -> Row:
+    row = elementwise(function, count, values=values, broadcasts=False)
+    return row if count == 1 else _binary(row, count - 2)
 
 
 _UNARY = {
-    **{name: name for name in ("abs", "ceil", "floor", "log", "rsqrt", "sqrt", "tanh")},
+    **{name: name for name in ("ceil", "floor", "log", "rsqrt", "sqrt", "tanh")},
     **{"exponential": "exp", "exponential_minus_one": "expm1", "log_plus_one": "log1p"},
     **{"logistic": "sigmoid", "negate": "neg", "round_nearest_even": "round_even"},
 }
@@ -156,30 +194,40 @@ _BINARY = {
     **{"maximum": "max", "minimum": "min", "and": "and", "or": "or", "xor": "xor"},
 }
 _SHAPE_ONLY = """
-    atan2 cbrt cosine count_leading_zeros popcnt reduce_precision round_nearest_afz
-    shift_left shift_right_arithmetic shift_right_logical sine tan
+    cbrt cholesky collective_broadcast collective_permute cosine count_leading_zeros popcnt
+    reduce_precision round_nearest_afz sine tan
 """
+_BINARY_SHAPE_ONLY = "atan2 shift_left shift_right_arithmetic shift_right_logical"
 _FUNCTIONS = "acos acosh asin asinh atanh cosh erf sinh"
-_BROADCASTING = "add and atan2 divide maximum minimum multiply or power remainder subtract xor"
+_CHLO_FUNCTIONS = """
+    atan bessel_i1e conj digamma erf_inv erfc lgamma next_after polygamma square tan zeta
+"""
+_BROADCASTING = f"""
+    add and divide maximum minimum multiply next_after or polygamma power remainder subtract xor
+    zeta {_BINARY_SHAPE_ONLY}
+"""
 
 _ROWS: Mapping[str, Row] = {
-    **_named(_UNARY, 1),
-    **_named(_BINARY, 2),
-    **_named({"select": "select"}, 3),
+    **followed.ROWS,
+    **{name: _cellwise(own, 1) for name, own in _UNARY.items()},
+    **{name: _cellwise(own, 2) for name, own in _BINARY.items()},
+    **dict.fromkeys(_BINARY_SHAPE_ONLY.split(), _cellwise("", 2, None)),
     **shape_only(_SHAPE_ONLY, broadcasts=False),
     **shape_only("is_finite", broadcasts=False, element="i1"),
-    "add": elementwise("add", 2, values="arithmetic.add", broadcasts=False),
-    "power": elementwise("pow", 2, values="arithmetic.power", broadcasts=False),
-    "clamp": _on_reals(_clamp, 3),
-    "compare": _on_reals(_compare, 2, "compare"),
+    "abs": _on_reals(_abs, 1),
+    "add": _cellwise("add", 2, "arithmetic.add"),
+    "power": _cellwise("pow", 2, "arithmetic.power"),
+    "select": _cellwise("select", 3),
+    "clamp": of_one_element(_on_reals(_clamp, 3)),
+    "compare": _binary(_on_reals(_compare, 2, "compare")),
     "convert": _on_reals(_convert, 1),
-    "uniform_dequantize": Row(like_input, (1,), "arithmetic.requantize"),
-    "uniform_quantize": Row(like_input, (1,), "arithmetic.requantize"),
-    "batch_norm_inference": Row(_batch_norm, (5,), None),
+    "uniform_dequantize": Row(_requantize, (1,), "arithmetic.requantize"),
+    "uniform_quantize": Row(_requantize, (1,), "arithmetic.requantize"),
+    "batch_norm_inference": of_one_element(Row(_batch_norm, (5,), None)),
     "broadcast_in_dim": Row(_broadcast_in_dim, (1,)),
-    "concatenate": Row(_concatenate),
+    "concatenate": of_one_element(Row(_concatenate)),
     "get_dimension_size": Row(_dimension_size, (1,)),
-    "pad": Row(_pad, (2,)),
+    "pad": of_one_element(Row(_pad, (2,))),
     "reshape": Row(_reshape, (1,)),
     "reverse": Row(_reverse, (1,)),
     "slice": Row(_slice, (1,)),
@@ -188,7 +236,7 @@ _ROWS: Mapping[str, Row] = {
     "reduce": Row(_reduce, values="products.reduce"),
     "return": Row(role="yield"),
     "not": Row(_not, (1,), None, folds=True),
-    "remainder": elementwise("remainder", 2, values=None, broadcasts=False),
+    "remainder": _cellwise("remainder", 2, None),
     "sign": Row(_sign, (1,), None, folds=True),
     "custom_call": Row(dynamic.custom_call, values=None),
     "dynamic_broadcast_in_dim": Row(dynamic.broadcast_in_dim, (2,)),
@@ -196,17 +244,31 @@ _ROWS: Mapping[str, Row] = {
     "dynamic_pad": Row(dynamic.pad, (5,)),
     "dynamic_reshape": Row(dynamic.reshape, (2,)),
     "dynamic_slice": Row(dynamic.slice_, values=None),
-    "dynamic_update_slice": Row(dynamic.update_slice, values=None),
+    "dynamic_update_slice": of_one_element(Row(dynamic.update_slice, values=None), stop=2),
+    "set_dimension_size": Row(dynamic.set_size, (2,), None),
     "real_dynamic_slice": Row(dynamic.real_slice, (4,)),
     **dict.fromkeys(("dynamic_gather", "gather"), Row(dynamic.gather, (2, 3), None)),
 }
 
 _DIALECTS: Mapping[str, Mapping[str, Row]] = {
     "stablehlo": _ROWS,
-    "mhlo": {**_ROWS, **shape_only(f"{_FUNCTIONS} copy", broadcasts=False)},
+    "mhlo": {
+        **_ROWS,
+        **shape_only(f"{_FUNCTIONS} copy", broadcasts=False),
+        "topk": Row(followed.top_k, (1,), None),
+    },
     "chlo": {
-        **shape_only(f"{_FUNCTIONS} atan erfc square tan", broadcasts=False),
-        **{f"broadcast_{name}": Row(_broadcasting, (2,), None) for name in _BROADCASTING.split()},
+        **shape_only(f"{_FUNCTIONS} {_CHLO_FUNCTIONS}", broadcasts=False),
+        **shape_only("is_inf is_neg_inf is_pos_inf", broadcasts=False, element="i1"),
+        **dict.fromkeys(
+            (f"broadcast_{name}" for name in _BROADCASTING.split()),
+            of_one_element(Row(partial(_broadcasting, None), (2,), None)),
+        ),
+        "broadcast_compare": Row(partial(_broadcasting, "i1"), (2,), None),
+        "broadcast_complex": Row(_broadcast_complex, (2,), None),
+        "broadcast_select": elementwise("select", 3, values=None)._replace(folds=False),
+        "constant_like": Row(followed.constant_like, (1,), None),
+        "top_k": Row(followed.top_k, (1,), None),
     },
 }
 
