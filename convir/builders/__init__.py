@@ -5,8 +5,8 @@ Python number. Each returns the op that gives the result, and raises `ShapeError
 that the op would break.
 """
 
+from convir.builders._elementwise import abs as abs
 from convir.builders._elementwise import (
-    abs,
     add,
     and_,
     batch_norm,
@@ -24,12 +24,9 @@ from convir.builders._elementwise import (
     leaky_relu,
     log,
     log1p,
-    max,
-    min,
     mul,
     neg,
     or_,
-    pow,
     quantize,
     relu,
     rescale,
@@ -45,6 +42,9 @@ from convir.builders._elementwise import (
     wrap,
     xor,
 )
+from convir.builders._elementwise import max as max
+from convir.builders._elementwise import min as min
+from convir.builders._elementwise import pow as pow
 from convir.builders._layers import (
     argmax,
     broadcast,
@@ -57,10 +57,10 @@ from convir.builders._layers import (
     reduce,
     reshape,
     resize,
-    slice,
     softmax,
     transpose,
 )
+from convir.builders._layers import slice as slice
 from convir.builders._windows import (
     avg_pool,
     avg_pool2d,
@@ -76,9 +76,9 @@ from convir.builders._windows import (
 from convir.dialect.constants import constant
 from convir.dialect.registry import CONVIR as DIALECT
 
+# As in NumPy, `import *` leaves out those that would hide one of Python's own.
 __all__ = [
     "DIALECT",
-    "abs",
     "add",
     "and_",
     "argmax",
@@ -109,17 +109,14 @@ __all__ = [
     "log",
     "log1p",
     "matmul",
-    "max",
     "max_pool",
     "max_pool2d",
     "mean",
-    "min",
     "min_pool",
     "mul",
     "neg",
     "or_",
     "pad",
-    "pow",
     "quantize",
     "reduce",
     "relu",
@@ -132,7 +129,6 @@ __all__ = [
     "shift_right",
     "shift_right_logical",
     "sigmoid",
-    "slice",
     "softmax",
     "sqrt",
     "sub",

@@ -126,7 +126,7 @@ class Inference:
         self.remember(op, step.results)
         for value, written, known in misused:
             step = step._replace(is_particular=True)
-            is_echo = known.is_doubted and not differ(written, known.computed)
+            is_echo = known.is_doubted and not differ(written, known.computed, exactly=False)
             if not is_echo and self._is_new(value):
                 step = self._with(step, signatures.wrong_use(value, written, known.written))
         if row is not None and row.role in ("call", "return"):
@@ -207,20 +207,23 @@ class Inference:
     def _unmet(
         self, step: Step, expectations: Iterable[Expectation | Finding], exactly: bool = True
     ) -> Step:
-        for expectation in expectations:
-            if isinstance(expectation, Finding):
-                step = self._with(step, expectation)
-            elif differ(expectation.written, expectation.expected, exactly):
+        """Adds the first that is not met, and has not been reported elsewhere."""
+        findings: list[Finding] = []
+        for one in expectations:
+            if isinstance(one, Finding):
+                findings.append(one)
+            elif differ(one.written, one.expected, exactly):
                 step = step._replace(is_particular=True)
-                known = self.known_of(expectation.value)
-                # Unless the written type is one that has been reported.
-                if not (
-                    known
-                    and not differ(known.computed, expectation.expected, exactly)
-                    and (known.is_doubted or differ(known.written, expectation.written))
-                ) and self._is_new(expectation.subject):
-                    step = self._with(step, signatures.unmet(expectation))
-        return step
+                if not self._is_echo(one, exactly) and self._is_new(one.subject):
+                    findings.append(signatures.unmet(one))
+        return self._with(step, findings[0]) if findings else step
+
+    def _is_echo(self, unmet: Expectation, exactly: bool) -> bool:
+        """The value does fit, and the type that is written for it has been reported."""
+        known = self.known_of(unmet.value)
+        if known is None or not (known.is_doubted or differ(known.written, unmet.written)):
+            return False
+        return not differ(known.computed, unmet.expected, exactly and not known.is_doubted)
 
     def _is_new(self, subject: Hashable) -> bool:
         count = len(self._reported)

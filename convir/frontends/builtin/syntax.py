@@ -145,21 +145,59 @@ def _on_indices(parts: Parts) -> None:
     parts.result_types += [_INDEX] * parts.result_count
 
 
+def _call(parts: Parts) -> None:
+    """IREE may name an operand again in place of a result's type."""
+    if group := parts.clause(""):
+        parts.operands = values_in(parts.cursor, group)
+    naming("callee", functional)(parts)
+
+
+def _comparison(parts: Parts) -> None:
+    parts.operand_types += parts.types[:1] * 2
+    if parts.types and b"<" not in parts.cursor.data[slice(*parts.types[0])]:
+        parts.result_types.append(BOOLEAN)
+
+
+def _like_first(parts: Parts) -> None:
+    parts.operand_types += parts.types
+    parts.result_types += parts.types[:1]
+
+
+def _indexed(at: int = 0, result: Type | None = None) -> Form:
+    """The one type is that of this operand. The operands after it are indices."""
+
+    def read(parts: Parts) -> None:
+        parts.operand_types += [*[None] * at, *parts.types[:1]]
+        parts.result_types += [result] * parts.result_count
+
+    return read
+
+
+def _with_overflow(parts: Parts) -> None:
+    parts.operand_types += parts.types[:1] * 2
+    parts.result_types += parts.types
+
+
 _FORMS: dict[str, Form] = {
     **{f"affine.{name}": naming("map", _on_indices) for name in ("apply", "max", "min")},
     "arith.*": same_type,
     **{f"arith.{name}": _rounding for name in ("addf", "subf", "mulf", "divf", "truncf")},
-    "arith.cmpf": naming("predicate", functional),
-    "arith.cmpi": naming("predicate", functional),
+    **dict.fromkeys(("arith.addui_extended", "arith.subui_extended"), _with_overflow),
+    **dict.fromkeys(("arith.cmpf", "arith.cmpi"), naming("predicate", _comparison)),
     "arith.constant": constant,
     "arith.select": _select,
     "bufferization.alloc_tensor": result_only,
     "builtin.module": naming("sym_name", functional),
     "cf.assert": naming("msg", functional),
-    "func.call": naming("callee", functional),
+    "func.call": _call,
     "func.constant": constant,
     "index.constant": constant,
     "math.*": same_type,
+    "math.fpowi": _like_first,
+    **{f"math.{name}": _comparison for name in ("isfinite", "isinf", "isnan", "isnormal")},
+    **dict.fromkeys(("memref.dim", "tensor.dim"), _indexed(result=_INDEX)),
+    **dict.fromkeys(("memref.dealloc", "memref.load", "tensor.extract"), _indexed()),
+    "memref.store": _indexed(1),
     "memref.alloc": result_only,
     "memref.alloca": result_only,
     "memref.collapse_shape": _reshape,
@@ -177,7 +215,7 @@ _FORMS: dict[str, Form] = {
     "tensor.insert_slice": _insert_slice,
     "tensor.pad": _pad,
     "tensor.splat": result_only,
-    "util.call": naming("callee", functional),
+    "util.call": _call,
     "util.global": _global,
     "util.global.load": _global_load,
 }

@@ -84,10 +84,10 @@ _ARITH = {
     **_rows("extui uitofp", Row(sizes.widened, (1,), "scalars.unsigned_cast", folds=True)),
     **_rows("fptoui index_castui", _on_sizes(sizes.widened, (1,))),
     **_rows("bitcast convertf", _cast(None, "")),
+    **_rows("scaling_extf scaling_truncf", _cast(None, "")._replace(operands=(2,))),
     **shape_only(
         """addui_extended flush_denormals maxf maximumnumf maxnumf minf minimumnumf minnumf
-        mulsi_extended mului_extended remf scaling_extf scaling_truncf shli shrsi shrui
-        subui_extended""",
+        mulsi_extended mului_extended remf shli shrsi shrui subui_extended""",
         broadcasts=False,
     ),
 }

@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from convir.readers.mlir.attributes import symbol_name
 from convir.readers.mlir.cursor import Cursor
-from convir.readers.mlir.parts import Entry, Parts, argument_list, implied, read_clauses, type_list
+from convir.readers.mlir.parts import Entry, Parts, argument_list, implied, read_clauses
 from convir.readers.protocol import Span, Type, is_function
 
 Form: TypeAlias = Callable[[Parts], None]
@@ -113,16 +113,24 @@ def _function(parts: Parts) -> None:
     symbol_header(parts, cursor)
     if cursor.peek() == b"(":
         parts.arguments = argument_list(cursor.inside(cursor.group()))
-        if cursor.accept(b"->") and cursor.peek() != b"%":
-            parts.returns = _result_list(cursor)
+        if cursor.accept(b"->"):
+            parts.returns = _result_list(parts, cursor)
+    is_guessed = parts.is_guessed
     read_clauses(parts)
     parts.operands.clear()
+    parts.is_guessed = is_guessed
 
 
-def _result_list(cursor: Cursor) -> list[Span]:
-    if cursor.peek() != b"(":
-        return type_list(cursor)
-    return [type for _, type in argument_list(cursor.inside(cursor.group())) if type]
+def _result_list(parts: Parts, cursor: Cursor) -> list[Span]:
+    """IREE needs no brackets around several, and may name an argument in place of a type."""
+    if cursor.peek() == b"(":
+        types = [type for _, type in argument_list(cursor.inside(cursor.group()))]
+    else:
+        types: list[Span | None] = []
+        while not types or cursor.accept(b","):
+            types.append(None if cursor.peek() == b"%" else cursor.type())
+    parts.is_guessed = None in types
+    return [type for type in types if type]
 
 
 def symbol_header(parts: Parts, cursor: Cursor) -> None:

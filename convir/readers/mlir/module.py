@@ -346,7 +346,8 @@ class TextOp:
 
     @property
     def signature(self) -> tuple[Sequence[Type], Sequence[Type]] | None:
-        if self.module.text.data[self.name_start] == ord('"') and not self._function_type:
+        is_generic = self.module.text.data[self.name_start] == ord('"')
+        if self.parts.is_guessed or (is_generic and not self._function_type):
             return None
         parameters, results = self.signature_spans
         decoded = self._decoded

@@ -59,7 +59,7 @@ def batch_groups(op: Suspect) -> Iterator[Variant]:
     is_gradient = any(size < kernel for size, kernel in sizes) and all(
         size <= kernel for size, kernel in sizes
     )
-    is_gradient = is_gradient or layout.positions["C"] < layout.positions.get("N", 0)
+    is_gradient = is_gradient or layout.positions.get("C", 0) < layout.positions.get("N", 0)
     plain = conv._replace(groups=1, group_source="given")
     if "c" in layout.positions:
         merged = (batch, channels.input, *layout.spatial_sizes(conv.input))

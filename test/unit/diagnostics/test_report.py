@@ -11,7 +11,7 @@ from convir.diagnostics.json import render_json
 from convir.diagnostics.sarif import render_sarif
 from convir.diagnostics.text import render_text
 
-PARTIAL = conv().replace("<1x", "<?x")
+PARTIAL = conv().replace("<1x", "<?x").replace("%x", "%elsewhere")
 UNKNOWN = conv(op="acme.conv2d")
 MIXED = function(conv(), PARTIAL, UNKNOWN, conv(size=5))
 
@@ -94,8 +94,7 @@ def test_a_convolution_inside_a_general_op_is_reported(text, found):
     assert [op.status for op in convir.check(text).ops] == ["unchecked"] * found
 
 
-def test_a_generic_op_that_does_not_reduce_is_not_decoded(monkeypatch):
-    monkeypatch.setattr("convir.readers.mlir.module.LazyAttributes", None)
+def test_a_generic_op_that_does_not_reduce_is_no_convolution():
     products = generic("d0 + d1", "arith.mulf").replace("reduction", "parallel")
     assert not convir.check(products).ops
 

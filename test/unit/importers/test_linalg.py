@@ -233,7 +233,7 @@ def test_a_constant_operand_of_a_generic_op_is_more_than_its_first_value():
     ("steps", "reason"),
     [
         (["%r = math.sin %p : f32"], r":5:14: cannot run 'math.sin'"),
-        (["%r = func.call @main(%p) : (f32) -> f32"], "cannot run 'func.call'"),
+        (["%r = func.call @other(%p) : (f32) -> f32"], "cannot run 'func.call'"),
         (
             [
                 '%t = "linalg.fill"(%p, %x) : (f32, tensor<2x3xf32>) -> tensor<2x3xf32>',

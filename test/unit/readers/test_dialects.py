@@ -81,4 +81,7 @@ print(sorted({"argparse", "json"} & set(sys.modules)))
 """
     command = [sys.executable, "-c", script, CASES / "models/unet_tosa.mlir"]
     lines = subprocess.run(command, capture_output=True, text=True).stdout.splitlines()
-    assert lines[1:] == ["['convir.frontends.tosa.syntax']", "[]"]
+    assert lines[1:] == [
+        str([f"convir.frontends.{own}.syntax" for own in ("builtin", "tosa")]),
+        "[]",
+    ]

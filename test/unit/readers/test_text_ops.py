@@ -157,7 +157,7 @@ def test_torch_constants():
 
 
 def test_the_result_of_an_unknown_syntax_is_not_guessed():
-    assert only("%size = tensor.dim %x, %axis : tensor<?xf32>").results[0].type is None
+    assert only("%size = acme.dim %x, %axis : tensor<?xf32>").results[0].type is None
 
 
 def test_an_op_knows_the_aliases_and_resources_that_it_needs():
