@@ -99,7 +99,9 @@ class Tracer:
         at = op.results.index(value)
         term = outcome.terms[at] if at < len(outcome.terms) else Term()
         shape = self.shape_of(value, op.result_types[at])
-        if outcome.node and outcome.node.verdict:
+        if outcome.node and (verdict := outcome.node.verdict):
+            if verdict.reading.gradient:  # Its window leads to an operand, and not to a result.
+                return _Traced(self.axes(term, op))
             return _Traced(self._window(op, outcome.node, shape or term.shape))
         if term.shape is None or (term.rule is None and term.operand is None):
             return _Traced(self._without_rule(op, shape or term.shape or ()))
@@ -288,7 +290,7 @@ def _sum(terms: Sequence[tuple[Trace, int]], amount: Amount) -> Trace:
 
 
 def _sources(op: Op, outcome: Outcome) -> Sequence[Value]:
-    if outcome.node and (verdict := outcome.node.verdict):
+    if outcome.node and (verdict := outcome.node.verdict) and not verdict.reading.gradient:
         at = verdict.reading.operands.get("input", 0)
         return op.operands[at : at + 1]
     has_rule = outcome.terms and outcome.terms[0].rule is not None

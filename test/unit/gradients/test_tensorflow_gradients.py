@@ -133,6 +133,19 @@ def test_sizes_that_were_measured():
     assert (op.inferred, op.diagnostics[0].causes[0].id) == ((2, 9, 9, 4), "output-padding")
 
 
+def test_a_gradient_has_its_inputs_sizes_and_gets_no_blame():
+    x, y = "tensor<2x9x9x4xf32>", "tensor<2x4x4x4xf32>"
+    window = '{ksize = [1, 2, 2, 1], strides = [1, 2, 2, 1], padding = "VALID"}'
+    text = f"""func.func @main(%x: {x}) {{
+      %y = "tf.MaxPool"(%x) {window} : ({x}) -> {y}
+      %dx = "tf.MaxPoolGrad"(%x, %y, %y) {window} : ({x}, {y}, {y}) -> {x}
+      %sum = "tf.AddV2"(%dx, %y) : ({x}, {y}) -> {x}
+      return
+    }}"""
+    (fault,) = convir.check(text).diagnostics
+    assert [blame.op for blame in fault.blame] == ["tf.MaxPool"]
+
+
 def test_no_attribute_is_written_that_the_gradient_lacks():
     attributes = {"ksize": [1, 3, 3, 1], "strides": [1, 1, 1, 1], "padding": "EXPLICIT"}
     attributes["explicit_paddings"] = [0, 0, 1, 1, 1, 1, 0, 0]
