@@ -262,7 +262,7 @@ _ATEN: Mapping[str, Row] = {
     **_rows(" ".join(_UPSAMPLES), partial(_resize, None)),
     **_rows(" ".join(f"{name}.vec" for name in _UPSAMPLES), partial(_resize, -1)),
     **_rows("__interpolate.size_list_scale_list", partial(_resize, 2)),
-    **_rows("amax amin max.dim min.dim sum.dim_IntList", partial(_reduce, 2)),
+    **_rows("amax amin max.dim min.dim", partial(_reduce, 2)),
     **_rows("std.correction var.correction var.dim var_mean.correction", partial(_reduce, 3)),
 }
 

@@ -147,6 +147,16 @@ def _mean(node: Node) -> Term:
     return _typed(node, 3).then(Reduce("mean", axes, node.flag(2)))
 
 
+def _total(node: Node) -> Term:
+    """Integers are summed as i64, unless the op names a type."""
+    mean = _mean(node)
+    (data,), rule = mean.inputs, mean.rule
+    assert isinstance(rule, Reduce)
+    if data.element and not (is_float(data.element) or node.result_type().element or node.has(3)):
+        data = cast(data, "i64")
+    return data.then(rule._replace(function="sum"))
+
+
 def _mean_of_all(node: Node) -> Term:
     return _typed(node, 1).then(Reduce("mean", tuple(range(node.rank()))))
 
@@ -289,6 +299,7 @@ _ATEN: Mapping[str, Row] = {
     "linear": Row(_linear, (2, 3)),
     "addmm": Row(_addmm, (5,)),
     "mean.dim": Row(_mean, (3, 4)),
+    "sum.dim_IntList": Row(_total, (3, 4)),
     **dict.fromkeys(("view", "_unsafe_view", "reshape"), Row(_reshape, (2,))),
     "unsqueeze": Row(_unsqueeze, (2,)),
     "squeeze.dim": Row(_squeeze, (2,)),

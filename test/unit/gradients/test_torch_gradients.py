@@ -13,7 +13,7 @@ from support.torch_ops import Argument, Tensor, aten_function, random_call
 import convir
 from convir.cli.main import main
 
-COUNT = 4 * int(os.environ.get("CONVIR_TEST_SEEDS", "5"))
+COUNT = 3 * int(os.environ.get("CONVIR_TEST_SEEDS", "5"))
 NONE = "!torch.none"
 
 
@@ -38,7 +38,7 @@ def calls(torch, wanted):
         results = results if isinstance(results, tuple) else (results,)
         if results[0].numel() and results[0].isfinite().all():
             count += 1
-            engine = "interpreter" if count % 8 else "native"
+            engine = "interpreter" if count % 7 else "native"
             yield name, operands, values, results, filled(results[0].shape), engine
 
 

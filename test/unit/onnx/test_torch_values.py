@@ -51,6 +51,7 @@ X = Tensor((2, 3, 4))
         ("sub.Tensor", [X, Tensor((4,)), 3]),
         ("linear", [X, Tensor((5, 4)), Tensor((5,))]),
         ("addmm", [Tensor((5,)), Tensor((2, 4)), Tensor((4, 5)), 2, 3]),
+        ("sum.dim_IntList", [X, [0, -1], False, None]),
         ("softmax.int", [X, 1, None]),
         ("flatten.using_ints", [X, 1, -1]),
         ("transpose.int", [X, 0, -1]),
