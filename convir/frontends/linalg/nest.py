@@ -80,7 +80,8 @@ def nest_of(op: Op) -> Nest | Unreadable | None:
     ]
     has_weights = len(moves) > 1 and (moves.count([]) or not all(map(moves[0].count, moves[1])))
     multiplies = has_regions or any(step.name in _PRODUCTS for step in source.body)
-    kind: Kind = "conv" if multiplies and has_weights else "pool"
+    may_load_weights = any(step.name == "linalg.index" for step in source.body)
+    kind: Kind = "conv" if multiplies and (has_weights or may_load_weights) else "pool"
     if not slides and kind == "pool":
         return None
     try:

@@ -12,6 +12,7 @@ import numpy as np
 
 from convir._errors import UnsupportedError
 from convir.dialect import builders as build
+from convir.dialect.constants import constant_array
 from convir.dialect.elements import I64
 from convir.frontends.common.node import Node, known
 from convir.frontends.common.values.context import Binding, Context
@@ -64,6 +65,9 @@ def generic(context: Context, op: Node) -> Binding | None:
     else:
         context.run(steps, cellwise=True)
     result = context.value(yielded)
+    array = constant_array(result)
+    if array is not None and array.size == 1:  # A fill stays a constant, as the named one does.
+        return written(context, op, np.broadcast_to(array.reshape(()), known(op.shape(-1))))
     result = spread(result, [1 if loop in summed else size for loop, size in enumerate(sizes)])
     kept = [loop for loop in maps[-1] if loop is not None]
     order = kept + [loop for loop in range(len(sizes)) if loop not in kept]
