@@ -1,4 +1,4 @@
-"""Ops that can compute anything. A convolution in one cannot be checked, and must not go unsaid.
+"""Ops that can compute anything. A convolution in one is read, or at least does not go unsaid.
 
 A dialect lists its own in `GENERAL_OPS`, in its module `windows`.
 """
