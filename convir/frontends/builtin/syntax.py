@@ -154,7 +154,7 @@ def _call(parts: Parts) -> None:
 
 def _comparison(parts: Parts) -> None:
     parts.operand_types += parts.types[:1] * 2
-    if parts.types and b"<" not in parts.cursor.data[slice(*parts.types[0])]:
+    if parts.types and read_type(parts.types[0], parts.definitions).kind == "scalar":
         parts.result_types.append(BOOLEAN)
 
 
@@ -171,6 +171,11 @@ def _indexed(at: int = 0, result: Type | None = None) -> Form:
         parts.result_types += [result] * parts.result_count
 
     return read
+
+
+def _insert(parts: Parts) -> None:
+    parts.operand_types += [None, *parts.types[:1]]
+    result_only(parts)
 
 
 def _with_overflow(parts: Parts) -> None:
@@ -212,6 +217,8 @@ _FORMS: dict[str, Form] = {
     "tensor.expand_shape": _reshape,
     "tensor.extract_slice": _strided_slice,
     "tensor.from_elements": result_only,
+    "tensor.generate": result_only,
+    "tensor.insert": _insert,
     "tensor.insert_slice": _insert_slice,
     "tensor.pad": _pad,
     "tensor.splat": result_only,

@@ -125,6 +125,9 @@ _TENSOR = {
     "extract": Row(tensors.extract, values="tensors.extract", folds=True),
     "extract_slice": Row(tensors.extract_slice),
     "from_elements": _on_sizes(sizes.from_elements),
+    "bitcast": _cast(None, ""),
+    "generate": Row(tensors.empty, values=None),
+    "insert": Row(tensors.insert, values=None),
     "insert_slice": Row(tensors.insert_slice, values="tensors.insert_slice"),
     "pad": Row(tensors.pad, values="tensors.pad"),
     "rank": _on_sizes(sizes.rank, (1,)),
@@ -141,6 +144,8 @@ _MEMREF = {
     # A view cannot run, since a write to it would have to show in its source.
     **shape_only("cast", broadcasts=False),
     **{name: _TENSOR[name]._replace(values=None) for name in ("collapse_shape", "expand_shape")},
+    "subview": Row(tensors.extract_slice, values=None),
+    "load": Row(tensors.load, values=None),
 }
 
 _FUNC = {"call": Row(role="call"), "return": Row(role="return")}

@@ -168,3 +168,13 @@ def extract(node: Node) -> Term:
     if not node.rank():
         return node.input().then(Reshape(()))
     return node.input().then(Gather(0), scalar(size_in(node, 1)))
+
+
+def load(node: Node) -> Term:
+    node.require_operands((node.rank() + 1,))
+    return Term((), node.input().element)
+
+
+def insert(node: Node) -> Term:
+    node.require_operands((node.rank(1) + 2,))
+    return Term(node.shape(1), node.input(1).element)

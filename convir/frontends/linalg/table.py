@@ -8,7 +8,7 @@ from convir.frontends.common.node import Node
 from convir.frontends.common.table import Row, window_rows
 from convir.frontends.linalg.windows import WINDOWS
 from convir.readers.affine import AffineMap, affine_maps
-from convir.shapes.ops.arithmetic import Destination, Elementwise, Loops
+from convir.shapes.ops.arithmetic import Destination, Elementwise, Loops, Reduce
 from convir.shapes.ops.axes import positions, require_length
 from convir.shapes.ops.shaping import KEEP, Broadcast, Transpose
 from convir.shapes.ops.terms import Term, scalar
@@ -107,6 +107,24 @@ def _transpose(node: Node) -> Term:
     return _into(node, node.input().then(Transpose(node.integers("permutation"))))
 
 
+def _reduce(node: Node) -> list[Term]:
+    """It has a destination for each input."""
+    rule, count = Reduce("", node.integers("dimensions")), len(node.operands) // 2
+    return [_into(node, node.input(at).then(rule), count + at) for at in range(count)]
+
+
+# They cannot run. The two zero points of a quantised one follow its matrices.
+_OTHER_PRODUCTS = {
+    "matvec": Loops(((0, 1), (1,)), (0,)),
+    "vecmat": Loops(((1,), (1, 0)), (0,)),
+    "dot": Loops(((0,), (0,)), ()),
+    "batch_matvec": Loops(((0, 1, 2), (0, 2)), (0, 1)),
+    "matmul_transpose_a": Loops(((2, 0), (2, 1)), (0, 1)),
+    "matmul_transpose_b": Loops(((0, 2), (1, 2)), (0, 1)),
+    "quantized_matmul": PRODUCTS["linalg.matmul"],
+    "quantized_batch_matmul": PRODUCTS["linalg.batch_matmul"],
+}
+
 _ALIKE = """
     abs add ceil div div_unsigned elemwise_binary elemwise_unary erf exp floor log map max min mul
     negf powf reciprocal round rsqrt select softmax sqrt square sub tanh
@@ -115,6 +133,12 @@ _ALIKE = """
 OPS: Mapping[str, Row] = {
     **{f"linalg.{name}": Row(_alike, values=None) for name in _ALIKE.split()},
     **{name: Row(partial(_product, own), (3,), "named.matmul") for name, own in PRODUCTS.items()},
+    **{
+        f"linalg.{n}": Row(partial(_product, own), values=None)
+        for n, own in _OTHER_PRODUCTS.items()
+    },
+    "linalg.contract": Row(_mapped, values=None),
+    "linalg.reduce": Row(_reduce, values=None),
     "linalg.broadcast": Row(_broadcast, (2,)),
     "linalg.copy": Row(_copy, (2,), "named.copy"),
     "linalg.elementwise": Row(_elementwise, values=None),

@@ -32,8 +32,19 @@ def read_custom(name: str, parts: Parts) -> None:
     else:
         group = f"{dialect}.{mnemonic.partition('.')[0]}"
         form = forms.get(f"{group}.*") or forms.get(f"{dialect}.*", functional)
-    parts.is_guessed = form is functional and (parts.is_guessed or not parts.types)
+    parts.is_guessed = form is functional and not _is_plain(parts)
     form(parts)
+
+
+def _is_plain(parts: Parts) -> bool:
+    """The types are written as a function's, or as a conversion's, and nothing is said of them."""
+    if not parts.types or any(start > parts.types[0][0] for start, _ in parts.literals):
+        return False
+    if not parts.is_guessed:
+        return True
+    cursor, targets = parts.cursor, parts.target_types or ()
+    is_pair = len(parts.types) == len(targets) == 1
+    return is_pair and cursor.data.find(b"!", targets[0][1], cursor.last) < 0
 
 
 def functional(parts: Parts) -> None:

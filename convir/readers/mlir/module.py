@@ -16,7 +16,14 @@ from convir.readers.mlir.definitions import Definition, Definitions
 from convir.readers.mlir.dialects import Dialects, constant_of
 from convir.readers.mlir.forms import read_custom
 from convir.readers.mlir.outline import TOP
-from convir.readers.mlir.parts import LazyAttributes, Parts, argument_list, read_generic, type_list
+from convir.readers.mlir.parts import (
+    Argument,
+    LazyAttributes,
+    Parts,
+    argument_list,
+    read_generic,
+    type_list,
+)
 from convir.readers.mlir.scanner import OPERATOR, scan
 from convir.readers.mlir.scopes import Scopes
 from convir.readers.mlir.types import UNKNOWN, read_type
@@ -447,7 +454,7 @@ class TextOp:
                 has_header = (
                     is_function(self.name) or self.module.dialects(self.name).has_region_headers
                 )
-                lists.insert(0, self.parts.arguments if has_header else [])
+                lists.insert(0, self.parts.arguments if has_header else self._header_of(region))
             self._blocks[region] = [
                 [
                     TextValue(self.module, text.string(*name), region, written=type)
@@ -456,6 +463,18 @@ class TextOp:
                 for arguments in lists
             ]
         return self._blocks[region]
+
+    def _header_of(self, region: int) -> list[Argument]:
+        """In an unknown syntax, `(%a: T, %b: T)` before a region may hide names from outside."""
+        text, opening = self.module.text, self.module.outline.region_opens[region]
+        before = [clause.group for clause in self.parts.clauses if clause.group[1] <= opening]
+        if not before or text.data[before[-1][0]] != ord("("):
+            return []
+        try:
+            found = argument_list(Cursor(text, before[-1][0] + 1, before[-1][1] - 1))
+        except MalformedError:
+            return []
+        return found if all(type and text.data[end] == ord(":") for (_, end), type in found) else []
 
     @property
     def _function_type(self) -> Span | None:
