@@ -94,14 +94,11 @@ def test_a_convolution_inside_a_general_op_is_reported(text, found):
     assert [op.status for op in convir.check(text).ops] == ["unchecked"] * found
 
 
-<<<<<<< HEAD
 def test_a_generic_op_that_does_not_reduce_is_no_convolution():
     products = generic("d0 + d1", "arith.mulf").replace("reduction", "parallel")
     assert not convir.check(products).ops
 
 
-=======
->>>>>>> 1d1e416 (Describe convolutions in linalg.generic, and explain one without channels)
 def test_many_ops_are_checked_in_batches():
     report = convir.check(function(*(conv(f"%{n}", 6 - n % 2) for n in range(270))))
     assert [op.status for op in report.ops] == ["ok", "error"] * 135
