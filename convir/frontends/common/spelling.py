@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from convir.readers.attributes import dense
 from convir.readers.mlir.module import TextOp
-from convir.readers.protocol import Op, Opaque
+from convir.readers.protocol import Op, Opaque, Span
 from convir.shapes.conv import Conv
 
 
@@ -69,6 +69,8 @@ class Spelling(NamedTuple):
     """By an op's name: the operand that holds a flag, or None for an optional integer attribute.
     Any other op has a flag only if it has an attribute of that name."""
     constant_ops: ConstantOps | None = None
+    inline_edit: Callable[[TextOp, str, Sequence[int]], tuple[Span, str] | None] = lambda *_: None
+    """A span and its new text, for an attribute that custom syntax mixes with others."""
     result_shapes: Collection[str] = ()
     """The attributes that repeat the result's shape, as numbers, as a type or as `<1x2x3>`."""
 

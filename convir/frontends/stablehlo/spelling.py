@@ -1,7 +1,11 @@
 """How StableHLO's and MHLO's ops are written."""
 
+import re
+from collections.abc import Sequence
+
 from convir.frontends.common.spelling import Notation, Setting, Spelling, like_its_others
-from convir.readers.protocol import Op, Opaque
+from convir.readers.mlir.module import TextOp
+from convir.readers.protocol import Op, Opaque, Span
 from convir.shapes.conv import Conv
 
 _LETTERS = {"N": "b", "C": "f", "O": "o", "I": "i"}
@@ -24,7 +28,16 @@ def _layouts(op: Op, own: Conv, target: Conv) -> dict[str, Setting]:
     return {"dimension_numbers": old._replace(body="[{}]x[{}]->[{}]".format(*lists))}
 
 
+def _inline_edit(op: TextOp, name: str, numbers: Sequence[int]) -> tuple[Span, str] | None:
+    """A slice's `[start:limit:stride, ...]`."""
+    if name != "limit_indices" or op.attribute_span(name) or not (group := op.parts.clause("")):
+        return None
+    cuts = zip(op.module.text.string(*group).split(","), numbers)
+    return group, ",".join(re.sub(r"(:\s*)\d+", rf"\g<1>{n}", cut, count=1) for cut, n in cuts)
+
+
 SPELLING = Spelling(
+    inline_edit=_inline_edit,
     notation=_notation,
     keywords={
         "window_strides": "stride",

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
+from typing import cast
 
-from convir.frontends.common.spelling import ConstantOps, Setting
+from convir.checking.edits import Change
+from convir.frontends.common.spelling import ConstantOps, Items, Setting
 from convir.frontends.registry import spelling_of
 from convir.readers.mlir.module import TextOp, TextValue
 from convir.readers.protocol import Opaque
+from convir.shapes.ops.folding import Numbers
 from convir.tools.fix.patch import Patch, Refusal
 from convir.tools.fix.spelling import set_attribute
 
@@ -19,10 +22,20 @@ class Constants:
         self._made: dict[tuple[int, str], tuple[int, str]] = {}
         """By region and value: the op that a new constant stands before, and its name."""
 
-    def set_operand(self, op: TextOp, operand: int, name: str, new: Setting | None) -> None:
+    def apply(self, op: TextOp, change: Change) -> None:
+        if change.operand is not None:
+            self._set_operand(op, change.operand, change.name, change.value)
+        else:
+            holder = change.owner if isinstance(change.owner, TextOp) else op
+            set_attribute(self._patch, holder, change.name, change.value)
+
+    def set_scalars(self, op: TextOp, operand: int, numbers: Numbers) -> None:
+        self._set_operand(op, operand, "sizes", cast("tuple[int, ...]", tuple(numbers)))
+
+    def _set_operand(self, op: TextOp, operand: int, name: str, new: Setting | None) -> None:
         value = op.operands[operand]
         producer = value.producer
-        if producer is None or new is None or isinstance(new, Opaque):
+        if producer is None or new is None or isinstance(new, Opaque | Items):
             raise Refusal(op, f"does not get its '{name}' from a constant")
         ops = spelling_of(producer).constant_ops
         if ops and producer.name == ops.list_op and isinstance(new, tuple):
@@ -55,12 +68,15 @@ class Constants:
     def _list(
         self, ops: ConstantOps, op: TextOp, producer: TextOp, name: str, numbers: tuple[int, ...]
     ) -> str | None:
-        if self._serves_only(producer.results[0], op) and len(numbers) == len(producer.operands):
-            for item, span, number in zip(producer.operands, producer.operand_spans, numbers):
-                if item.constant != number:
+        olds = producer.operands if len(numbers) == len(producer.operands) else ()
+        # An item that is computed from sizes follows them.
+        kept = {at: item.name for at, item in enumerate(olds) if item.constant is None}
+        if self._serves_only(producer.results[0], op) and olds:
+            for item, span, number in zip(olds, producer.operand_spans, numbers):
+                if item.constant not in (None, number):
                     self._patch.replace(producer, span, self._scalar(ops, producer, number))
             return None
-        items = [self._scalar(ops, op, number) for number in numbers]
+        items = [kept.get(at) or self._scalar(ops, op, n) for at, n in enumerate(numbers)]
         made = self._patch.fresh_name(name)
         self._patch.insert_before(op, f"{made} = {ops.list_text(items, _is_generic(op))}")
         return made
@@ -83,6 +99,13 @@ class Constants:
         self._patch.insert_before(user, f"{name} = {ops.scalar_text(scalar, _is_generic(user))}")
         self._made[user.region, stem] = user.index, name
         return name
+
+
+def is_made_of_scalars(value: TextValue) -> bool:
+    """It is a dialect's own integer or list of them, which is replaced and never edited."""
+    producer = value.producer
+    ops = producer and spelling_of(producer).constant_ops
+    return bool(producer and ops and producer.name in (ops.list_op, ops.scalar_ops[int]))
 
 
 def constant_attribute(producer: TextOp) -> str | None:

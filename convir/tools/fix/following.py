@@ -5,39 +5,60 @@ Both follow from where the axes of the op's term come from.
 
 from __future__ import annotations
 
+import re
+from collections import ChainMap
 from collections.abc import Hashable, Iterator, Mapping
-from typing import NamedTuple, TypeAlias, cast
+from functools import cached_property
+from math import prod
+from typing import NamedTuple, TypeAlias
 
-from convir.checking.walk import Outcome, Walk
+from convir.checking.walk import Outcome
 from convir.frontends.common.reading import Described
-from convir.frontends.registry import OWN_PREFIX
 from convir.readers.attributes import dense
 from convir.readers.mlir.module import TextOp
-from convir.readers.protocol import Type, Value
 from convir.shapes.findings import show_shape
 from convir.shapes.layout import Shape, Size
-from convir.shapes.ops.arithmetic import Destination, Loops, Reduce
+from convir.shapes.ops.arithmetic import Destination, Loops, Matmul, Reduce
 from convir.shapes.ops.resize import Resize
 from convir.shapes.ops.selection import Concat, Gather, Slice
-from convir.shapes.ops.shaping import Broadcast, Reshape
+from convir.shapes.ops.shaping import REST, Broadcast, Reshape, product
 from convir.shapes.ops.terms import Literal, Origin, Term, origins
 from convir.tools.fix.constants import constant_attribute
 from convir.tools.fix.patch import Refusal
+from convir.tools.fix.reading import Edits, PlannedWalk, data_of
 
 Shapes: TypeAlias = dict[Hashable, Shape]
 """By SSA value."""
 
+_CHOICES = ("index", "max", "min", "cmpf", "select", "yield")
+_NO_SUMS = ("mean", "truncated_mean", "max", "min", "argmax")
+
 
 class NewShape(NamedTuple):
     old: Shape | None
-    """As the op declares it."""
+    """As the op declares it, or as it was behind a `?`."""
     new: Shape
+
+
+class Known(NamedTuple):
+    """The shapes of any value, where its type does not say them."""
+
+    old: Shapes
+    new: ChainMap[Hashable, Shape]
+
+
+class Count(NamedTuple):
+    """How many values a sum adds."""
+
+    old: int
+    new: int
+
+    def times(self, other: Count | None) -> Count:
+        return Count(self.old * other.old, self.new * other.new) if other else self
 
 
 class Consequence(NamedTuple):
     result: Shape
-    new_axes: list[int]
-    """Those of the result that come from a size which changes."""
     demands: Shapes
     """What the other operands must become."""
 
@@ -53,12 +74,14 @@ class ChangedOp:
         op: TextOp,
         changes: Mapping[Hashable, NewShape],
         operands: Shapes,
+        known: Known,
         described: Described | None,
     ) -> None:
         """`operands` has the shape that will be written for each ranked operand."""
-        self._op, self._changes, self._operands, self._described = op, changes, operands, described
+        self.op, self.changes, self.described = op, changes, described
+        self._operands, self._known = operands, known
         self._new_sizes: dict[tuple[Hashable, int], Size] = {}
-        vague = self._unranked_operands()
+        vague = self._vague = self._unranked_operands()
         for value, (old, new) in changes.items():
             if old is None or len(old) != len(new):
                 vague[value] = new
@@ -66,13 +89,61 @@ class ChangedOp:
             axes = [axis for axis, size in enumerate(new) if size != old[axis]]
             self._new_sizes |= {(value, axis): new[axis] for axis in axes}
             vague[value] = tuple(None if axis in axes else size for axis, size in enumerate(new))
-        self._outcome = self._read(vague)
-        self.term = next(iter(self._outcome.terms), Term())
-        """Of its first result."""
+
+    @cached_property
+    def vague(self) -> Outcome:
+        return self.read_vague({})
+
+    @cached_property
+    def old(self) -> Outcome:
+        olds = {value: old for value, (old, _) in self.changes.items() if old is not None}
+        return PlannedWalk(self.described, ChainMap(olds, self._known.old)).infer(self.op)
+
+    @cached_property
+    def term(self) -> Term:
+        """Of its first result. One that is wrong by itself is read with its sizes unknown."""
+        terms = self.vague.terms
+        if not (terms or self.changes) and self.vague.errors:
+            unknown: Shapes = {value: (None,) * len(own) for value, own in self._operands.items()}
+            terms = self._read(unknown).terms
+        return next(iter(terms), Term())
+
+    @property
+    def old_result(self) -> Shape | None:
+        return self._known.old.get(self.op.results[0], self.op.result_types[0].shape)
 
     @property
     def destination(self) -> Hashable | None:
-        return self.term.inputs[1].operand if isinstance(self.term.rule, Destination) else None
+        term = self.term if self.term.rule else next(iter(self.old.terms), Term())
+        return term.inputs[1].operand if isinstance(term.rule, Destination) else None
+
+    @property
+    def count(self) -> Count | None:
+        """None unless it sums. A body that adds nothing does not."""
+        adds = not self.op.body or any("add" in inner.name for inner in self.op.body)
+        if not adds or re.search(r"\.(a?max|a?min|std|var)", self.op.name):
+            return None
+        old, new = (_summed(own) for own in (self.old, self.read_new(open_results=True)))
+        return Count(old or new, new) if new else None
+
+    def walk(self, shapes: Shapes | None = None) -> PlannedWalk:
+        return PlannedWalk(self.described, self._known.new.new_child(shapes))
+
+    def read_vague(self, edits: Edits) -> Outcome:
+        return self.walk(self._vague).infer_edited(self.op, edits)
+
+    def read_new(
+        self, edits: Edits | None = None, result: Shape | None = None, open_results: bool = False
+    ) -> Outcome:
+        """Its result and its destination are as written, or as `result`, or of unknown sizes."""
+        op, shapes = self.op, Shapes()
+        typed = [*zip(op.results, op.result_types), *zip(op.operands, op.operand_types)]
+        for value, own in typed:
+            is_target = value == self.destination and op.operands.count(value) == 1
+            if own.shape is not None and (is_target or value in op.results):
+                unknown = (None,) * len(own.shape)
+                shapes[value] = unknown if open_results else own.shape if result is None else result
+        return self.walk(shapes).infer_edited(op, edits or {})
 
     @property
     def is_empty(self) -> bool:
@@ -83,7 +154,7 @@ class ChangedOp:
     @property
     def only_observes(self) -> bool:
         """It measures its operand, or frees it."""
-        row, _, terms, findings, unread = self._outcome
+        row, _, terms, findings, unread = self.vague
         leaves = (part for term in terms for part in term.walk() if not part.inputs)
         is_read = bool(row and row.read) and not (findings or unread)
         return is_read and all(isinstance(leaf.rule, Literal) for leaf in leaves)
@@ -91,21 +162,42 @@ class ChangedOp:
     @property
     def makes_list(self) -> bool:
         """Its result holds its operands, in a type of its dialect's own."""
-        declared = self._op.result_types[:1]
-        return bool(self._outcome.row) and any(t.kind == "other" and t.text for t in declared)
+        declared = self.op.result_types[:1]
+        return bool(self.vague.row) and any(t.kind == "other" and t.text for t in declared)
+
+    @property
+    def finds_extremes(self) -> bool:
+        """Its body chooses among values and their places, and so writes several destinations."""
+        names = [inner.name.rpartition(".")[2] for inner in self.op.body]
+        return (
+            len(self.op.results) > 1 and bool(names) and all(n.startswith(_CHOICES) for n in names)
+        )
+
+    @property
+    def changes_rank(self) -> bool:
+        return any(old is not None and len(old) != len(new) for old, new in self.changes.values())
 
     @property
     def can_follow(self) -> bool:
         """Its term says what becomes of each size that changes."""
         used = {part.operand for part in self.term.walk()}
-        if self.term.rule is None or not used.issuperset(self._changes):
+        if self.term.rule is None or not used.issuperset(self.changes):
             return False
-        if any(old is not None and len(old) != len(new) for old, new in self._changes.values()):
+        if self.changes_rank:
             return False
-        # An exporter's mean is a sum that a later op divides by a constant. Ours is one op.
-        sums = not self._op.name.startswith(OWN_PREFIX)
-        fixed = (origin for term in self._outcome.terms for origin in _fixed_axes(term, sums))
+        if "norm" in self.op.name and self._repeats_a_size:
+            return False
+        fixed = (origin for term in self.vague.terms for origin in _fixed_axes(term))
         return not any(map(self._is_new, fixed))
+
+    @property
+    def _repeats_a_size(self) -> bool:
+        """A norm may be told the sizes that it covers, or their product, unknown to its row."""
+        sizes = {(self.changes[value].old or ())[axis] for value, axis in self._new_sizes}
+        sizes |= {product((old or ())[2:]) for old, _ in self.changes.values()}
+        typed = zip(self.op.operands, self.op.operand_types)
+        settings = (self.walk().numbers_of(value) for value, own in typed if own.kind == "other")
+        return any(sizes.intersection(numbers or ()) - {1} for numbers in settings)
 
     def forward(self) -> Consequence | None:
         """For an op that can follow. None if its rule then gives no shape."""
@@ -116,12 +208,12 @@ class ChangedOp:
             for axis in changed
         )
         joins = self._has(Concat)
-        demands = {} if joins else self._misfits(passed)
+        demands = {} if joins else self.misfits(passed)
         shapes = self._unranked_operands() | self._operands
-        shapes |= {value: change.new for value, change in self._changes.items()} | demands
+        shapes |= {value: change.new for value, change in self.changes.items()} | demands
         # A row may take sizes from the destination or the declared result, which are still old.
         targets = {self.destination: shapes.get(self.destination)}
-        targets |= {value: value.type and value.type.shape for value in self._op.results[:1]}
+        targets |= {value: value.type and value.type.shape for value in self.op.results[:1]}
         for value, own in targets.items():
             if own and len(own) == len(changed):
                 sizes = zip(own, passed, changed)
@@ -129,17 +221,19 @@ class ChangedOp:
         result = next(iter(self._read(shapes).terms), Term()).shape
         if result is None and joins:
             parts = [shapes.get(one.operand, one.shape) for one in self.term.walk() if one.operand]
-            raise Refusal(self._op, f"would join {' and '.join(map(show_shape, parts[:4]))}")
-        if result is None:
+            raise Refusal(self.op, f"would join {' and '.join(map(show_shape, parts[:4]))}")
+        declared = (self.op.result_types[0].shape if self.op.results else None) or ()
+        sizes = zip(changed, declared, result or ())
+        if result is None or any(axis and was and size is None for axis, was, size in sizes):
             return None
         if self.destination is not None:
             old = self._operands.get(self.destination, ())
             demands[self.destination] = keeping_open(old, result)
-        return Consequence(result, [at for at, axis in enumerate(changed) if axis], demands)
+        return Consequence(result, demands)
 
     def backward(self, shape: Shape) -> Shapes | None:
         """The operands that must change for the op to give this shape. None if it cannot."""
-        op = self._op
+        op = self.op
         old = op.result_types[0].shape if len(op.results) == 1 else None
         if old is None:
             return None
@@ -154,16 +248,14 @@ class ChangedOp:
             is_passed = all(origin.relation != "computed" for origin in axis)
             if was != size and not (is_passed if axis else self._has(Broadcast)):
                 return None
-        return self._misfits(shape)
+        return self.misfits(shape)
 
     def _read(self, shapes: Shapes) -> Outcome:
-        walk = Walk(self._described)
-        walk.types = {cast(Value, value): Type("tensor", shape) for value, shape in shapes.items()}
-        return walk.infer(self._op)
+        return self.walk(shapes).infer(self.op)
 
     def _unranked_operands(self) -> Shapes:
         """With a ranked result's rank, since one would hide what the other operands say."""
-        op = self._op
+        op = self.op
         if not op.result_types or (result := op.result_types[0].shape) is None:
             return {}
         typed = zip(op.operands, op.operand_types)
@@ -176,7 +268,7 @@ class ChangedOp:
     def _has(self, rule: type) -> bool:
         return any(isinstance(part.rule, rule) for part in self.term.walk())
 
-    def _misfits(self, result: Shape) -> Shapes:
+    def misfits(self, result: Shape) -> Shapes:
         """The operands that do not fit this result, each with the shape that would."""
         shapes = self._operands
         fitted: dict[Hashable, list[Size]] = {}
@@ -196,19 +288,57 @@ def keeping_open(declared: Shape, inferred: Shape) -> Shape:
     return tuple(old if old is None or new is None else new for old, new in zip(declared, inferred))
 
 
-def _fixed_axes(term: Term, sums: bool) -> Iterator[Origin]:
-    """Where numbers were chosen for the old size, as a slice's bounds are; with `sums`, also the
-    axes that are summed."""
+def first_step(outcome: Outcome) -> Term | None:
+    """The one rule of an op that only reshapes or slices an operand. A slice may drop axes."""
+    term = data_of(next(iter(outcome.terms), Term()))
+    if isinstance(term.rule, Reshape) and isinstance(term.inputs[0].rule, Slice):
+        term = term.inputs[0]
+    is_whole = isinstance(term.rule, Reshape | Slice) and term.inputs[0].operand is not None
+    return term if is_whole else None
+
+
+def _fixed_axes(term: Term) -> Iterator[Origin]:
+    """Where numbers were chosen for the old size, as a slice's bounds are."""
     for part in term.walk():
         rule, shapes = part.rule, [own.shape or () for own in part.inputs]
-        is_sum = sums and isinstance(rule, Reduce) and rule.function == "sum"
-        is_fixed = is_sum or isinstance(rule, Reshape | Slice | Gather | Resize)
+        if isinstance(rule, Reshape):  # Inside a term, its row has worked out all but a -1.
+            is_own = part is data_of(term) and part.inputs[0].operand is not None
+            is_fixed = is_own or REST in rule.sizes
+        elif isinstance(rule, Resize):
+            is_fixed = rule.sizes is not None or not _is_by_factors(rule)
+        else:
+            is_fixed = isinstance(rule, Slice | Gather)
         if is_fixed and rule is not None and part.shape is not None:
             sources = (source for axis in rule.axes(*shapes) for source in axis.sources)
             passed = {axis for at, axis, relation in sources if (at, relation) == (0, "equal")}
+            if isinstance(rule, Resize):  # Unknown sizes come from the one that changes.
+                passed |= {axis for axis, size in enumerate(rule.sizes or ()) if size is None}
             inner = enumerate(origins(part.inputs[0]))
             yield from (origin for axis, own in inner if axis not in passed for origin in own)
-        elif isinstance(rule, Loops):
+        elif isinstance(rule, Loops):  # A sum follows, but no index that is worked out does.
             for loops, operand in zip(rule.inputs, part.inputs):
                 inner = zip(loops, origins(operand))
-                yield from (one for loop, own in inner if loop not in rule.result for one in own)
+                yield from (one for loop, own in inner if loop is None for one in own)
+
+
+def _is_by_factors(rule: Resize) -> bool:
+    """Stepped coordinates may have been worked out to align the corners, or to reach a size."""
+    scales = zip(rule.numerators, rule.denominators, rule.offsets, rule.borders)
+    return all(up % down == 0 and end - start == up - down for up, down, start, end in scales)
+
+
+def _summed(outcome: Outcome) -> int | None:
+    """How many values go into each of its first result's, if it adds any."""
+    for part in next(iter(outcome.terms), Term()).walk():
+        rule, shapes = part.rule, [own.shape or () for own in part.inputs]
+        sizes: list[Size] = []
+        if isinstance(rule, Reduce) and rule.function not in _NO_SUMS and shapes[0]:
+            sizes = [shapes[0][axis] for axis in rule.over]
+        elif isinstance(rule, Matmul):
+            sizes = list(shapes[0][-1:])
+        elif isinstance(rule, Loops):
+            pairs = (pair for own in zip(rule.inputs, shapes) for pair in zip(*own))
+            sizes = [*{n: size for n, size in pairs if n not in (None, *rule.result)}.values()]
+        if sizes:
+            return prod(size or 1 for size in sizes)
+    return None

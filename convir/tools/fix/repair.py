@@ -11,7 +11,7 @@ from convir.checking.source import check_text
 from convir.checking.walk import Walk
 from convir.diagnostics.records import Diagnostic, every_diagnostic, require_readable
 from convir.diagnostics.report import Report
-from convir.frontends.registry import OWN_PREFIX, find_general, find_syntax, find_window
+from convir.frontends.registry import find_syntax
 from convir.readers.files import FilePath, load_bytes, load_file, write_atomically
 from convir.readers.mlir.module import TextModule, TextOp
 from convir.readers.protocol import place_of
@@ -49,7 +49,7 @@ def load(path: FilePath, rules: Rules) -> tuple[Text, Report]:
 def make_fix(text: Text, report: Report, trust: Trust, rules: Rules) -> Fix:
     """Raises ShapeError, which names the op, unless the whole file can be made right."""
     patch, notes = Patch(text), []
-    if faulty := _faulty_ops(TextModule(text, find_syntax), report, rules):
+    if faulty := _faulty_ops(TextModule(text, find_syntax), report):
         try:
             notes = _REPAIRS[trust](faulty, rules, patch)
         except Refusal as refusal:
@@ -74,14 +74,12 @@ def _encoded(text: Text) -> memoryview:
     return memoryview(text.data if text.encoding == "utf-8" else text.encode(text.data[:]))
 
 
-def _faulty_ops(module: TextModule, report: Report, rules: Rules) -> list[TextOp]:
+def _faulty_ops(module: TextModule, report: Report) -> list[TextOp]:
     places = {found.position[:2] for found in every_diagnostic(report)}
-    outline = module.outline
     return [
         module.op(index)
-        for index, name in enumerate(outline.names)
-        if (name.startswith(OWN_PREFIX) or find_window(name, rules.described) or find_general(name))
-        and module.text.line_and_column(outline.name_starts[index]) in places
+        for index, start in enumerate(module.outline.name_starts)
+        if module.text.line_and_column(start) in places
     ]
 
 

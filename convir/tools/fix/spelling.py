@@ -12,10 +12,12 @@ from convir.frontends.registry import spelling_of
 from convir.readers.attributes import dense
 from convir.readers.mlir.cursor import Cursor
 from convir.readers.mlir.module import TextOp
+from convir.readers.mlir.numbers import pack
 from convir.readers.mlir.types import read_type
 from convir.readers.protocol import Opaque, Span
 from convir.shapes.findings import show_shape, show_size
 from convir.shapes.layout import Shape
+from convir.shapes.ops.folding import Numbers
 from convir.tools.fix.patch import Patch, Refusal
 
 _CROSSED_SIZES = re.compile(r"(?:tensor|memref)\s*<\s*((?:(?:\d+|\?)\s*x\s*)*)")
@@ -66,7 +68,9 @@ def nested(literals: Sequence[object], shape: Shape) -> str:
 
 def set_attribute(patch: Patch, op: TextOp, name: str, value: Setting | None) -> None:
     entry = op.parts.attributes.get(name)
-    if value is None:
+    if own := spelling_of(op).inline_edit(op, name, numbers_in(value) or ()):
+        patch.replace(op, *own)
+    elif value is None:
         if entry and entry.whole:
             _remove_entry(patch, op, entry.whole)
     elif isinstance(value, Items):
@@ -101,6 +105,34 @@ def _set_items(patch: Patch, op: TextOp, name: str, items: Items) -> None:
     patch.replace(op, use, before + changed.apply(defined) + after)
 
 
+def set_data(patch: Patch, op: TextOp, name: str, numbers: Numbers) -> None:
+    """Of a constant op. Data in a resource, which others may share, moves into the op."""
+    span, data = op.attribute_span(name), dense(op.attributes[name])
+    if span is None or None in numbers:
+        raise Refusal(op, f"does not spell out its '{name}'")
+    old = patch.text.string(*_unaliased(op, span))
+    element = data.type.element if data else op.result_types[0].element
+    is_float = isinstance(op.attributes[name], float) or "f" in (element or "")
+    literals = [_float(n or 0, element) if is_float else int(n or 0) for n in numbers]
+    if data is None:
+        patch.replace(op, span, re.sub(r"^[^\s:]+", str(literals[0]), old))
+        return
+    is_splat = len(set(literals)) == 1 and "[" not in old[: old.index(">")]
+    shape = data.type.shape or ()
+    body = str(literals[0]) if is_splat else nested(literals, shape)
+    if old == patch.text.string(*span):  # Its type may change too.
+        patch.replace(op, (span[0], span[0] + old.index(">") + 1), f"dense<{body}>")
+    else:
+        patch.replace(op, span, f"dense<{body}{old[old.index('>') :]}")
+
+
+def _float(number: float, element: str | None) -> str:
+    """MLIR's short form, if that says the same."""
+    short, element = f"{number:.6e}", element if element in ("f16", "bf16", "f32") else "f64"
+    is_same = pack([float(short)], element) == pack([number], element)
+    return short if is_same else f"{number:.{16 if element == 'f64' else 8}e}"
+
+
 def _unaliased(op: TextOp, span: Span) -> Span:
     text, definitions = op.module.text, op.module.definitions
     while alias := definitions.alias(text.data[span[0] : span[1]], span[0]):
@@ -119,10 +151,12 @@ def _respelt(op: TextOp, name: str, old: str, value: Setting) -> str:
     if isinstance(value, str):
         return f'"{value}"'
     value = (value,) if isinstance(value, int) else value
+    if "%" in old:  # Custom syntax has operands for the open sizes.
+        value = tuple(number for number in value if number >= 0)
     if body := _DENSE.match(old):
         data = dense(op.attributes.get(name))
         shape = data.type.shape if data else None
-        new = _with_integers(body[1], value)
+        new = None if '"' in body[1] else _with_integers(body[1], value)
         if shape is None or prod(size or 0 for size in shape) != len(value):
             raise Refusal(op, f"needs another number of values in its '{name}'")
         if new is None:

@@ -2,30 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import cast
 
 from convir.checking.causes import Explanation, explain, show_edit
-from convir.checking.edits import Change, Edit, Reshape, padded_shapes
+from convir.checking.edits import Edit, Reshape, padded_shapes
 from convir.checking.module import Rules
 from convir.frontends.common.examine import examine
 from convir.frontends.registry import window_of
 from convir.readers.attributes import dense
 from convir.readers.mlir.module import TextOp
-from convir.readers.overlay import Overlay
-from convir.readers.protocol import Value, place_of
+from convir.readers.protocol import place_of
 from convir.shapes.causes.variant import Suspect
 from convir.shapes.findings import Finding, show_shape
 from convir.shapes.gradients import Gradient
-from convir.shapes.layout import Shape
+from convir.shapes.layout import agree, refined
 from convir.shapes.ops import shaping
+from convir.shapes.rules import judge
 from convir.tools.fix.constants import Constants, constant_attribute
+from convir.tools.fix.counts import recount
+from convir.tools.fix.elements import retype_elements
 from convir.tools.fix.following import keeping_open
 from convir.tools.fix.patch import Patch, Refusal
 from convir.tools.fix.plan import Plan
+from convir.tools.fix.pools import kept_global
+from convir.tools.fix.results import match_operands, retype_results
 from convir.tools.fix.rewrite import rewrite
-from convir.tools.fix.spelling import set_attribute
 
 _RESULT_CODES = ("result-shape", "result-too-small", "rank")
 _ALIKE = 1
@@ -34,11 +36,16 @@ _ALIKE = 1
 
 def trust_attributes(faulty: Sequence[TextOp], rules: Rules, patch: Patch) -> list[str]:
     """Retypes each wrong result and what follows from it. Tells what it did, a line for each op."""
-    done: dict[TextOp, str] = {}
-    plan = Plan(faulty[0].module, partial(_retype_result, rules, done), rules.described)
+    is_wanted = not {"element-type", "type-mismatch"} & set(rules.allow)
+    edited = retype_elements(faulty, rules.described, patch) if is_wanted else {}
+    if edited:  # The last check judges the new elements.
+        rules = rules._replace(allow={*rules.allow, "element-type"})
+    plan = Plan(faulty[0].module, partial(_retype_result, rules, set(faulty)), rules.described)
     plan.settle(faulty)
+    recount(plan)
     rewrite(plan, patch)
-    return [_at(op, done[op]) for op in sorted(done, key=lambda op: op.index)]
+    notes = sorted([*edited.items(), *plan.notes.items()], key=lambda note: note[0].index)
+    return [_at(op, note) for op, note in notes if note]
 
 
 def trust_shape(faulty: Sequence[TextOp], rules: Rules, patch: Patch) -> list[str]:
@@ -53,10 +60,8 @@ def trust_shape(faulty: Sequence[TextOp], rules: Rules, patch: Patch) -> list[st
             for part in edit:
                 if isinstance(part, Reshape):
                     reshapes.append((op, part))
-                elif part.operand is not None:
-                    constants.set_operand(op, part.operand, part.name, part.value)
                 else:
-                    set_attribute(patch, _holder(op, part), part.name, part.value)
+                    constants.apply(op, part)
             for pad, shape in padded_shapes(edit).items():
                 if isinstance(pad, TextOp):
                     plan.change(pad.results[0], shape)
@@ -70,18 +75,25 @@ def trust_shape(faulty: Sequence[TextOp], rules: Rules, patch: Patch) -> list[st
     return done
 
 
-def _retype_result(rules: Rules, done: dict[TextOp, str], plan: Plan, op: TextOp) -> bool:
+def _retype_result(rules: Rules, faulty: set[TextOp], plan: Plan, op: TextOp) -> bool:
+    if op in faulty and "type-mismatch" not in rules.allow:
+        match_operands(plan, op)
     reader = window_of(op, rules.described)
+    if op in faulty and len(op.results) == 1 and (data := dense(op.results[0].constant)):
+        plan.give(op, [data.type.shape])
     if reader is None:
-        return False
-    overlay = Overlay(cast("Mapping[Value, Shape]", plan.shapes))
-    verdict = examine(overlay.on(op), reader)
+        changed = plan.changed(op)
+        errors = _errors(changed.old.findings, rules) if op in faulty else []
+        if errors and not changed.changes:
+            retype_results(plan, op, f"{errors[0].message} [{errors[0].code}]")
+        return bool(errors) and not changed.changes
+    verdict = examine(kept_global(plan, op, reader), reader)
     errors = _errors(verdict.findings, rules)
     is_downstream = any(value in plan.shapes for value in op.operands)
     if verdict.reading.conv is None and not errors:
         return not is_downstream
     if gradient := verdict.reading.gradient:
-        _retype_gradients(done, plan, op, gradient, errors)
+        _retype_gradients(plan, op, gradient, errors)
         return True
     blocking = [found for found in errors if found.code not in (*_RESULT_CODES, "destination")]
     shape = verdict.declared
@@ -92,18 +104,22 @@ def _retype_result(rules: Rules, done: dict[TextOp, str], plan: Plan, op: TextOp
         raise _blocked(plan, op, blocking[0], "no single result type follows from its attributes")
     if shape is None:
         return True
-    if shape != verdict.declared:
-        done[op] = f"gets the result {show_shape(shape)}"
-    plan.change_results(op, shape)
+    declared = op.result_types[0].shape if op.results else verdict.declared
+    if declared is not None and (new := keeping_open(declared, shape)) != declared:
+        plan.notes.setdefault(op, f"gets the result {show_shape(new)}")
+        if (conv := verdict.reading.conv) and conv.flat_result and len(declared) == len(new):
+            pixels = judge(conv._replace(flat_result=False, result=None)).inferred or ()
+            plan.factors[declared[-2] or 0, new[-2] or 0] = None, [n or 0 for n in pixels[:-1]]
+    inferred = verdict.inferred
+    is_finer = inferred is not None and agree(shape, inferred)
+    plan.give(op, [refined(shape, inferred or ()) if is_finer else shape])
     if (destination := verdict.reading.operands.get("destination")) is not None:
         old = plan.shape_of(op, destination) or ()
         plan.demand(op, destination, keeping_open(old, shape), is_destination=True)
     return True
 
 
-def _retype_gradients(
-    done: dict[TextOp, str], plan: Plan, op: TextOp, gradient: Gradient, errors: list[Finding]
-) -> None:
+def _retype_gradients(plan: Plan, op: TextOp, gradient: Gradient, errors: list[Finding]) -> None:
     """Only a fault in its own results, which has a subject, is one that new types can end."""
     for found in errors:
         if found.code != "result-shape" or not found.subject:
@@ -116,7 +132,7 @@ def _retype_gradients(
     for value, shape in shapes.items():
         plan.change(value, shape)
     if shapes:
-        done[op] = f"gets the result {' and '.join(map(show_shape, shapes.values()))}"
+        plan.notes[op] = f"gets the result {' and '.join(map(show_shape, shapes.values()))}"
 
 
 def _blocked(plan: Plan, op: TextOp, finding: Finding, consequence: str) -> Refusal:
@@ -198,10 +214,6 @@ def _reshape_operand(plan: Plan, op: TextOp, reshape: Reshape) -> None:
         plan.demands.setdefault(op, {})[reshape.operand] = reshape.shape
     else:
         plan.demand(op, reshape.operand, reshape.shape, is_destination=False)
-
-
-def _holder(op: TextOp, change: Change) -> TextOp:
-    return change.owner if isinstance(change.owner, TextOp) else op
 
 
 def _errors(findings: Sequence[Finding], rules: Rules) -> list[Finding]:

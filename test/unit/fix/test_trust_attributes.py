@@ -268,10 +268,6 @@ def test_the_encoding_is_kept(encode):
     ("consumer", "complaint"),
     [
         (f'"npu.mystery"(%y) : ({T}) -> {T}', "'npu.mystery' would get %y as 1x6x6x4"),
-        (
-            f"tensor.collapse_shape %y [[0], [1, 2, 3]] : {T} into tensor<1x120xf32>",
-            "'tensor.collapse_shape' would get",
-        ),
         (f"tosa.add %y, %skip : ({T}, {T}) -> {T}", "'tosa.add' would need %skip as 1x6x6x4"),
         (
             f"tosa.concat %y, %skip {{axis = 3 : i32}} : ({T}, {T}) -> tensor<1x5x6x8xf32>",
@@ -294,20 +290,6 @@ def test_a_consumer_that_does_not_follow_is_named(consumer, complaint):
     more = f", %skip: {T}, %i: index"
     text = function("()", f"%y = {TOSA} {T}", f"%r = {consumer}", "return", more=more)
     with pytest.raises(RefusedError, match=f"model.mlir:3:8: error: cannot fix: {complaint}"):
-        fixed(sized(text, 5), "attributes")
-
-
-def test_an_op_that_takes_a_changed_size_as_a_number_is_not_left_wrong():
-    text = function(
-        T,
-        f"%y = {TOSA} {T}",
-        f'%sizes = "tf.Shape"(%y) : ({T}) -> tensor<4xi32>',
-        '%same = "tf.Identity"(%sizes) : (tensor<4xi32>) -> tensor<4xi32>',
-        f'%r = "tf.Reshape"(%flat, %same) : (tensor<?xf32>, tensor<4xi32>) -> {T}',
-        f"return %r : {T}",
-        more=", %flat: tensor<?xf32>",
-    )
-    with pytest.raises(RefusedError, match=r"'tf\.Reshape' would be wrong: it declares 1x5"):
         fixed(sized(text, 5), "attributes")
 
 

@@ -1,0 +1,157 @@
+"""Keeps a mean a mean, where an exporter has lowered it to a sum and a constant count."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from math import isclose
+from typing import NamedTuple, cast
+
+from convir.readers.attributes import dense
+from convir.readers.mlir.module import TextOp, TextValue
+from convir.readers.mlir.numbers import pack
+from convir.shapes.ops.arithmetic import Elementwise
+from convir.shapes.ops.terms import Term
+from convir.tools.fix.following import Count
+from convir.tools.fix.patch import Refusal
+from convir.tools.fix.plan import Plan, is_return
+from convir.tools.fix.reading import data_of, moved_operand
+
+_DEEPEST_EXPRESSION = 12
+
+
+class _Scale(NamedTuple):
+    """An operand that is made of constants, and by which an op multiplies or divides."""
+
+    op: TextOp
+    operand: int
+    constant: TextValue | None
+    """None unless one number is passed on to the operand."""
+    divides: bool
+
+    def number_for(self, count: int) -> float:
+        return count if self.divides else 1 / count
+
+    def holds(self, count: int) -> bool:
+        number = self.constant and _splat(self.constant)
+        if self.constant is None or number is None or not count:
+            return False
+        wanted, element = self.number_for(count), self.constant.type and self.constant.type.element
+        if element in ("f16", "bf16"):
+            return pack([number], element) == pack([wanted], element)
+        return isclose(number, wanted, rel_tol=2e-7)
+
+
+def recount(plan: Plan) -> None:
+    """Gives each such constant the new count, or raises Refusal where a count may be hidden."""
+    for op, count in sorted(plan.sums.items(), key=lambda item: item[0].index):
+        nearby = list(_scales(plan, op))
+        source = op.operands[0].producer
+        while source and (_is_plumbing(plan, source) or plan.count_of(source)):
+            count = count.times(plan.count_of(source))
+            source = source.operands[0].producer
+        nearby += _scales(plan, source) if source else ()
+        if not (_update(plan, nearby, count) or _follow(plan, op, count)) and count.old == 1:
+            raise Refusal(op, "has summed one value so far, so nothing tells if it is a mean")
+
+
+def _follow(plan: Plan, total: TextOp, count: Count) -> bool:
+    """Whether it has found the count. A sum `is_plain` while nothing has been done to it."""
+    is_found, seen = False, {total}
+    pending = [(total, count, True)]
+    while pending:
+        op, count, is_plain = pending.pop()
+        # An op on buffers writes its last operand.
+        users = (user for value in op.results or op.operands[-1:] for user in value.users)
+        for user in (user for user in users if user.index > op.index and user not in seen):
+            seen.add(user)
+            changed, scales = plan.changed(user), list(_scales(plan, user))
+            if changed.only_observes or (is_return(user) and not plan.is_called(user.parent)):
+                continue
+            names = [user.name, *(inner.name for inner in user.body)]
+            is_opaque = not changed.old.terms or any("scale" in name for name in names)
+            if is_plain and _update(plan, scales, count):
+                is_found = True
+            elif (is_plain and (scales or is_opaque)) or any(s.holds(count.old) for s in scales):
+                raise Refusal(
+                    total,
+                    f"would sum {count.new} values in place of {count.old}, and '{user.name}' on "
+                    f"line {user.position.line} may hide that count",
+                )
+            elif not (is_opaque or (changed.old.row and changed.old.row.window)):
+                more = plan.count_of(user)
+                stays_plain = is_plain and bool(more or _is_plumbing(plan, user))
+                pending.append((user, count.times(more), stays_plain))
+    return is_found
+
+
+def _update(plan: Plan, scales: list[_Scale], count: Count) -> bool:
+    stale = [scale for scale in scales if scale.holds(count.old) and not scale.holds(count.new)]
+    for scale in stale:
+        plan.numbers.setdefault(scale.op, {})[scale.operand] = (scale.number_for(count.new),)
+        plan.notes[scale.op] = f"gets the count {count.new} of a mean, in place of {count.old}"
+    return bool(stale) or any(scale.holds(count.new) for scale in scales)
+
+
+def _scales(plan: Plan, owner: TextOp) -> Iterator[_Scale]:
+    """Those of the op, and of its body."""
+    for op in (owner, *owner.body):
+        for part in _term(plan, op).walk():
+            if not isinstance(part.rule, Elementwise) or len(part.inputs) != 2:
+                continue
+            function = part.rule.function or op.name.lower()
+            factors = part.inputs if "mul" in function else part.inputs[1:] * ("div" in function)
+            for value in map(moved_operand, factors):
+                if value in op.operands:
+                    yield from _scale(plan, op, cast(TextValue, value), "div" in function)
+
+
+def _scale(plan: Plan, op: TextOp, value: TextValue, divides: bool) -> Iterator[_Scale]:
+    owner = op.parent
+    if owner and value in owner.arguments and len(owner.arguments) == len(owner.operands):
+        op, value = owner, owner.operands[owner.arguments.index(value)]
+    at, source = op.operands.index(value), value
+    while source.constant is None and source.producer:
+        term = _term(plan, source.producer)
+        is_inverse = term.rule == Elementwise("reciprocal")
+        moved: Hashable | None = moved_operand(term.inputs[0] if is_inverse else term)
+        if moved is None:
+            break
+        source, divides = cast(TextValue, moved), divides != is_inverse
+    if source.constant is not None:
+        yield _Scale(op, at, source, divides)
+    elif _is_fixed(plan, source, _DEEPEST_EXPRESSION, {}):
+        yield _Scale(op, at, None, divides)
+
+
+def _is_fixed(plan: Plan, value: TextValue, depth: int, known: dict[TextValue, bool]) -> bool:
+    """Made of constants and scalar arguments, and so neither data nor measured."""
+    producer = value.producer
+    if producer is None:
+        return bool(plan.function_of(value) and value.type and value.type.shape == ())
+    if value not in known:
+        known[value] = False
+        is_measured = bool(producer.operands) and plan.changed(producer).only_observes
+        known[value] = bool(depth and not is_measured) and all(
+            _is_fixed(plan, operand, depth - 1, known) for operand in producer.operands
+        )
+    return known[value]
+
+
+def _splat(value: TextValue) -> float | None:
+    constant = value.constant
+    if (data := dense(constant)) is None:
+        return constant if isinstance(constant, int | float) else None
+    is_one = data.is_splat or set(data.type.shape or ()) <= {1}
+    numbers = data.numbers() if is_one and not (value.type and value.type.quantization) else None
+    return numbers[0] if numbers else None
+
+
+def _term(plan: Plan, op: TextOp) -> Term:
+    return data_of(next(iter(plan.changed(op).old.terms), Term()))
+
+
+def _is_plumbing(plan: Plan, op: TextOp) -> bool:
+    """A body may only convert."""
+    if op.body:
+        return len(op.operands) == 2 and all(_is_plumbing(plan, one) for one in op.body[:-1])
+    return moved_operand(_term(plan, op)) is not None
