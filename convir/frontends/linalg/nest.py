@@ -160,8 +160,8 @@ def _with_roles(nest: Nest, summed: set[int]) -> Nest | None:
             (plain if index.loop == position else moving)[at] = Spatial(
                 position, tap, Window(stride, dilation)
             )
-    if not moving:
-        return None
+    if not any(axis.tap is not None or rank > 2 for axis in moving.values()):
+        return None  # A product of some rows of a matrix is no 1x1 convolution.
     # The result's axes of size 1 that index nothing else stand in for the input's.
     known = _loops(input_) | weighted
     lone = [at for at, index in enumerate(result.indices) if index.loop not in known]

@@ -102,13 +102,14 @@ def test_a_generalised_network_gives_the_values_of_pytorch(passes):
     ("maps", "shapes", "body"),
     [
         ("i, k | k, j | i, j", "4x5 5x6 4x6", PRODUCT),
+        ("i * 3, k | k, j | i, j", "8x5 5x6 2x6", PRODUCT),
         ("i * 2 + m, k | k, j | i, m, j", "9x5 5x6 4x2x6", PRODUCT),
         ("i, g * 4 + k | g, k, j | i, j", "4x8 2x4x6 4x6", PRODUCT),
         ("i, g * 4 + k | g, k, j | i, g, j", "4x8 2x4x6 4x2x6", PRODUCT),
         ("i * 2, k | k | i", "9x5 5 2", "%s = arith.addf %c, %a : f32"),
         ("p + k | k | p, k", "9 3 2x3", "%s = arith.negf %a : f32"),
     ],
-    ids=["matmul", "split rows", "split sum", "heads", "reduction", "gather"],
+    ids=["matmul", "some rows", "split rows", "split sum", "heads", "reduction", "gather"],
 )
 def test_what_slides_no_window_is_not_counted(maps, shapes, body):
     report = convir.check(generic(maps, shapes, body))
@@ -156,7 +157,7 @@ def test_a_body_that_sums_no_products_is_checked_but_does_not_run(body):
 def test_rarer_forms_give_the_values_of_mlir():
     forms = [
         ("g * 2 + c, p + k | g, f, c, k | g, f, p", "6x7 3x4x2x3 3x4x5", PRODUCT),
-        ("c, p * 2 | f, c | f, p", "3x8 4x3 4x4", PRODUCT),
+        ("c, p * 2, q * 2 | f, c | f, p, q", "3x8x5 4x3 4x4x3", PRODUCT),
         ("p + k * 3 | k | p", "11 3 3", "%s = math.fma %b, %a, %c : f32"),
         ("c, k * 2 | f, c, k | f", "3x6 4x3x3 4", PRODUCT),
     ]
