@@ -9,6 +9,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import count
+from operator import itemgetter
 from typing import NamedTuple, TypeAlias, cast
 
 from convir.checking.inference import Inference, Known, Rules, Step, as_written, may_hold_sizes
@@ -40,6 +41,7 @@ _Trail: TypeAlias = tuple[bool, tuple[tuple[int, int], ...]]
 place of its user in this list, which the op itself heads, and its place among the operands."""
 
 _FREE: _Source = (0, 0, 0, -1, ())
+_TYPES, _SIZES = itemgetter(0), itemgetter(2)
 
 
 class _Shape(NamedTuple):
@@ -114,8 +116,11 @@ class Repeats:
         module = inference.text
         if any(map(module.has_op, self._absent)):
             self._entries.clear()
-        outline, data = module.outline, module.text.data
-        starts, limits, regions = outline.starts, outline.limits, outline.regions
+        starts, limits, regions = (
+            module.outline.starts,
+            module.outline.limits,
+            module.outline.regions,
+        )
         region, scope = TOP, _Scope()
         scopes = {region: scope}
         numbers, fresh, results = self._numbers, self._fresh, inference.results
@@ -124,40 +129,32 @@ class Repeats:
             if regions[index] != region:
                 region = regions[index]
                 scope = self._enter(module, scopes, region)
-            start, own = starts[index], b""
-            shape = key = entry = None
-            if limits[index] - start <= _LONGEST_TEXT:
-                text = data[start : limits[index]]
-                if b" loc(" in text:
-                    text = re.sub(_LOCATION, b"", text)
-                pieces = _split_at_names(text)
-                text = b"%".join(pieces[::2])
-                if _RESOURCE in text and len(pieces) == 3:  # A constant's data has no say.
-                    before, _, own = text.partition(_RESOURCE)
-                    text = before + _RESOURCE + own[own.find(b">") :]
-                elif b"@" in text and is_function(outline.names[index]):
-                    text = re.sub(rb"@[\w$.-]++", b"@", text, count=1)
-                shape = self._shapes.get(text) or self._shape_of(module, index, text)
-                names = pieces[1::2]
+            if region == TOP and scope and index and module.definitions.is_parted(index):
+                scope.clear()
+            entry = None
+            if limits[index] - starts[index] <= _LONGEST_TEXT:
+                shape, names, resource = self._taken_apart(module, index)
                 used = names[len(shape.groups) :]
                 operands = list(map(scope.__getitem__, used))
-                key = (shape.number, *[operand[0] for operand in operands])
-                if shape.size > 1:
+                key: tuple[Hashable, ...] = (shape.number, *map(_TYPES, operands))
+                if shape.size > 1:  # Which of the names inside it are the same.
                     key += tuple(map(dict(zip(used, count())).__getitem__, used))
                 for alias in shape.aliases:
-                    key += (module.definitions.meaning(alias, start),)
+                    key += (module.definitions.meaning(alias, starts[index]),)
                 for trail, entries in self._entries.get(key, {}).items():
-                    if entry := entries.get(_seen(trail, operands, module, region)):
+                    seen = _seen(trail, operands, module, region) if any(trail) else ()
+                    if entry := entries.get(seen):
                         break
             else:
-                names, operands = [name for name, _ in module.scopes.result_groups(index)], []
+                shape, key, resource, operands = None, (), b"", []
+                names = [name for name, _ in module.scopes.result_groups(index)]
             if entry is None:
                 entry = self._judge(inference, index, shape, key, operands)
                 decoded += len(entry.results)
             size = len(entry.results)
             results[index : index + size] = entry.results
             if entry.types:
-                whole = (entry.number, own, *[operand[2] for operand in operands])
+                whole = (entry.number, resource, *map(_SIZES, operands))
                 number = numbers.setdefault(whole, next(fresh))
                 for name, types in zip(names, entry.types):
                     sizes = number if entry.may_hold_sizes else types
@@ -191,15 +188,27 @@ class Repeats:
                 scope[name.encode()] = (types, types, types, -1, ())
         return scopes[region]
 
-    def _shape_of(self, module: TextModule, index: int, text: bytes) -> _Shape:
-        outline = module.outline
-        shape = self._shapes[text] = _Shape(
-            next(self._fresh),
-            _group_sizes(module, index),
-            bisect_left(outline.starts, outline.limits[index], index + 1) - index,
-            tuple(dict.fromkeys(ALIAS_USE.findall(text))),
-        )
-        return shape
+    def _taken_apart(self, module: TextModule, index: int) -> tuple[_Shape, list[bytes], bytes]:
+        """Also gives the op's names in order, and what names a constant's data."""
+        outline, resource = module.outline, b""
+        text = module.text.data[outline.starts[index] : outline.limits[index]]
+        if b" loc(" in text:
+            text = re.sub(_LOCATION, b"", text)
+        pieces = _split_at_names(text)
+        text = b"%".join(pieces[::2])
+        if len(pieces) == 3 and _RESOURCE in text:
+            before, _, resource = text.partition(_RESOURCE)
+            text = before + _RESOURCE + resource[resource.find(b">") :]
+        elif is_function(outline.names[index]):
+            text = re.sub(rb"@[\w$.-]++", b"@", text, count=1)
+        if text not in self._shapes:
+            self._shapes[text] = _Shape(
+                next(self._fresh),
+                _group_sizes(module, index),
+                bisect_left(outline.starts, outline.limits[index], index + 1) - index,
+                tuple(dict.fromkeys(ALIAS_USE.findall(text))),
+            )
+        return self._shapes[text], pieces[1::2], resource
 
     def _judge(
         self,

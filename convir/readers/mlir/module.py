@@ -36,7 +36,19 @@ if TYPE_CHECKING:
 
     from convir.readers.mlir.symbols import Symbols
 else:
-    from functools import cached_property
+
+    class cached_property:
+        """That of `functools` takes a lock before Python 3.12, which is a tenth of a check."""
+
+        def __init__(self, compute):
+            self._compute, self._name = compute, compute.__name__
+
+        def __get__(self, instance, owner=None):
+            if instance is None:
+                return self
+            value = instance.__dict__[self._name] = self._compute(instance)
+            return value
+
 
 _OPERATOR_TOKEN = OPERATOR.encode()
 
@@ -125,6 +137,9 @@ class TextModule:
         """The value that an op means by `%name` or `%name#number`."""
         name, _, number = spelling.partition(b"#")
         definer, region = self.scopes.definer(name, user, self.arguments_of)
+        if definer is not None and self.outline.regions[definer] == TOP:
+            parts = {self.definitions.part_at(self.outline.starts[at]) for at in (definer, user)}
+            definer, region = (definer, region) if len(parts) == 1 else (None, TOP)
         if definer is None:
             found = None if region == TOP else self.arguments_of(region).get(name.decode())
         else:
@@ -387,11 +402,14 @@ class TextOp:
     def position(self) -> Position:
         from convir.readers.mlir.locations import position_of
 
-        definitions = self.module.definitions
+        module, start, location = self.module, self.name_start, None
+        if module.text.data.find(b"loc", start, module.outline.limits[self.index]) >= 0:
+            with suppress(MalformedError):
+                location = self.parts.location
         try:
-            return position_of(self.name_start, self.parts.location, definitions)
+            return position_of(start, location, module.definitions)
         except MalformedError:
-            return position_of(self.name_start, None, definitions)
+            return position_of(start, None, module.definitions)
 
     @property
     def start(self) -> int:

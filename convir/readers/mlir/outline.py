@@ -52,6 +52,14 @@ class Outline:
             if index < under.stop and self.regions[index] != region:
                 index = bisect_left(self.starts, self.limits[index - 1], index)
 
+    def sibling_before(self, index: int) -> int | None:
+        region, before = self.regions[index], index - 1
+        if before < 0 or (region != TOP and self.starts[before] < self.region_opens[region]):
+            return None
+        while self.regions[before] != region:
+            before = self.region_owners[self.regions[before]]
+        return before
+
     def regions_of(self, index: int) -> list[int]:
         regions: list[int] = []
         region = bisect_left(self.region_opens, self.starts[index])

@@ -66,6 +66,7 @@ _REGION = re.compile(
     rb"|(?<=\s)\w++\.(?:return|yield)\s*+\}|return\s*+\}"
     rb"|(?:" + _DOTTED + rb"|return|yield|module|func|call)(?![\w$.]|\s*+[=,}]))"
 ).match
+_LABELLED_REGION = re.compile(rb"\{\s*+\^\w++(\([%\w:, ]*+\)):").match
 _ALIAS = re.compile(rb"[#!][\w$-]++\s*+=").match
 _LABEL = re.compile(rb"\^[\w$.-]++\s*+").match
 # No bracket holds a line that starts like this, so one before it was left open.
@@ -82,6 +83,7 @@ _DEFAULT_DIALECTS = {
     "return": "func.return",
 }
 _OPENERS = {ord(")"): ord("("), ord("]"): ord("["), ord("}"): ord("{"), ord(">"): ord("<")}
+_CLOSING_BRACE = ord("}")
 _LONGEST_CUT = 256
 _NO_OP = -1
 _OTHER_TEXT = -2
@@ -117,6 +119,8 @@ class _Scanner:
     def scan(self, at: int) -> None:
         data, end, outline = self.data, self.end, self.outline
         names, limits = outline.names, outline.limits
+        add_start, add_name_start = outline.starts.append, outline.name_starts.append
+        add_name, add_limit, add_region = names.append, limits.append, outline.regions.append
         spellings: dict[bytes, str] = {}
         while True:
             if self.brackets:
@@ -125,25 +129,23 @@ class _Scanner:
                 at = self._after_gap(at)
             else:
                 at = self._after_tail(at)
+            while not self.brackets and (head := _HEAD(data, at, end)):
+                if self.op >= 0:
+                    limits[self.op] = at
+                self.op = len(names)
+                spelling = head[3] or head[2]
+                if spelling not in spellings:
+                    name = spelling.decode("utf-8", "replace")
+                    spellings[spelling] = _DEFAULT_DIALECTS.get(name, name)
+                add_name(spellings[spelling])
+                add_start(at)
+                add_name_start(head.start(2))
+                add_limit(end)
+                add_region(self.region)
+                at = self._after_tail(head.end())
             if at >= end:
                 break
-            head = None if self.brackets else _HEAD(data, at, end)
-            if head is None:
-                at = self._after_token(at)
-                continue
-            if self.op >= 0:
-                limits[self.op] = at
-            self.op = len(names)
-            spelling = head[3] or head[2]
-            if spelling not in spellings:
-                name = spelling.decode("utf-8", "replace")
-                spellings[spelling] = _DEFAULT_DIALECTS.get(name, name)
-            names.append(spellings[spelling])
-            outline.starts.append(at)
-            outline.name_starts.append(head.start(2))
-            limits.append(end)
-            outline.regions.append(self.region)
-            at = head.end()
+            at = self._after_token(at)
         if self.brackets or self.region != TOP:
             raise self._truncated(
                 self.brackets[-1] if self.brackets else outline.region_opens[self.region]
@@ -167,6 +169,14 @@ class _Scanner:
         """Handles whatever the patterns stopped at."""
         data, end = self.data, self.end
         byte = data[at]
+        if not self.brackets and self.op >= 0:  # Most of what gets here is a plain region.
+            if byte == _CLOSING_BRACE and self.region != TOP:
+                self._close_region(at)
+                return at + 1
+            if labelled := _LABELLED_REGION(data, at, end):
+                self._open_region(at)
+                self.outline.labels[self.region] = [labelled.span(1)]
+                return labelled.end()
         if byte == ord("\n"):
             if re.compile(_SURE_START).match(data, at + 1, end):
                 self._abandon_brackets(0)

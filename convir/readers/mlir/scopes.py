@@ -49,7 +49,11 @@ class Scopes:
         """
         outline = self._outline
         later: int | None = None
-        op = user
+        op, region = user, outline.regions[user]
+        # A return mostly uses the op before it, and may be all that is asked of its function.
+        last = None if region in self._results else outline.sibling_before(user)
+        if last is not None and any(own == name for own, _ in self.result_groups(last)):
+            return last, region
         while True:
             region = outline.regions[op]
             found = self._results_in(region).get(name, [])

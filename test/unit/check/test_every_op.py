@@ -1,0 +1,176 @@
+"""Uses, returns, calls and the ops that are no convolution or pool."""
+
+import json
+import random
+
+import pytest
+from support.mlir_text import CASES
+from support.wrong_types import plants
+
+import convir
+from convir.diagnostics.json import render_json
+
+A, B = "tensor<4xf32>", "tensor<5xf32>"
+
+
+def function(*lines, takes=f"%x: {A}", gives=A, name="main"):
+    body = "".join(f"  {line}\n" for line in lines)
+    return f"func.func @{name}({takes}) -> {gives} {{\n{body}}}\n"
+
+
+def tanh(result, operand, takes=A, gives=A, op="tosa.tanh"):
+    return f'{result} = "{op}"({operand}) : ({takes}) -> {gives}'
+
+
+def faults(text, **options):
+    report = convir.check(text, **options)
+    every = [*report.diagnostics, *(found for op in report.ops for found in op.diagnostics)]
+    return sorted((found.position.line, found.code) for found in every)
+
+
+ONE_FAULT = {
+    "only the definition is wrong": (
+        function(tanh("%a", "%x", gives=B), tanh("%b", "%a"), f"return %a : {A}"),
+        (2, "result-shape"),
+    ),
+    "its uses repeat it": (
+        function(tanh("%a", "%x", gives=B), tanh("%b", "%a", takes=B), f"return %b : {A}"),
+        (2, "result-shape"),
+    ),
+    "all that follows repeats it": (
+        function(tanh("%a", "%x", gives=B), tanh("%b", "%a", B, B), f"return %b : {B}"),
+        (2, "result-shape"),
+    ),
+    "an element": (
+        function(tanh("%a", "%x", gives="tensor<4xf16>"), f"return %a : {A}"),
+        (2, "element-type"),
+    ),
+    "one use is wrong": (
+        function(tanh("%a", "%x"), tanh("%b", "%a", takes=B), f"return %b : {A}"),
+        (3, "type-mismatch"),
+    ),
+    "an unknown op's result has two wrong uses": (
+        function(tanh("%a", "%x", A, B, "acme.foo"), tanh("%b", "%a"), f"return %a : {A}"),
+        (3, "type-mismatch"),
+    ),
+    "an unknown op's use": (
+        function(tanh("%a", "%x", B, A, "acme.foo"), f"return %a : {A}"),
+        (2, "type-mismatch"),
+    ),
+    "a use forgets a size": (
+        function(tanh("%a", "%x", takes="tensor<?xf32>"), f"return %a : {A}"),
+        (2, "type-mismatch"),
+    ),
+    "the signature's result": (function(f"return %x : {A}", gives=B), (2, "type-mismatch")),
+    "one result too many": (function(f"return %x, %x : {A}, {A}"), (2, "type-mismatch")),
+    "a call's operand": (
+        function(f"%a = call @f(%x) : ({A}) -> {B}", f"return %x : {A}")
+        + function(f"return %x : {B}", takes=f"%x: {B}", gives=B, name="f"),
+        (2, "type-mismatch"),
+    ),
+    "a declaration's result, in two calls": (
+        function(*(f"%{n} = call @f(%x) : ({A}) -> {A}" for n in "ab"), f"return %x : {A}")
+        + f"func.func private @f({A}) -> {B}",
+        (2, "type-mismatch"),
+    ),
+    "a block's argument in generic syntax": (
+        f'"func.func"() <{{function_type = ({B}) -> (), sym_name = "f"}}> ({{\n'
+        f'^bb0(%x: {A}):\n  "func.return"() : () -> ()\n}}) : () -> ()',
+        (1, "type-mismatch"),
+    ),
+    "a constant's data": (
+        f'%c = "tosa.const"() <{{values = dense<1.0> : {A}}}> : () -> {B}',
+        (1, "result-shape"),
+    ),
+    "a size that only inference knows": (
+        function(
+            tanh("%a", "%x", gives="tensor<?xf32>"),
+            tanh("%b", "%a", "tensor<?xf32>", B),
+            f"return %x : {A}",
+        ),
+        (3, "result-shape"),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", ONE_FAULT)
+def test_one_fault_is_one_error_and_does_not_compile(name):
+    text, expected = ONE_FAULT[name]
+    assert faults(text) == [expected]
+    assert not faults(text, allow=[expected[1]])
+    with pytest.raises(convir.ShapeError) as raised:
+        convir.compile(text, "interpreter")
+    assert raised.value.code == expected[1]
+
+
+RIGHT = {
+    "free values": tanh("%a", "%x") + "\n" + tanh("%b", "%x", B, B),
+    "a name of another part": tanh("%a", "%x") + "\n// -----\n" + tanh("%b", "%a", B, B),
+    "a name of another function": function(tanh("%a", "%x"), f"return %a : {A}")
+    + function(tanh("%b", "%a", B, B), f"return %x : {A}", name="other"),
+    "an alias": f"!t = {A}\n" + function(tanh("%a", "%x", "!t", "!t"), f"return %a : {A}"),
+    "an unknown syntax": function(f"%a = acme.foo %x : {B} -> {B} in !acme.t", f"return %a : {A}"),
+    "a region's own names": function(
+        f"acme.run(%x) = (%x: {B}) {{", tanh("%a", "%x", B, B), "}", f"return %x : {A}"
+    ),
+    "results without brackets": f"util.func @f(%x: {A}) -> {A}, {A} {{\n"
+    f"  util.return %x, %x : {A}, {A}\n}}",
+    "a tied result": f"util.func private @f(%x: {A}) -> %x\n"
+    + function(f"%a = util.call @f(%x) : ({A}) -> %x", f"return %a : {A}"),
+    "a more specific onnx.Return": function(f"onnx.Return %x : {A}", gives="tensor<*xf32>"),
+    "a branch that is not taken": function(
+        f"%a = tensor.cast %x : {A} to tensor<?xf32>",
+        "scf.if %is_five {",
+        f"  %b = tensor.cast %a : tensor<?xf32> to {B}",
+        "}",
+        f"return %x : {A}",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", RIGHT)
+def test_no_false_alarm(name):
+    assert not faults(RIGHT[name])
+
+
+def test_two_faults_are_two_errors():
+    text = function(
+        tanh("%a", "%x", gives=B), tanh("%b", "%a", B, "tensor<7xf32>"), f"return %x : {A}"
+    )
+    assert faults(text) == [(2, "result-shape"), (3, "result-shape")]
+
+
+def test_ops_without_a_rule_are_counted():
+    unknown = [tanh(name, "%x", gives=B, op="acme.foo") for name in ("%b", "%c")]
+    report = convir.check(function(tanh("%a", "%x"), *unknown, f"return %a : {A}"))
+    assert report.ok and not report.ops
+    assert json.loads(render_json(report))["other_ops"] == {
+        "checked": 2,
+        "unknown": {"acme.foo": 2},
+    }
+
+
+def test_a_copied_type_is_named():
+    text = f'%a = "tosa.concat"(%x, %x) {{axis = 0 : i32}} : ({A}, {A}) -> {A}'
+    (found,) = convir.check(text).diagnostics
+    assert [cause.id for cause in found.causes] == ["type-copied"]
+
+
+def test_a_log_names_the_pass_that_broke_another_op():
+    right, wrong = (function(tanh("%a", "%x", gives=t), f"return %x : {A}") for t in (A, B))
+    dumps = zip("PQR", (right, wrong, wrong.replace("tanh", "sigmoid")))
+    report = convir.check(
+        "".join(f"// -----// IR Dump After {p} //----- //\n{d}" for p, d in dumps)
+    )
+    assert [found.first_bad_pass for found in report.diagnostics] == ["Q"]
+    assert report.first_bad_pass == "Q"
+
+
+def test_planted_types_are_caught():
+    outcomes = [
+        convir.check(plant.text).ok
+        for path in sorted(CASES.glob("models/*.mlir"))
+        for plant in plants(path.read_text(), 8, random.Random(path.name))
+    ]
+    assert len(outcomes) >= 200
+    assert outcomes.count(False) >= 0.97 * len(outcomes)
