@@ -9,7 +9,7 @@ from typing import Protocol, TypeAlias
 from convir._errors import UnboundSizes, UnsupportedError
 from convir.frontends.common.examine import Verdict
 from convir.readers.attributes import numbers
-from convir.readers.overlay import OverlaidOp, Overlay
+from convir.readers.overlay import OverlaidOp, Overlay, source_value
 from convir.readers.protocol import Op, Opaque, Type, Value
 from convir.shapes.findings import Finding, counted
 from convir.shapes.layout import Shape, Size
@@ -82,6 +82,12 @@ class Node(OverlaidOp):
     def tensors(self) -> list[Term]:
         kinds = enumerate(type_.kind for type_ in self._types)
         return [self.input(at) for at, kind in kinds if kind in ("tensor", "memref")]
+
+    def producer(self, at: int = 0) -> Node | None:
+        """The op that gives this operand."""
+        self.operand_type(at)
+        op = source_value(self.operands[at]).producer
+        return op and Node(op, self._overlay, self.known)
 
     def shape(self, at: int = 0) -> Shape:
         return ranked(self.input(at).shape)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
-from math import floor, isfinite
+from math import ceil, floor, isfinite
 
 from convir._errors import UnsupportedError
 from convir.frontends.common.layers import cast
@@ -16,11 +16,14 @@ from convir.frontends.common.sizes import (
     stacked,
     unflattened,
 )
-from convir.frontends.common.table import Read, Row, elementwise, like_input, no_tensor
+from convir.frontends.common.table import Read, Row, elementwise, no_tensor
+from convir.frontends.torch import pieces
+from convir.frontends.torch.promotion import named_element, result_element
 from convir.frontends.torch.windows import list_maker
 from convir.readers.protocol import Op
+from convir.shapes.findings import RuleError, counted
 from convir.shapes.layout import Size
-from convir.shapes.ops.arithmetic import Elementwise, Reduce
+from convir.shapes.ops.arithmetic import Elementwise
 from convir.shapes.ops.axes import positions
 from convir.shapes.ops.resize import Resize
 from convir.shapes.ops.selection import Gather
@@ -49,13 +52,40 @@ def _item(element: str | None, node: Node) -> Term:
 
 
 def _as_tensor(node: Node) -> Term:
-    return cast(node.input().then(Elementwise("identity")), node.result_type().element)
+    term = cast(node.input().then(Elementwise("identity")), node.result_type().element)
+    return in_declared_rank(node, term)
+
+
+def in_declared_rank(node: Node, term: Term) -> Term:
+    """torch-mlir's own passes give a lone number any rank, and its back ends take that."""
+    declared = node.result_type().shape
+    if declared is None or term.shape is None or not {*declared, *term.shape} <= {1}:
+        return term
+    return term.then(Reshape(declared))
 
 
 def _list_item(node: Node) -> Term:
-    if len(node.input().shape or ()) != 1:
+    index = node.integer(1)
+    if (parts := pieces.listed(node)) is None:
+        return _integer_at(node, index)
+    if not -len(parts) <= index < len(parts):
+        raise UnsupportedError("its list is too short")
+    return parts[index]
+
+
+def _unpack(node: Node) -> list[Term]:
+    count = len(node.results)
+    if (parts := pieces.listed(node)) is None:
+        return [_integer_at(node, index) for index in range(count)]
+    if len(parts) != count and all(None not in ranked(part.shape) for part in parts):
+        raise RuleError("operand-shape", f"unpacks {counted(len(parts), 'tensor')} into {count}")
+    return parts[:count]
+
+
+def _integer_at(node: Node, index: int) -> Term:
+    if len(node.input().shape or ()) != 1 or node.result_type().kind == "tensor":
         raise UnsupportedError("convir follows only lists of integers")
-    return node.input().then(Gather(0), scalar(node.integer(1)))
+    return node.input().then(Gather(0), scalar(index))
 
 
 def _assert(node: Node) -> list[Term]:
@@ -69,12 +99,10 @@ def _count(node: Node) -> Term:
     return scalar(product(node.shape()))
 
 
-def _made(at: int, node: Node) -> Term:
-    return filled(node.sizes(at))
-
-
-def _like(node: Node) -> Term:
-    return like_input(node)._replace(element=None)
+def _made(at: int, dtype_at: int, node: Node) -> Term:
+    """Its sizes may follow a tensor, whose element is then the default."""
+    element = named_element(node, dtype_at, node.input().element if at else None)
+    return filled(node.sizes(at), element)
 
 
 def _range(count: int, node: Node) -> Term:
@@ -84,7 +112,7 @@ def _range(count: int, node: Node) -> Term:
     if not step or not isfinite((end - start) / step):
         raise UnsupportedError("its range has no end")
     node.divisions.append((end - start, step))
-    return filled((max(-int((start - end) // step), 0),))
+    return filled((max(ceil((end - start) / step), 0),), named_element(node, count))
 
 
 def _expand(node: Node) -> Term:
@@ -93,18 +121,22 @@ def _expand(node: Node) -> Term:
 
 def _repeat(node: Node) -> Term:
     counts = node.integers(1)
+    if node.name.endswith("tile"):
+        counts = (1,) * (node.rank() - len(counts)) + counts
     added = range(len(counts) - node.rank())
     return tiled(node.input().then(Reshape.unsqueezing(node.rank(), added)), counts)
 
 
 def _select(node: Node) -> Term:
-    return node.input().then(Gather(node.integer(1)), scalar(size_in(node, 2)))
+    term = node.input().then(Gather(node.integer(1)), scalar(size_in(node, 2)))
+    return in_declared_rank(node, term)
 
 
 def _index_select(node: Node) -> Term:
     if not node.rank():
         raise UnsupportedError("it selects from a scalar")
-    return node.input().then(Gather(node.integer(1)), node.input(2).then(Reshape((REST,))))
+    term = node.input().then(Gather(node.integer(1)), node.input(2).then(Reshape((REST,))))
+    return in_declared_rank(node, term)
 
 
 def _index(node: Node) -> Term:
@@ -124,7 +156,7 @@ def _index(node: Node) -> Term:
 def _stack(node: Node) -> Term:
     maker = _maker(node, 0)
     parts = list(map(node.known.term_of, maker.operands, maker.operand_types))
-    return stacked(parts, node.integer(1))._replace(element=None)
+    return stacked(parts, node.integer(1))._replace(element=result_element(node, parts))
 
 
 def _unflatten(node: Node) -> Term:
@@ -189,14 +221,6 @@ def _scaled(node: Node, size: Size, scale: object) -> Size:
     return floor(size * scale)
 
 
-def _reduce(keep_at: int, node: Node) -> list[Term]:
-    """No axes mean all of them."""
-    rank = node.rank()
-    axes = positions(node.integers(1, default=()), max(rank, 1))[:rank] or tuple(range(rank))
-    term = node.input().then(Reduce("other", axes, node.flag(keep_at)))._replace(element=None)
-    return [term] * len(node.results)
-
-
 def _rows(names: str, read: Read, folds: bool = False) -> dict[str, Row]:
     return dict.fromkeys(names.split(), Row(read, values=None, folds=folds))
 
@@ -213,7 +237,11 @@ _MODES = {
     "bicubic": (2,),
     "trilinear": (3,),
 }
-_UPSAMPLES = [f"upsample_{mode}{rank}d" for mode, ranks in _MODES.items() for rank in ranks]
+_UPSAMPLES = [
+    *(f"upsample_{mode}{rank}d" for mode, ranks in _MODES.items() for rank in ranks),
+    *(f"_upsample_nearest_exact{rank}d" for rank in _MODES["nearest"]),
+    *(f"_upsample_{mode}2d_aa" for mode in ("bilinear", "bicubic")),
+]
 
 _ATEN: Mapping[str, Row] = {
     **{
@@ -238,22 +266,22 @@ _ATEN: Mapping[str, Row] = {
     **_rows("Float.Tensor FloatImplicit", partial(_item, "f64"), folds=True),
     **_rows("tensor.int tensor.float scalar_tensor", _as_tensor, folds=True),
     **_rows("__getitem__.t", _list_item, folds=True),
+    **_rows(" ".join(pieces.SPLITS), pieces.split),
     **_rows("numel", _count, folds=True),
     **_rows("select.int", _select, folds=True),
     **_rows("index_select", _index_select, folds=True),
-    **_rows("squeeze", _squeeze, folds=True),
+    **_rows("squeeze squeeze.dims", _squeeze, folds=True),
     **_rows("_assert_scalar", _assert),
     **_rows("_assert_tensor_metadata sym_constrain_range_for_size", no_tensor),
-    **_rows("empty.memory_format full ones rand randn zeros", partial(_made, 0)),
-    **_rows("new_empty new_full new_ones new_zeros", partial(_made, 1)),
-    **_rows("empty_like full_like ones_like rand_like randn_like zeros_like", _like),
-    **_rows("cumsum fill.Scalar flip group_norm layer_norm roll", _like),
-    **_rows("native_group_norm native_layer_norm", _like),
+    **_rows("empty.memory_format ones rand randn zeros", partial(_made, 0, 1)),
+    **_rows("full", partial(_made, 0, 2)),
+    **_rows("new_empty new_ones new_zeros", partial(_made, 1, 2)),
+    **_rows("new_full", partial(_made, 1, 3)),
     **_rows("arange", partial(_range, 1)),
     **_rows("arange.start", partial(_range, 2)),
     **_rows("arange.start_step", partial(_range, 3)),
     **_rows("broadcast_to expand", _expand),
-    **_rows("repeat", _repeat),
+    **_rows("repeat tile", _repeat),
     **_rows("index.Tensor index.Tensor_hacked_twin _unsafe_index.Tensor", _index),
     **_rows("stack", _stack),
     **_rows("unflatten.int", _unflatten),
@@ -262,8 +290,6 @@ _ATEN: Mapping[str, Row] = {
     **_rows(" ".join(_UPSAMPLES), partial(_resize, None)),
     **_rows(" ".join(f"{name}.vec" for name in _UPSAMPLES), partial(_resize, -1)),
     **_rows("__interpolate.size_list_scale_list", partial(_resize, 2)),
-    **_rows("amax amin max.dim min.dim", partial(_reduce, 2)),
-    **_rows("std.correction var.correction var.dim var_mean.correction", partial(_reduce, 3)),
 }
 
 ROWS: Mapping[str, Row] = {
@@ -274,6 +300,8 @@ ROWS: Mapping[str, Row] = {
     **_rows("torch.prims.split_dim", _split_axis),
     **_rows("torch.prims.squeeze", _squeeze, folds=True),
     **_rows("torch.runtime.assert", _assert),
-    **_rows("torch.bind_symbolic_shape", no_tensor),
+    **_rows("torch.bind_symbolic_shape torch.constant.device torch.constant.none", no_tensor),
+    **_rows("torch.symbolic_int", no_tensor),
+    **_rows("torch.prim.ListUnpack", _unpack, folds=True),
     **_numbers("torch_c.from_i64 torch_c.to_i64", "identity", "i64"),
 }

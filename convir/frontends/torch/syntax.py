@@ -76,6 +76,7 @@ SYNTAX = Syntax(
         "torch.constant.int": _constant(Type("other", text="!torch.int")),
         "torch.constant.none": _constant(Type("none", text="!torch.none")),
         "torch.constant.str": _constant(Type("other", text="!torch.str")),
+        **dict.fromkeys(("torch.copy.to_tensor", "torch.copy.to_vtensor"), result_only),
         "torch.runtime.assert": naming("message", functional),
         **dict.fromkeys(_LITERALS, _literal),
     },

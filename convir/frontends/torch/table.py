@@ -17,15 +17,15 @@ from convir.frontends.common.layers import (
     swapped,
 )
 from convir.frontends.common.node import Node, not_constant
-from convir.frontends.common.table import IDENTITY, Row, elementwise, like_input, window_rows
-from convir.frontends.torch import dynamic
-from convir.frontends.torch.promotion import DTYPES, common_element, promoted
+from convir.frontends.common.table import IDENTITY, Read, Row, elementwise, like_input, window_rows
+from convir.frontends.torch import dynamic, followed
+from convir.frontends.torch.promotion import named_element, promoted, result_element
 from convir.frontends.torch.windows import WINDOWS, list_maker
 from convir.shapes.findings import RuleError
 from convir.shapes.ops.arithmetic import Elementwise, Reduce
 from convir.shapes.ops.axes import positions
 from convir.shapes.ops.selection import Concat, Pad, Slice, cut
-from convir.shapes.ops.shaping import Reshape, Transpose
+from convir.shapes.ops.shaping import Broadcast, Reshape, Transpose
 from convir.shapes.ops.terms import Term, scalar, vector
 
 
@@ -45,9 +45,10 @@ def _axis(node: Node, at: int) -> int:
 
 
 def _typed(node: Node, at: int) -> Term:
-    """The input, in the element that the result declares or that this `dtype` operand names."""
-    element = node.result_type().element
-    if element is None and node.has(at) and (element := DTYPES.get(node.integer(at))) is None:
+    """The input, in the element that this `dtype` operand names, or else the result declares."""
+    own = node.input().element
+    element = named_element(node, at, own if is_float(own) else None) or node.result_type().element
+    if element is None and node.has(at):
         raise UnsupportedError("convir does not know its dtype")
     return cast(node.input(), element)
 
@@ -100,7 +101,7 @@ def _softmax(node: Node) -> Term:
 
 
 def _widening_softmax(node: Node) -> Term:
-    data = cast(node.input(), node.result_type().element or ("f32" if node.flag(2) else None))
+    data = cast(node.input(), (node.result_type().element or "f32") if node.flag(2) else None)
     return data.then(Elementwise("softmax", (node.integer(1),)))
 
 
@@ -166,7 +167,8 @@ def _size(node: Node) -> Term:
 
 
 def _shape(node: Node) -> Term:
-    return vector(node.shape())
+    """torch-mlir also declares narrower integers."""
+    return cast(vector(node.shape()), node.result_type().element)
 
 
 def _rank(node: Node) -> Term:
@@ -175,6 +177,11 @@ def _rank(node: Node) -> Term:
 
 def _reshape(node: Node) -> Term:
     return node.input().then(Reshape(node.sizes(1)))
+
+
+def _shaped_as(node: Node) -> Term:
+    rule = Broadcast if node.name.endswith("expand_as") else Reshape
+    return node.input().then(rule(node.shape(1)))
 
 
 def _unsqueeze(node: Node) -> Term:
@@ -218,7 +225,7 @@ def _concat(node: Node) -> Term:
     parts = list(map(node.known.term_of, maker.operands, maker.operand_types))
     if not parts:
         raise RuleError("operand-count", "has no tensors to join")
-    element = node.result_type().element or common_element(parts)
+    element = result_element(node, parts)
     filled = [cast(part, element) for part in parts if part.shape != (0,)]
     if not filled:
         return cast(parts[0], element)
@@ -245,10 +252,10 @@ def _pad(node: Node, has_value: bool = False) -> Term:
     return node.input().then(Pad(amounts[-2::-2], amounts[::-2], value=value))
 
 
-def _broadcast(node: Node) -> Term:
-    """Of all its tensors. Their elements do not tell the result's."""
-    first, *others = node.tensors() or [node.input()]
-    return first.then(Elementwise(), *others)._replace(element=None)
+def _retyped(node: Node) -> Term:
+    """A builtin tensor's integers have no sign, and are never quantised."""
+    term = _copy(node)
+    return term if is_float(term.element) else term._replace(element=node.result_type().element)
 
 
 _KEEP_INTEGERS = ("abs", "neg", "relu", "relu6")
@@ -257,19 +264,12 @@ _GIVE_FLOATS = {
     **{name: name for name in ("sigmoid", "sqrt", "tanh")},
     **{"hardsigmoid": "hard_sigmoid", "hardswish": "hard_swish", "silu": "swish"},
 }
+_PER_CHANNEL = ("quantize_per_channel", "_make_per_channel_quantized_tensor")
 _ON_SIZES = {"add": "add", "sub": "sub", "mul": "mul", "floordiv": "floor_div", "remainder": "mod"}
-_SHAPE_ONLY = """
-    absolute alias atan2 bitwise_not ceil celu clamp.Tensor clamp_max clamp_max.Tensor clamp_min
-    clamp_min.Tensor copy cos dequantize.self dequantize.tensor div.Scalar_mode div.Tensor_mode elu
-    exponential floor floor_divide floor_divide.Scalar int_repr log_softmax.int _log_softmax
-    logical_and logical_not logical_or logical_xor max.other min.other mish pow.Scalar
-    pow.Tensor_Scalar pow.Tensor_Tensor quantize_per_tensor round round.decimals rsub.Scalar selu
-    sign sin softplus square tan threshold _to_copy where.Scalar where.ScalarOther where.ScalarSelf
-    where.self
+_NORMS = """
+    _native_batch_norm_legit _native_batch_norm_legit.no_stats _native_batch_norm_legit_functional
+    group_norm instance_norm native_batch_norm native_group_norm
 """
-_SHAPE_ONLY_OVERLOADED = (
-    "eq ne lt le gt ge remainder bitwise_and bitwise_or bitwise_xor __and__ __or__"
-)
 
 _ATEN: Mapping[str, Row] = {
     **{name: _elementwise(name) for name in _KEEP_INTEGERS},
@@ -313,16 +313,13 @@ _ATEN: Mapping[str, Row] = {
     **dict.fromkeys(("size.int", "sym_size.int"), Row(_size, (2,))),
     **{f"{name}.int": elementwise(own, 2, values=None) for name, own in _ON_SIZES.items()},
     # These do not run.
-    **dict.fromkeys(_SHAPE_ONLY.split(), Row(_broadcast, values=None)),
-    **{
-        f"{name}.{overload}": Row(_broadcast, values=None)
-        for name in _SHAPE_ONLY_OVERLOADED.split()
-        for overload in ("Tensor", "Scalar")
-    },
-    **dict.fromkeys(
-        ("instance_norm", "native_batch_norm"), Row(partial(per_channel, axis=1), values=None)
-    ),
-    "quantize_per_channel": Row(_quantize_per_channel, values=None),
+    **dict.fromkeys(_NORMS.split(), Row(partial(per_channel, axis=1), values=None)),
+    **dict.fromkeys(_PER_CHANNEL, Row(_quantize_per_channel, values=None)),
+    **dict.fromkeys(("expand_as", "reshape_as", "view_as"), Row(_shaped_as, (2,), None)),
+    "baddbmm": Row(_addmm, (5,), None),
+    "log_softmax.int": Row(_softmax, (2, 3), None),
+    "_log_softmax": Row(_widening_softmax, (3,), None),
+    "_safe_softmax": Row(_softmax, (2, 3), None),
     "prelu": Row(_prelu, values=None),
     "pad": Row(_pad, values=None),
     **{
@@ -337,6 +334,7 @@ _ATEN: Mapping[str, Row] = {
 
 OPS: Mapping[str, Row] = {
     **dynamic.ROWS,
+    **followed.ROWS,
     **{f"torch.aten.{name}": row for name, row in _ATEN.items()},
     **window_rows(
         WINDOWS, lambda name: f"windows.{'pooling' if 'pool' in name else 'convolution'}"
@@ -344,11 +342,22 @@ OPS: Mapping[str, Row] = {
     "torch.prim.ListConstruct": Row(_list, values=None, folds=True),
     "torch.prims.convert_element_type": Row(_convert, (2,)),
     **dict.fromkeys(("torch.tensor_static_info_cast", "torch.derefine"), IDENTITY),
-    **dict.fromkeys(("torch_c.from_builtin_tensor", "torch_c.to_builtin_tensor"), IDENTITY),
+    **dict.fromkeys(
+        ("torch_c.from_builtin_tensor", "torch_c.to_builtin_tensor"),
+        Row(_retyped, (1,), folds=True),
+    ),
 }
 
 
+def _in_place(read: Read, node: Node) -> Term | list[Term]:
+    term = read(node)
+    return term._replace(element=node.input().element) if isinstance(term, Term) else term
+
+
 def other_row(name: str) -> Row | None:
-    """An in-place op, such as `add_.Tensor`, has the shape of its namesake and does not run."""
-    row = OPS.get(re.sub(r"_(?=\.|$)", "", name))
+    """`view_copy` and an in-place op, such as `add_.Tensor`, have the shapes of their namesakes.
+    Neither runs."""
+    row = OPS.get(re.sub(r"_(copy)?(?=\.|$)", "", name))
+    if row and (read := row.read) and "_copy" not in name:
+        row = row._replace(read=partial(_in_place, read))
     return row and row._replace(values=None, folds=False)

@@ -99,7 +99,11 @@ def list_maker(value: Value) -> Op | None:
     producer = underlying(value).producer
     if producer is None or producer.name != "torch.prim.ListConstruct":
         return None
-    return None if is_used_by(value, _LIST_CHANGES) else producer
+    return None if is_changed(value) else producer
+
+
+def is_changed(list_: Value) -> bool:
+    return is_used_by(list_, _LIST_CHANGES)
 
 
 def constant_list(value: Value) -> Shape | None:

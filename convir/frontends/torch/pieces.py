@@ -1,0 +1,73 @@
+"""The ops that cut a tensor into a list. Only the ops that take its items declare their types."""
+
+from convir._errors import UnboundSizes, UnsupportedError
+from convir.frontends.common.node import Node
+from convir.frontends.torch.windows import is_changed
+from convir.shapes.findings import RuleError, show_shape
+from convir.shapes.layout import Shape
+from convir.shapes.ops.axes import require_at_least
+from convir.shapes.ops.folding import MOST_NUMBERS
+from convir.shapes.ops.selection import Slice, cut
+from convir.shapes.ops.shaping import Reshape
+from convir.shapes.ops.terms import Term
+
+SPLITS = ("chunk", "split.Tensor", "split.sizes", "split_with_sizes", "unbind.int")
+
+
+def split(node: Node) -> list[Term]:
+    """Its one result is no tensor."""
+    _lengths(node)
+    return []
+
+
+def listed(node: Node) -> list[Term] | None:
+    """The tensors in its first operand, if a split made that."""
+    maker = node.producer()
+    if maker is None or _kind(maker) not in SPLITS or is_changed(node.operands[0]):
+        return None
+    try:
+        axis, lengths = _lengths(maker)
+    except RuleError:
+        raise UnsupportedError("the split that makes its list is at fault") from None
+    parts: list[Term] = []
+    start: int | None = 0
+    for length in lengths:
+        stop = None if start is None or length is None else start + length
+        bounds = None if stop is None else cut(start, stop)
+        rule = Slice.along({axis: bounds}, maker.rank())._replace(clamps=False)
+        parts.append(maker.input().then(rule))
+        start = stop
+    if _kind(maker) == "unbind.int":
+        return [part.then(Reshape.squeezing(part.shape or (), [axis])) for part in parts]
+    return parts
+
+
+def _kind(node: Node) -> str:
+    return node.name.removeprefix("torch.aten.").replace("_copy", "")
+
+
+def _lengths(node: Node) -> tuple[int, Shape]:
+    """The axis, and how much of it each piece has."""
+    kind = _kind(node)
+    axis = node.axis(1 if kind == "unbind.int" else 2)
+    size = node.shape()[axis]
+    if kind in ("split.sizes", "split_with_sizes"):
+        lengths = node.sizes(1)
+        require_at_least("split_sizes", lengths, 0)
+        total = sum(filter(None, lengths))
+        if None not in lengths and size not in (None, total):
+            message = f"cuts {total} from axis {axis} of {show_shape(node.shape())}"
+            raise RuleError("operand-shape", message)
+        return axis, lengths
+    number = 1 if kind == "unbind.int" else node.integer(1)
+    if size is None and kind == "chunk" and number <= MOST_NUMBERS:
+        return axis, (None,) * number
+    if size is None:
+        raise UnboundSizes
+    if min(size, number) < 1:
+        raise UnsupportedError("it has nothing to cut")
+    node.divisions.append((size, number))
+    length = -(-size // number) if kind == "chunk" else number
+    if size > length * MOST_NUMBERS:
+        raise UnsupportedError(f"it makes more than {MOST_NUMBERS} pieces")
+    return axis, tuple(min(length, size - start) for start in range(0, size, length))
