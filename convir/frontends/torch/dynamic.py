@@ -5,7 +5,7 @@ from functools import partial
 from math import ceil, floor, isfinite
 
 from convir._errors import UnsupportedError
-from convir.frontends.common.layers import cast
+from convir.frontends.common.layers import cast, is_float
 from convir.frontends.common.node import Node, known, not_constant, ranked
 from convir.frontends.common.sizes import (
     assertion,
@@ -111,8 +111,11 @@ def _range(count: int, node: Node) -> Term:
     start, end, step = (*[0] * (count == 1), *given, 1)[:3]
     if not step or not isfinite((end - start) / step):
         raise UnsupportedError("its range has no end")
+    element = named_element(node, count)
+    if element and not is_float(element) and any(number % 1 for number in given):
+        raise UnsupportedError("PyTorch's versions differ on a range of fractions as integers")
     node.divisions.append((end - start, step))
-    return filled((max(ceil((end - start) / step), 0),), named_element(node, count))
+    return filled((max(ceil((end - start) / step), 0),), element)
 
 
 def _expand(node: Node) -> Term:
