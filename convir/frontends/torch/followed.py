@@ -187,7 +187,7 @@ _ATEN: Mapping[str, Read] = {
     "all.dim any.dim any.dims": partial(_reduce, 1, 2, _any),
     "argmax argmin": partial(_reduce, 1, 2, _indices),
     "logsumexp": partial(_reduce, 1, 2, _own_float),
-    "prod.dim_int sum.dim_IntList": partial(_reduce, 1, 2, _summed(3)),
+    "prod.dim_int": partial(_reduce, 1, 2, _summed(3)),
     "std.correction std.dim var.correction var.dim": partial(_reduce, 1, 3, _own_float),
     "var_mean.correction var_mean.dim": partial(_reduce, 1, 3, _own_float),
     "linalg_vector_norm": partial(_reduce, 2, 3, _summed(4)),
