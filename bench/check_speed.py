@@ -148,9 +148,28 @@ def pass_log(headers: bool) -> Iterator[str]:
         yield f"    return {x[0]} : {image(x)}\n}}\n\n"
 
 
+def copies(count: int) -> Iterator[str]:
+    before, opening, rest = EXPORTED.read_text().partition("module {\n")
+    function, closing, after = rest.partition("\n}\n")
+    yield before + opening
+    yield "\n".join(function.replace("@main", f"@net{index}") for index in range(count))
+    yield closing + after
+
+
+def equal_ops(height: int) -> Iterator[str]:
+    """They are right with a height of 6."""
+    x, w, y = "tensor<1x3x8x8xf32>", "tensor<4x3x3x3xf32>", f"tensor<1x4x{height}x6xf32>"
+    yield f"func.func @main(%x: {x}, %w: {w}) {{\n"
+    yield from (f'  %{n} = "onnx.Conv"(%x, %w) : ({x}, {w}) -> {y}\n' for n in range(3000))
+    yield "  return\n}\n"
+
+
 INPUTS = {
     "ResNet-18, TOSA": lambda: Network("elided").file(1),
     "ResNet-18, linalg": lambda: [EXPORTED.read_text()],
+    "40 of them": lambda: copies(40),
+    "3,000 right ops": lambda: equal_ops(6),
+    "3,000 equal faults": lambda: equal_ops(5),
     "hex weights": lambda: Network("hex").file(1, width=68),
     "resource weights": lambda: Network("resources").file(1, width=68),
     "decimal weights": lambda: Network("decimal").file(1, width=48),
@@ -162,16 +181,23 @@ INPUTS = {
 }
 
 
+PAIRS = (
+    ("100,000 ops", "10,000 ops"),
+    ("log of 1,000 dumps", "its IR as one file"),
+    ("3,000 equal faults", "3,000 right ops"),
+)
+
+
 class Cost(NamedTuple):
     seconds: float
     peak: float
 
 
-def cost_of(command: list[str]) -> Cost:
+def cost_of(command: list[str], expected: int) -> Cost:
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
+    if process.returncode != expected:
         sys.exit(f"{' '.join(command)} ended with {process.returncode}")
     return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
 
@@ -202,9 +228,10 @@ def main() -> None:
             # A child inherits this process's peak memory, so another one writes the file.
             subprocess.run([sys.executable, __file__, "--write", name, path], check=True)
             commands = [[*CONVIR, "--strict", path]]
-            if not name.startswith("log") and not name.endswith("convir"):
+            if not name.startswith(("log", "3,000")) and not name.endswith("convir"):
                 commands.append([mlir_opt, *ELIDE, path])
-            rounds = [list(map(cost_of, commands)) for _ in range(arguments.rounds)]
+            status = int(name.endswith("faults"))
+            rounds = [[cost_of(one, status) for one in commands] for _ in range(arguments.rounds)]
             size = os.path.getsize(path)
         ours, *peer = (statistics.median(cost.seconds for cost in costs) for costs in zip(*rounds))
         seconds[name] = ours
@@ -213,7 +240,7 @@ def main() -> None:
         print(
             f"{name:20} {size / MB:6.1f} {ours * 1e3:10.0f} {theirs} {peak / MB:8.0f}", flush=True
         )
-    for more, less in (("100,000 ops", "10,000 ops"), ("log of 1,000 dumps", "its IR as one file")):
+    for more, less in PAIRS:
         if more in seconds and less in seconds:
             print(f"{more} over {less}: {seconds[more] / seconds[less]:.2f} times the time")
 

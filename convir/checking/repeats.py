@@ -124,13 +124,16 @@ class Repeats:
         region, scope = TOP, _Scope()
         scopes = {region: scope}
         numbers, fresh, results = self._numbers, self._fresh, inference.results
-        index = decoded = checked = 0
+        part_at = module.definitions.part_at
+        index = last_on_top = decoded = checked = 0
         while index < len(starts):
             if regions[index] != region:
                 region = regions[index]
                 scope = self._enter(module, scopes, region)
-            if region == TOP and scope and index and module.definitions.is_parted(index):
-                scope.clear()
+            if region == TOP:
+                if scope and part_at(starts[index]) != part_at(starts[last_on_top]):
+                    scope.clear()
+                last_on_top = index
             entry = None
             if limits[index] - starts[index] <= _LONGEST_TEXT:
                 shape, names, resource = self._taken_apart(module, index)

@@ -3,7 +3,7 @@
 A folder may have these modules:
 
 - `syntax`, with `SYNTAX`: what the readers must know to decode its ops and types.
-- `windows`, with `WINDOWS`: how each convolution and pool is read. A check needs no more.
+- `windows`, with `WINDOWS`: how each convolution and pool is read.
   Its `GENERAL_OPS` are those that may hide one.
 - `table`, with `OPS`: a row for each op. Its `other_row` may give one for any further name,
   and its `fallback_row` one for a check to try where an op's own row cannot say.

@@ -130,11 +130,6 @@ class Definitions:
         """How many `// -----` lines come before the offset."""
         return bisect_right(self._splits, offset)
 
-    def is_parted(self, index: int) -> bool:
-        """Whether a `// -----` line stands between this op and the one before it."""
-        starts = self._outline.starts
-        return self.part_at(starts[index]) != self.part_at(starts[index - 1])
-
     def _nearest(self, starts: Sequence[int], used_at: int, prefer_later: bool = False) -> int:
         if len(starts) == 1:
             return starts[0]
