@@ -15,7 +15,7 @@ from convir.checking.verdicts import malformed, verdict_on
 from convir.checking.walk import Outcome, Walk
 from convir.frontends.common.examine import Verdict, examine
 from convir.frontends.common.node import Node
-from convir.frontends.common.reading import Described, WindowReader
+from convir.frontends.common.reading import Described, Reading, WindowReader
 from convir.frontends.common.table import Row
 from convir.frontends.registry import OWN_PREFIX, find_window, module_for, row_of
 from convir.readers.attributes import dense, is_external
@@ -202,7 +202,11 @@ class Inference:
         if len(reading.operands) < len(op.operands) or len(op.results) != 1:
             return verdict_on(op, reader, self.rules.allow)
         settled = reading._replace(conv=reading.conv._replace(result=shape))
-        return examine(op, WindowReader(reader.kind, lambda _: settled))
+
+        def read(op: Op) -> Reading:
+            return settled
+
+        return examine(op, WindowReader(reader.kind, read))
 
     def _unmet(
         self, step: Step, expectations: Iterable[Expectation | Finding], exactly: bool = True
@@ -293,8 +297,8 @@ class _Walk(Walk):
         try:
             outcome = self.infer(op, row)
             table = module_for(op.name, "table") if outcome.unread and not row.window else None
-            if other := hasattr(table, "fallback_row") and table.fallback_row(op.name):
-                return self.infer(op, other)
+            if table and hasattr(table, "fallback_row"):
+                return self.infer(op, table.fallback_row(op.name))
         except ReadError as error:
             if isinstance(error, MalformedError) and op.name.startswith(OWN_PREFIX):
                 raise
@@ -313,9 +317,9 @@ def may_hold_sizes(type_: Type) -> bool:
 
 def _constant(node: Node) -> Term:
     data = dense(source_value(node.results[0]).constant)
-    if data is None or data.type.quantization:
-        return Term(data and data.type.shape)
-    return Term(data.type.shape, data.type.element)
+    if data is None:
+        return Term()
+    return Term(data.type.shape, None if data.type.quantization else data.type.element)
 
 
 _CONSTANT = Row(_constant, values=None)

@@ -42,7 +42,7 @@ def _is_plain(parts: Parts) -> bool:
         return False
     if not parts.is_guessed:
         return True
-    cursor, targets = parts.cursor, parts.target_types or ()
+    cursor, targets = parts.cursor, parts.target_types or []
     is_pair = len(parts.types) == len(targets) == 1
     return is_pair and cursor.data.find(b"!", targets[0][1], cursor.last) < 0
 

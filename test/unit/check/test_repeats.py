@@ -18,7 +18,8 @@ def reshaping(name, sizes):
     return (
         f"%s{name} = tosa.const_shape {{values = dense<{sizes}> : tensor<2xindex>}} "
         ": () -> !tosa.shape<2>\n"
-        f"%{name} = tosa.reshape %x, %s{name} : (tensor<6xf32>, !tosa.shape<2>) -> tensor<2x3xf32>\n"
+        f"%{name} = tosa.reshape %x, %s{name} "
+        ": (tensor<6xf32>, !tosa.shape<2>) -> tensor<2x3xf32>\n"
     )
 
 
@@ -35,7 +36,8 @@ def sized(name, number):
 def transposing(indices):
     return (
         f"#m = affine_map<(i, j) -> ({indices})>\n#id = affine_map<(i, j) -> (i, j)>\n"
-        '%y = linalg.generic {indexing_maps = [#m, #id], iterator_types = ["parallel", "parallel"]} '
+        "%y = linalg.generic {indexing_maps = [#m, #id], "
+        'iterator_types = ["parallel", "parallel"]} '
         "ins(%x : tensor<2x3xf32>) outs(%e : tensor<3x2xf32>) {\n"
         "^bb0(%a: f32, %b: f32):\n  linalg.yield %a : f32\n} -> tensor<3x2xf32>\n"
     )
