@@ -21,7 +21,15 @@ LEVELS = CONVOLUTION, POOL, CHECKED, RUNS, FOLDS, FOLLOWED = (
     "Only followed",
 )
 # They run as a part of the op that uses or holds them, so their rows have no values.
-PARTS = ("linalg.index", "onnx.Constant", "onnx.NoValue", "ttir.constant", "ttnn.constant")
+PARTS = (
+    "linalg.index",
+    "onnx.Constant",
+    "onnx.EntryPoint",
+    "onnx.NoValue",
+    "tfl.no_value",
+    "ttir.constant",
+    "ttnn.constant",
+)
 # A version, an overload or linalg's quantised form.
 SUFFIX = re.compile(r"(V\d+|\.\w+|_q)$")
 

@@ -282,7 +282,7 @@ class _Walk(Walk):
             if own.kind not in _DATA:
                 continue
             element = own.element
-            if term.element and term.element != element and not own.quantization:
+            if term.element and term.element != element and _has_plain_elements(own, term):
                 if element and all(finding.code != "element-type" for finding in findings):
                     message = f"declares {element} but computes {term.element}"
                     findings.append(Finding("element-type", message))
@@ -304,6 +304,11 @@ class _Walk(Walk):
                 raise
             return Outcome()  # Only running the program needs a constant's data.
         return outcome
+
+
+def _has_plain_elements(declared: Type, term: Term) -> bool:
+    """A dialect's own, such as a reference or a block-wise quantised one, may stand for another."""
+    return not declared.quantization and "!" not in f"{declared.element}{term.element}"
 
 
 def as_written(type_: Type) -> Known:

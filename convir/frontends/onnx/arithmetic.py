@@ -160,8 +160,12 @@ def group_norm(node: Node) -> Term:
     if groups < 1 or (channels or 0) % groups:
         message = f"has {groups} in 'num_groups', but needs a divisor of its input's channels"
         raise RuleError("operand-shape", message)
-    is_by_group = before(node, 21) and node.input(1).shape in ((groups,), (None,))
-    return like_input(node) if is_by_group else _per_channel(node, 1, (1, 2))
+    return like_input(node) if is_by_group(node) else _per_channel(node, 1, (1, 2))
+
+
+def is_by_group(node: Node) -> bool:
+    """onnx-mlir, which names no opset, has had both forms under one name."""
+    return (opset(node) or 0) < 21 and node.input(1).shape in (node.integers("num_groups"), (None,))
 
 
 def _per_channel(node: Node, axis: int, places: Iterable[int]) -> Term:
@@ -204,8 +208,19 @@ def mean(node: Node) -> Term:
 def argmax(node: Node) -> Term:
     if node.flag(since(node, "select_last_index", 12)):
         raise UnsupportedError("convir finds only the first of equal maxima")
-    rule = Reduce("argmax", (node.axis("axis", default=0),), _switch(node, "keepdims", True))
+    return index_of("argmax", node)
+
+
+def index_of(function: str, node: Node) -> Term:
+    rule = Reduce(function, (node.axis("axis", default=0),), _switch(node, "keepdims", True))
     return node.input().then(rule, element="i64")
+
+
+def along_axis(node: Node) -> Term:
+    """For an op that keeps its input's type. Before opset 11 the axis may equal the rank."""
+    if node.has("axis") and node.input().shape and not before(node, 11):
+        node.axis("axis")
+    return like_input(node)
 
 
 def product(node: Node, second: int = 1) -> Term:

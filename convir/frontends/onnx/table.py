@@ -12,9 +12,10 @@ from convir.frontends.common.table import (
     elementwise,
     like_input,
     no_tensor,
+    of_one_element,
     shape_only,
 )
-from convir.frontends.onnx import arithmetic, shaping
+from convir.frontends.onnx import arithmetic, lookups, shaping
 from convir.frontends.onnx.opsets import metadata
 from convir.frontends.onnx.windows import WINDOWS
 from convir.readers.attributes import dense
@@ -67,7 +68,11 @@ def _window(node: Node) -> list[Term]:
 
 
 def _constant(node: Node) -> Term:
-    data = dense(source_value(node.results[0]).constant) if node.results else None
+    given = source_value(node.results[0]).constant if node.results else None
+    for name, element in (("value_int", "i64"), ("value_float", "f32")):
+        if node.has(name, f"{name}s"):
+            return Term((len(given),) if isinstance(given, list) else (), element)
+    data = dense(given)
     return Term(data.type.shape, data.type.element) if data else Term()
 
 
@@ -93,11 +98,13 @@ def _activation(function: str, **defaults: float) -> Row:
     return Row(partial(arithmetic.activation, function, **defaults), (1,))
 
 
-def _reduction(function: str, values: str = PLAIN, version: int = 18) -> Row:
+def _reduction(function: str, values: str | None = PLAIN, version: int = 18) -> Row:
     return Row(partial(arithmetic.reduction, function, version), (1, 2), values)
 
 
 _SAME_NAME = "Abs Ceil Erf Exp Floor Log Neg Reciprocal Relu Sigmoid Softplus Sqrt Tanh"
+_LIKE_INPUT = """CumSum Hardmax LpNormalization ReverseSequence Scatter ScatterElements
+ScatterND Trilu"""
 _COMPARISONS = {
     **{"Equal": "eq", "Less": "lt", "Greater": "gt"},
     **{"LessOrEqual": "le", "GreaterOrEqual": "ge"},
@@ -107,7 +114,11 @@ _STANDARD: Mapping[str, Row] = {
     **{name: elementwise(name.lower()) for name in _SAME_NAME.split()},
     **{name: _binary(name.lower()) for name in ("Add", "Sub", "Mul", "Div", "And", "Or", "Xor")},
     **{name: _binary(function, "i1") for name, function in _COMPARISONS.items()},
-    **shape_only("BitwiseAnd BitwiseNot BitwiseOr BitwiseXor Cos Expm1 Log1p Sign Sin Tan"),
+    **shape_only(
+        """Acos Acosh Asin Asinh Atan Atanh BitShift BitwiseAnd BitwiseNot BitwiseOr BitwiseXor Cos
+        Cosh Expm1 Log1p MeanVarianceNormalization Shrink Sign Sin Sinh Tan"""
+    ),
+    **shape_only("IsInf IsNaN", element="i1"),
     "Identity": IDENTITY,
     "Not": elementwise("logical_not"),
     "Round": elementwise("round_even"),
@@ -142,9 +153,12 @@ _STANDARD: Mapping[str, Row] = {
     "InstanceNormalization": Row(arithmetic.instance_norm, (3,), "layers.instance_norm"),
     "LayerNormalization": Row(arithmetic.layer_norm, (2, 3), "layers.layer_norm"),
     "LRN": Row(like_input, (1,), "layers.local_response_norm"),
-    "LogSoftmax": Row(like_input, (1,), "layers.softmax"),
-    "Softmax": Row(like_input, (1,), "layers.softmax"),
+    "LogSoftmax": Row(arithmetic.along_axis, (1,), "layers.softmax"),
+    "Softmax": Row(arithmetic.along_axis, (1,), "layers.softmax"),
     "ArgMax": Row(arithmetic.argmax, (1,)),
+    "ArgMin": Row(partial(arithmetic.index_of, "argmin"), (1,), None),
+    "ReduceL1": _reduction("l1", None),
+    "ReduceLogSum": _reduction("log_sum", None),
     "ReduceL2": _reduction("l2", "layers.sum_of_squares"),
     "ReduceLogSumExp": _reduction("log_sum_exp", "layers.log_sum_exp"),
     "ReduceMax": _reduction("max"),
@@ -153,6 +167,16 @@ _STANDARD: Mapping[str, Row] = {
     "ReduceProd": _reduction("product"),
     "ReduceSum": _reduction("sum", version=13),
     "ReduceSumSquare": _reduction("sum_of_squares", "layers.sum_of_squares"),
+    **dict.fromkeys(_LIKE_INPUT.split(), Row(arithmetic.along_axis, values=None)),
+    # Lookups.
+    "GatherElements": Row(lookups.gather_elements, (2,), None),
+    "GatherND": Row(lookups.gather_nd, (2,), None),
+    "GridSample": Row(lookups.grid_sample, (2,), None),
+    "NonMaxSuppression": Row(lookups.non_max_suppression, values=None),
+    "NonZero": Row(lookups.non_zero, (1,), None),
+    "OneHot": Row(lookups.one_hot, (3,), None),
+    "RoiAlign": Row(lookups.roi_align, (3,), None),
+    "TopK": Row(lookups.top_k, (1, 2), None),
     # Shapes.
     "Constant": Row(_constant, values=None),
     "ConstantOfShape": Row(shaping.constant_of_shape, (1,), "constants.filled", folds=True),
@@ -202,6 +226,7 @@ _ONNX_RUNTIME: Mapping[str, Row] = {
 # onnx-mlir has an op of its own for each old version that differs.
 _OLD_VERSIONS = {
     "Clip": (6, 11, 12),
+    "GridSample": (16,),
     "GroupNormalization": (18,),
     "Pad": (2, 11, 13, 18),
     "Resize": (10, 11, 13, 18),
@@ -217,6 +242,7 @@ _ONNX_MLIR: Mapping[str, Row] = {
     **{f"{name}V{old}": _STANDARD[name] for name, olds in _OLD_VERSIONS.items() for old in olds},
     "BatchNormalizationInferenceMode": _STANDARD["BatchNormalization"],
     "Dim": Row(shaping.dim, (1,)),
+    "EntryPoint": Row(no_tensor, values=None),
     "NoValue": Row(no_tensor, values=None),
     "Return": Row(role="return", refines=True),
     "Yield": Row(role="yield"),
@@ -238,7 +264,30 @@ _WINDOWS: Mapping[str, Row] = {
     for name in names.split()
 }
 
+_OF_ONE_ELEMENT = "Add Concat Div Gemm MatMul Max Mean Min Mod Mul PRelu Sub Sum Where"
+_ALIKE = frozenset((*_OF_ONE_ELEMENT.split(), *_COMPARISONS))
+
+
+def _with_element_rules(name: str, row: Row) -> Row:
+    """For IBM's accelerator, onnx-mlir fuses conversions to and from its f16 into other ops."""
+    if name in _ALIKE:
+        row = of_one_element(row, 1 if name == "Where" else 0)
+    if (own := row.read) is None:
+        return row
+
+    def read(node: Node) -> Term | list[Term]:
+        types = (*node.operand_types, *node.result_types)
+        if any("#zhigh." in t.text for t in types) and any(t.element == "f32" for t in types):
+            raise UnsupportedError("it converts to or from an accelerator's format")
+        return own(node)
+
+    return row._replace(read=read)
+
+
 OPS: Mapping[str, Row] = {
-    f"onnx.{name}": row
-    for name, row in {**_STANDARD, **_ONNX_RUNTIME, **_ONNX_MLIR, **_WINDOWS}.items()
+    **{
+        f"onnx.{name}": _with_element_rules(name, row)
+        for name, row in {**_STANDARD, **_ONNX_RUNTIME, **_ONNX_MLIR}.items()
+    },
+    **{f"onnx.{name}": row for name, row in _WINDOWS.items()},
 }

@@ -4,11 +4,19 @@ from itertools import accumulate, pairwise
 from math import prod
 
 from convir._errors import UnsupportedError
+from convir.frontends.common import lookups
 from convir.frontends.common.node import Node, known, ranked
-from convir.frontends.common.sizes import assertion, filled, in_blocks, regrouped, unflattened
+from convir.frontends.common.sizes import (
+    assertion,
+    filled,
+    in_blocks,
+    regrouped,
+    size_in,
+    unflattened,
+)
 from convir.shapes.findings import RuleError
-from convir.shapes.ops.arithmetic import Elementwise
-from convir.shapes.ops.axes import require_length
+from convir.shapes.ops.arithmetic import Elementwise, Loops
+from convir.shapes.ops.axes import position, require_length
 from convir.shapes.ops.resize import Resize
 from convir.shapes.ops.selection import Gather, Pad, Slice, cut
 from convir.shapes.ops.shaping import KEEP, REST, Broadcast, Reshape, tiled
@@ -47,9 +55,35 @@ def tile(node: Node) -> Term:
 
 
 def gather(node: Node) -> Term:
-    if node.integer("batch_dims", default=0):
-        raise UnsupportedError("it has batch axes")
-    return node.input().then(Gather(node.integer(2, "axis", default=0)), node.input(1))
+    """The data and the indices share their first `batch_dims` axes."""
+    axis, indices = node.integer(2, "axis", default=0), node.input(1)
+    if not (shared := node.integer("batch_dims", default=0)):
+        return node.input().then(Gather(axis), indices)
+    shared, axis = shared + node.rank(1) * (shared < 0), position(axis, node.rank())
+    if not 0 <= shared <= min(axis, node.rank(1)):
+        raise UnsupportedError("its batch axes reach past its axis")
+    own = range(node.rank(), node.rank() + node.rank(1) - shared)
+    before, after = range(axis), range(axis + 1, node.rank())
+    loops = (*before, None, *after), (*range(shared), *own)
+    return node.input().then(Loops(loops, (*before, *own, *after)), indices)
+
+
+def gather_nd(node: Node) -> Term:
+    return lookups.gathered_slices(node.input(), node.input(1))
+
+
+def embedding_lookup(node: Node) -> Term:
+    """It may dequantise its table."""
+    return node.input(1).then(Gather(0), node.input())._replace(element=None)
+
+
+def one_hot(node: Node) -> Term:
+    axis = node.integer("axis", default=-1)
+    return lookups.one_hot(node.input(), axis, size_in(node, 1), node.input(2).element)
+
+
+def top_k(node: Node) -> list[Term]:
+    return lookups.largest(node.input(), -1, size_in(node, 1), None)
 
 
 def slice_(node: Node) -> Term:
@@ -87,8 +121,10 @@ def unpack(node: Node) -> list[Term]:
 
 
 def resize(node: Node) -> Term:
-    """Only its sizes: the rule does not say where the cells lie."""
-    return node.input().then(Resize("nearest", (KEEP, *node.sizes(1), KEEP)))
+    """Only its sizes: the rule does not say where the cells lie. tf interpolates in f32."""
+    is_f32 = node.name.startswith("tf.") and "Nearest" not in node.name
+    rule = Resize("nearest", (KEEP, *node.sizes(1), KEEP))
+    return node.input().then(rule, element="f32" if is_f32 else None)
 
 
 def space_to_depth(node: Node) -> Term:

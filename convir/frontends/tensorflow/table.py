@@ -4,7 +4,16 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from convir._errors import UnboundSizes, UnsupportedError
-from convir.frontends.common.layers import is_float, matmul, number_as, on_axis, per_channel, scaled
+from convir.frontends.common.layers import (
+    cast,
+    is_float,
+    matmul,
+    number_as,
+    on_axis,
+    per_channel,
+    scaled,
+    swapped,
+)
 from convir.frontends.common.node import Node
 from convir.frontends.common.table import (
     IDENTITY,
@@ -12,12 +21,14 @@ from convir.frontends.common.table import (
     Row,
     elementwise,
     like_input,
+    no_tensor,
+    of_one_element,
     shape_only,
     window_rows,
 )
 from convir.frontends.tensorflow import dynamic
 from convir.frontends.tensorflow.windows import WINDOWS
-from convir.shapes.ops.arithmetic import Elementwise, Reduce
+from convir.shapes.ops.arithmetic import Elementwise, Matmul, Reduce
 from convir.shapes.ops.axes import position, positions, require_length
 from convir.shapes.ops.selection import Concat, Pad, Slice, cut
 from convir.shapes.ops.shaping import REST, Reshape, Transpose, product
@@ -30,7 +41,7 @@ def _unquantized(read: Read, count: int) -> Row:
 
 
 def _elementwise(function: str, count: int = 1) -> Row:
-    return elementwise(function, count, values="layers.unquantized")
+    return of_one_element(elementwise(function, count, values="layers.unquantized"))
 
 
 def _on_sizes(read: Read) -> Row:
@@ -92,7 +103,19 @@ def _batch_norm(node: Node) -> Term:
 
 
 def _per_axis(name: str, node: Node) -> Term:
-    return per_channel(node, node.integer(name, default=-1))
+    return per_channel(node, node.integer(name, default=-1))._replace(element=None)
+
+
+def _quantize(node: Node) -> Term:
+    """It also narrows weights to f16."""
+    return like_input(node)._replace(element=None)
+
+
+def _dequantize(node: Node) -> Term:
+    """It gives f32, also of f16. A narrower type that its operand stands for is let pass."""
+    quantization, declared = node.operand_type().quantization, node.result_type().element
+    is_expressed = quantization and quantization.expressed == declared
+    return like_input(node)._replace(element=declared if is_expressed else "f32")
 
 
 def _matmul(node: Node) -> Term:
@@ -103,16 +126,34 @@ def _matmul(node: Node) -> Term:
     return matmul(left, right)
 
 
+def _batch_matmul(node: Node) -> Term:
+    """Integers, and any element of tf's third version, may be summed in a wider one."""
+    left, right = (
+        swapped(node.input(at), -2, -1) if node.flag(name) else node.input(at)
+        for at, name in enumerate(("adj_x", "adj_y"))
+    )
+    keeps = node.name != "tf.BatchMatMulV3" and is_float(left.element)
+    return left.then(Matmul(), right)._replace(element=left.element if keeps else None)
+
+
+def _widened(node: Node, at: int) -> Term:
+    """An operand of an op that may sum narrow elements in its result's."""
+    term, wide = node.input(at), node.result_type().element
+    is_narrow = term.element in {"f32": ("bf16", "f16"), "i32": ("i8", "i16")}.get(wide or "", ())
+    return cast(term, wide) if is_narrow else term
+
+
 def _fully_connected(node: Node) -> Term:
     """Unless it keeps its axes, the input is cut into rows as long as those of the weights."""
-    rows, weights = node.input(), node.input(1).then(Transpose((1, 0)))
+    rows, weights = _widened(node, 0), _widened(node, 1).then(Transpose((1, 0)))
     depth = node.shape(1)[1]
     is_matrix = node.rank() == 2 and node.shape()[1] == depth
     if not (is_matrix or node.flag("keep_num_dims")):
         rows = rows.then(Reshape((REST, depth)))
     total = matmul(rows, weights)
     if node.has(2):
-        bias = node.input(2) if node.rank(2) == 1 else node.input(2).then(Reshape((REST,)))
+        bias = _widened(node, 2)
+        bias = bias if node.rank(2) == 1 else bias.then(Reshape((REST,)))
         total = total.then(Elementwise("add"), bias)
     # The dialect only counts the result's values, and lets it have any rank.
     declared = node.result_type().shape
@@ -127,6 +168,10 @@ def _distinct_axes(node: Node, axes: tuple[int, ...]) -> tuple[int, ...]:
 def _reduce(function: str, node: Node) -> Term:
     axes = _distinct_axes(node, node.integers(1)) if node.rank() else ()
     return node.input().then(Reduce(function, axes, node.flag("keep_dims")))
+
+
+def _index_of(function: str, node: Node) -> Term:
+    return node.input().then(Reduce(function, (node.integer(1),)))._replace(element=None)
 
 
 def _mean(node: Node) -> Term:
@@ -164,6 +209,10 @@ def _shape(node: Node) -> Term:
 
 def _size(node: Node) -> Term:
     return scalar(product(node.shape()), node.result_type().element)
+
+
+def _rank(node: Node) -> Term:
+    return scalar(node.rank(), node.result_type().element)
 
 
 def _reshape(node: Node) -> Term:
@@ -250,6 +299,17 @@ _IN_BOTH: Mapping[tuple[str, str], Row] = {
     ("MirrorPad", "mirror_pad"): Row(_pad, values=None),
     ("PadV2", "padv2"): Row(_pad, values=None),
     ("Select", "select"): Row(_select, values=None),
+    ("All", "reduce_all"): Row(partial(_reduce, "all"), (2,), None),
+    ("Any", "reduce_any"): Row(partial(_reduce, "any"), (2,), None),
+    ("ArgMax", "arg_max"): Row(partial(_index_of, "argmax"), (2,), None),
+    ("ArgMin", "arg_min"): Row(partial(_index_of, "argmin"), (2,), None),
+    ("BatchMatMulV2", "batch_matmul"): Row(_batch_matmul, (2,), None),
+    ("Cumsum", "cumsum"): Row(like_input, (2,), None),
+    ("GatherNd", "gather_nd"): Row(dynamic.gather_nd, (2,), None),
+    ("OneHot", "one_hot"): Row(dynamic.one_hot, (4,), None),
+    ("Rank", "rank"): _on_sizes(_rank),
+    ("ReverseV2", "reverse_v2"): Row(like_input, (2,), None),
+    ("TopKV2", "topk_v2"): Row(dynamic.top_k, (2,), None),
     ("BatchToSpaceND", "batch_to_space_nd"): Row(dynamic.batch_to_space, (3,), None),
     ("BroadcastTo", "broadcast_to"): _on_sizes(dynamic.broadcast_to),
     ("Cast", "cast"): _on_sizes(dynamic.cast),
@@ -292,7 +352,7 @@ _TF: Mapping[str, Row] = {
     "Mul": _elementwise("mul", 2),
     "RealDiv": _elementwise("div", 2),
     "BiasAdd": _unquantized(_bias_add, 2),
-    "ConcatV2": Row(partial(_concat, axis=-1, stop=-1)),
+    "ConcatV2": of_one_element(Row(partial(_concat, axis=-1, stop=-1)), stop=-1),
     "FusedBatchNormV3": Row(_batch_norm, (5,), "layers.batch_norm"),
     "Identity": IDENTITY,
     "MatMul": _unquantized(_matmul, 2),
@@ -300,11 +360,22 @@ _TF: Mapping[str, Row] = {
     "StridedSlice": Row(_strided_slice, (4,)),
     # These do not run.
     **shape_only(
-        """Abs AddN Atan2 BitwiseAnd BitwiseOr BitwiseXor ClipByValue Cos Div Elu Erf Exp Expm1
-        FakeQuantWithMinMaxArgs FakeQuantWithMinMaxVars LRN Log Log1p LogSoftmax Mod OnesLike Pow
-        Reciprocal Round Selu Sign Sin
-        Softplus Softsign Sqrt Square SquaredDifference StopGradient Tan"""
+        """Abs Acos Acosh AddN Asin Asinh Atan Atan2 Atanh BitwiseAnd BitwiseOr BitwiseXor
+        CheckNumerics ClipByValue Cos Cosh Div DivNoNan Elu EluGrad Erf Erfc Exp Expm1
+        FakeQuantWithMinMaxArgs FakeQuantWithMinMaxVars FakeQuantWithMinMaxVarsPerChannel Inv LRN
+        LeakyReluGrad Log Log1p LogSoftmax Mod MulNoNan OnesLike Pow PreventGradient Reciprocal
+        Relu6Grad ReluGrad Rint Round Selu SigmoidGrad Sign Sin Sinh Snapshot Softplus Softsign
+        Sqrt Square SquaredDifference StopGradient Tan TanhGrad TruncateDiv"""
     ),
+    **shape_only("IsFinite IsInf IsNan", element="i1"),
+    **dict.fromkeys(("BatchMatMul", "BatchMatMulV3"), Row(_batch_matmul, (2,), None)),
+    **dict.fromkeys(("ResizeArea", "ResizeBicubic"), Row(dynamic.resize, (2,), None)),
+    **dict.fromkeys(
+        (f"QuantizeAndDequantizeV{version}" for version in (2, 3, 4)), Row(like_input, values=None)
+    ),
+    "Gather": _on_sizes(dynamic.gather),
+    "IdentityN": Row(lambda node: [t.then(Elementwise()) for t in node.inputs()], values=None),
+    "NoOp": Row(no_tensor, values=None),
     "Assert": Row(dynamic.assert_, values=None),
     "Equal": _on_sizes(partial(_equal, "eq")),
     "NotEqual": _on_sizes(partial(_equal, "ne")),
@@ -319,13 +390,15 @@ _TF: Mapping[str, Row] = {
 }
 
 _TFL: Mapping[str, Row] = {
-    **{name: _fused(partial(_binary, name), (2,)) for name in ("sub", "mul", "div")},
-    "add": _fused(partial(_binary, "add"), (2,), "tfl.add"),
+    **{
+        name: of_one_element(_fused(partial(_binary, name), (2,))) for name in ("sub", "mul", "div")
+    },
+    "add": of_one_element(_fused(partial(_binary, "add"), (2,), "tfl.add")),
     "concatenation": _fused(partial(_concat, axis="axis"), None, "tfl.concatenation"),
-    "dequantize": Row(like_input, (1,), "tfl.dequantize"),
+    "dequantize": Row(_dequantize, (1,), "tfl.dequantize"),
     "fully_connected": _fused(_fully_connected, (2, 3)),
     "hard_swish": _elementwise("hard_swish"),
-    "quantize": Row(like_input, (1,), "tfl.quantize"),
+    "quantize": Row(_quantize, (1,), "tfl.quantize"),
     "softmax": _unquantized(partial(_softmax, has_beta=True), 1),
     "strided_slice": Row(partial(_strided_slice, has_offset=True), (4,)),
     # These do not run.
@@ -334,6 +407,9 @@ _TFL: Mapping[str, Row] = {
         local_response_normalization log log_softmax pow prelu relu_0_to_1 relu_n1_to_1 round sign
         sin sqrt square squared_difference"""
     ),
+    "densify": Row(like_input, (1,), None),
+    "embedding_lookup": Row(dynamic.embedding_lookup, (2,), None),
+    "no_value": Row(no_tensor, values=None),
     "equal": _on_sizes(partial(_equal, "eq")),
     "not_equal": _on_sizes(partial(_equal, "ne")),
 }

@@ -18,7 +18,7 @@ from convir.frontends.common.values.context import Context
 from convir.frontends.common.values.functions import FUNCTIONS
 from convir.frontends.common.values.plain import value_of
 from convir.frontends.common.values.tensors import along, reshaped, rounded_once
-from convir.frontends.onnx.arithmetic import gemm_operand
+from convir.frontends.onnx.arithmetic import gemm_operand, is_by_group
 from convir.frontends.onnx.opsets import before
 from convir.frontends.onnx.values.elementwise import fused_activation
 from convir.readers.live.attributes import shape_of
@@ -116,7 +116,7 @@ def group_norm(context: Context, op: Node) -> SSAValue:
 
     def normalized(data: SSAValue, scale: SSAValue, bias: SSAValue) -> SSAValue:
         normal = _standardized(op, reshaped(data, (shape[0], groups, prod(shape[1:]) // groups)), 2)
-        if before(op, 21) and op.shape(1) == (groups,):
+        if is_by_group(op):
             return reshaped(_scaled(normal, scale, bias), shape)
         return _scaled(reshaped(normal, shape), scale, bias)
 
