@@ -26,7 +26,9 @@ PARTS = (
     "onnx.Constant",
     "onnx.EntryPoint",
     "onnx.NoValue",
+    "tf.Const",
     "tfl.no_value",
+    "tfl.pseudo_const",
     "ttir.constant",
     "ttnn.constant",
 )

@@ -165,7 +165,8 @@ def group_norm(node: Node) -> Term:
 
 def is_by_group(node: Node) -> bool:
     """onnx-mlir, which names no opset, has had both forms under one name."""
-    return (opset(node) or 0) < 21 and node.input(1).shape in (node.integers("num_groups"), (None,))
+    shapes = (node.integers("num_groups"), (None,), None)
+    return (opset(node) or 0) < 21 and node.input(1).shape in shapes
 
 
 def _per_channel(node: Node, axis: int, places: Iterable[int]) -> Term:

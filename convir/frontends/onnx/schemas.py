@@ -10,6 +10,7 @@ from convir._errors import UnsupportedError
 from convir.frontends.common.node import Node
 from convir.frontends.onnx.opsets import opset
 from convir.readers.onnx.tensors import DATA_TYPES, read_type
+from convir.shapes.layout import Shape
 from convir.shapes.ops.terms import Term
 
 _MOST_NUMBERS = 128
@@ -42,7 +43,18 @@ def inferred(node: Node) -> list[Term]:
     except (*_REFUSALS, onnx.defs.SchemaError, LookupError, TypeError, ValueError, RuntimeError):
         raise UnsupportedError("onnx infers no type for it") from None
     results = (read_type(found.get(name, onnx.TypeProto())) for name in outputs)
-    return [Term(type_.shape, type_.element) for type_ in results]
+    given = [type_.shape for type_, name in zip(node.operand_types, inputs) if name]
+    return [Term(_trusted(schema.name, type_.shape, given), type_.element) for type_ in results]
+
+
+def _trusted(name: str, shape: Shape | None, operands: list[Shape | None]) -> Shape | None:
+    """Some of onnx's rules take an unknown size for 0, and an unknown rank too."""
+    if shape is None or None in operands:
+        return None
+    is_dynamic = any(None in (own or ()) for own in operands)
+    if is_dynamic and name == "Attention":  # It also leaves an unknown past out of its sums.
+        return (None,) * len(shape)
+    return tuple(size or None for size in shape) if is_dynamic else shape
 
 
 def _operands(

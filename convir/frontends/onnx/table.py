@@ -180,7 +180,7 @@ _STANDARD: Mapping[str, Row] = {
     # Shapes.
     "Constant": Row(_constant, values=None),
     "ConstantOfShape": Row(shaping.constant_of_shape, (1,), "constants.filled", folds=True),
-    "Range": Row(shaping.range_, (3,), None, folds=True),
+    "Range": Row(shaping.range_, (3,), "constants.range_", folds=True),
     "Shape": Row(shaping.shape, (1,)),
     "Size": Row(shaping.size, (1,)),
     "If": Row(_if, (1,), "constants.branch"),

@@ -28,6 +28,8 @@ from convir.frontends.common.table import (
 )
 from convir.frontends.tensorflow import dynamic
 from convir.frontends.tensorflow.windows import WINDOWS
+from convir.readers.attributes import dense
+from convir.shapes.layout import agree
 from convir.shapes.ops.arithmetic import Elementwise, Matmul, Reduce
 from convir.shapes.ops.axes import position, positions, require_length
 from convir.shapes.ops.selection import Concat, Pad, Slice, cut
@@ -58,6 +60,20 @@ def _fused(
         return read(node).then(Elementwise("identity" if is_plain else ""))
 
     return Row(fused, counts, values, folds=True)
+
+
+def _constant(node: Node) -> Term:
+    """Its data may lack axes of 1, or be one value for all, which leaves no doubt."""
+    data, declared = dense(node.attributes.get("value")), node.result_type().shape
+    if data is None or (shape := data.type.shape) is None:
+        return Term()
+    own, wanted = ([size for size in sizes if size != 1] for sizes in (shape, declared or ()))
+    is_spread = declared is not None and not agree(shape, declared) and own in ([], wanted)
+    return Term(None if is_spread else shape, None if data.type.quantization else data.type.element)
+
+
+def _identities(node: Node) -> list[Term]:
+    return [term.then(Elementwise()) for term in node.inputs()]
 
 
 def _binary(function: str, node: Node) -> Term:
@@ -304,6 +320,7 @@ _IN_BOTH: Mapping[tuple[str, str], Row] = {
     ("ArgMax", "arg_max"): Row(partial(_index_of, "argmax"), (2,), None),
     ("ArgMin", "arg_min"): Row(partial(_index_of, "argmin"), (2,), None),
     ("BatchMatMulV2", "batch_matmul"): Row(_batch_matmul, (2,), None),
+    ("Const", "pseudo_const"): Row(_constant, values=None),
     ("Cumsum", "cumsum"): Row(like_input, (2,), None),
     ("GatherNd", "gather_nd"): Row(dynamic.gather_nd, (2,), None),
     ("OneHot", "one_hot"): Row(dynamic.one_hot, (4,), None),
@@ -374,7 +391,7 @@ _TF: Mapping[str, Row] = {
         (f"QuantizeAndDequantizeV{version}" for version in (2, 3, 4)), Row(like_input, values=None)
     ),
     "Gather": _on_sizes(dynamic.gather),
-    "IdentityN": Row(lambda node: [t.then(Elementwise()) for t in node.inputs()], values=None),
+    "IdentityN": Row(_identities, values=None),
     "NoOp": Row(no_tensor, values=None),
     "Assert": Row(dynamic.assert_, values=None),
     "Equal": _on_sizes(partial(_equal, "eq")),

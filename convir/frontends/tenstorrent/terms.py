@@ -198,7 +198,8 @@ def _is_in_early_form(node: Node, rule: Reduce) -> bool:
 
 def _never_scalar(node: Node, term: Term) -> Term:
     """Products have no scalars, and nor had reductions at first."""
-    return term.then(Reshape((1,))) if (term.shape, _written(node)[-1]) == ((), (1,)) else term
+    is_list = term.shape == () and _written(node)[-1] in ((1,), (None,))
+    return term.then(Reshape((1,))) if is_list else term
 
 
 def product(node: Node) -> Term:
@@ -213,7 +214,8 @@ def linear(node: Node) -> Term:
     """A bias broadcasts with the product, as a destination would. ttnn's may add no axis."""
     plain = product(node)
     biased = plain.then(Elementwise(), *node.tensors()[2:])
-    return plain if node.name == "ttnn.linear" and plain.shape == _written(node)[-1] else biased
+    is_kept = node.name == "ttnn.linear" and agree(ranked(plain.shape), ranked(_written(node)[-1]))
+    return plain if is_kept else biased
 
 
 def dot_general(node: Node) -> Term:

@@ -1,7 +1,10 @@
 """The types follow ONNX's specification. Its node tests hold the same rows in `.onnx` files."""
 
+import onnx
 import pytest
 from support.one_op import assert_right_only_as_written, codes
+
+import convir
 
 RIGHT = """\
 onnx.IsNaN 2x3xf32 -> 2x3xi1
@@ -47,3 +50,13 @@ def test_an_accelerators_format_raises_no_alarm():
 )
 def test_a_wrong_op(line, code):
     assert codes(line) == [code]
+
+
+@pytest.mark.skipif(not onnx.defs.has("Attention"), reason="this onnx is older than the op")
+def test_an_unknown_size_is_not_taken_for_zero():
+    model = onnx.parser.parse_model("""
+        <ir_version: 11, opset_import: ["" : 23]>
+        heads (float[2, 4, 24] q, float[2, 6, 24] k, float[2, 6, n] v) => (float[2, 4, 24] y) {
+            y = Attention <q_num_heads = 3, kv_num_heads = 3> (q, k, v)
+        }""")
+    assert convir.check(model).ok

@@ -122,5 +122,5 @@ def convolved_with(value):
 def test_a_constant_of_another_shape_than_its_type():
     assert convolved_with("dense<2.0> : tensor<f32>") == [22, 22]
     assert convolved_with("dense<[[1.0, 2.0], [3.0, 4.0]]> : tensor<2x2xf32>") == [31, 42]
-    with pytest.raises(convir.UnsupportedError, match="%w holds 4 values, but declares 1x1x2x2"):
+    with pytest.raises(convir.ShapeError, match="declares 1x1x2x2 but computes 4"):
         convolved_with("dense<[1.0, 2.0, 3.0, 4.0]> : tensor<4xf32>")

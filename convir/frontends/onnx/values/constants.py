@@ -9,8 +9,11 @@ from convir.dialect.constants import Array
 from convir.frontends.common.node import Node, known
 from convir.frontends.common.values.arrays import to_array
 from convir.frontends.common.values.context import Context, Results
+from convir.frontends.common.values.plain import array_of
 from convir.frontends.onnx.opsets import in_torch_dialect
 from convir.frontends.onnx.table import YIELDS
+from convir.shapes.ops.folding import MOST_NUMBERS
+from convir.shapes.ops.terms import Literal
 
 
 def filled(context: Context, op: Node) -> Array:
@@ -19,6 +22,14 @@ def filled(context: Context, op: Node) -> Array:
     if fill is None or fill.size != 1:
         raise UnsupportedError("it needs one number in 'value'")
     return np.broadcast_to(fill.reshape(()), known(op.terms[0].shape))
+
+
+def range_(context: Context, op: Node) -> Array:
+    """Of those that do not fold, such as one of bf16."""
+    term = op.terms[0]
+    if not isinstance(term.rule, Literal):
+        raise UnsupportedError(f"convir computes only ranges of up to {MOST_NUMBERS} values")
+    return array_of(term.rule.numbers, term)
 
 
 def modulo(context: Context, op: Node) -> Array:
