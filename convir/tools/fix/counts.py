@@ -69,6 +69,7 @@ def _follow(plan: Plan, total: TextOp, count: Count) -> bool:
                 continue
             names = [user.name, *(inner.name for inner in user.body)]
             is_opaque = not changed.old.terms or any("scale" in name for name in names)
+            is_opaque |= not scales and _holds_number(user, count)
             if is_plain and _update(plan, scales, count):
                 is_found = True
             elif (is_plain and (scales or is_opaque)) or any(s.holds(count.old) for s in scales):
@@ -82,6 +83,14 @@ def _follow(plan: Plan, total: TextOp, count: Count) -> bool:
                 stays_plain = is_plain and bool(more or _is_plumbing(plan, user))
                 pending.append((user, count.times(more), stays_plain))
     return is_found
+
+
+def _holds_number(op: TextOp, count: Count) -> bool:
+    """An operand is the old count or its reciprocal, whatever the op's row makes of it."""
+    floats = (own for own in op.operands if type(_splat(own)) is float and count.old > 1)
+    return any(
+        _Scale(op, 0, own, divides).holds(count.old) for own in floats for divides in (True, False)
+    )
 
 
 def _update(plan: Plan, scales: list[_Scale], count: Count) -> bool:
@@ -100,7 +109,13 @@ def _scales(plan: Plan, owner: TextOp) -> Iterator[_Scale]:
                 continue
             function = part.rule.function or op.name.lower()
             factors = part.inputs if "mul" in function else part.inputs[1:] * ("div" in function)
-            for value in map(moved_operand, factors):
+            for factor in factors:
+                value = moved_operand(factor)
+                if all(leaf.operand is None for leaf in factor.walk()):
+                    # Its row has read the number, from a scalar operand or from an attribute.
+                    typed = zip(op.operands, op.operand_types)
+                    value = next((one for one, own in typed if own.kind == "other"), None)
+                    yield from [_Scale(op, 0, None, False)] * (value is None)
                 if value in op.operands:
                     yield from _scale(plan, op, cast(TextValue, value), "div" in function)
 

@@ -210,6 +210,41 @@ OTHERS = {
         f"%l = torch.prim.ListConstruct %int1, %int{{24*h}} : {INTS}",
         f"%r = torch.aten.view %v, %l : {V}, !torch.list<int> -> !torch.vtensor<[1,{{24*h}}],f32>",
     ),
+    "torch's mean": function(
+        TO_TORCH,
+        *(f"%int{n} = torch.constant.int {n}" for n in (1, 2, 30, 36, 42)),
+        "%true = torch.constant.bool true",
+        "%none = torch.constant.none",
+        f"%l = torch.prim.ListConstruct %int1, %int2 : {INTS}",
+        f"%s = torch.aten.sum.dim_IntList %v, %l, %true, %none : {V}, !torch.list<int>, "
+        "!torch.bool, !torch.none -> !torch.vtensor<[1,1,1,4],f32>",
+        "%r = torch.aten.div.Scalar %s, %int{6*h} : !torch.vtensor<[1,1,1,4],f32>, !torch.int -> "
+        "!torch.vtensor<[1,1,1,4],f32>",
+    ),
+    "onnx's mean": function(
+        constant("onnx.Constant", "%a", "1, 2"),
+        f'%s = "onnx.ReduceSum"(%y, %a) : ({T}, tensor<2xi64>) -> {ONE}',
+        "%n = onnx.Constant dense<{6.*h}> : tensor<f32>",
+        f'%r = "onnx.Div"(%s, %n) : ({ONE}, tensor<f32>) -> {ONE}',
+    ),
+    **{
+        f"{divide} ends a mean": function(
+            constant(holder, "%a", "1, 2"),
+            f'%s = "{total}"(%y, %a) {{keep_dims = true}} : ({T}, tensor<2xi64>) -> {ONE}',
+            f'%n = "{holder}"() {{value = dense<{{6.*h}}> : tensor<f32>}} : () -> tensor<f32>',
+            f'%r = "{divide}"(%s, %n) : ({ONE}, tensor<f32>) -> {ONE}',
+        )
+        for holder, total, divide in (
+            ("tf.Const", "tf.Sum", "tf.RealDiv"),
+            ("tfl.pseudo_const", "tfl.sum", "tfl.div"),
+        )
+    },
+    "our mean": function(
+        f'%s = convir.reduce %y {{kind = "sum", axes = array<i64: 1, 2>, keep_axes = true}} : '
+        f"({T}) -> {ONE}",
+        "%n = arith.constant dense<{6.*h}> : tensor<f32>",
+        f"%r = convir.div %s, %n : ({ONE}, tensor<f32>) -> {ONE}",
+    ),
     "torch leaves out both ends": torch_slice(1, -1, "{h-2}"),
     "torch takes the last rows": torch_slice(-2, 2**63 - 1, 2),
     "stablehlo slices": function(
