@@ -17,14 +17,14 @@ def tensor(word):
 def text_of(line):
     name, attributes, operands, results = LINE.fullmatch(line).groups()
     arguments, constants, types = [], [], []
-    for at, word in enumerate(re.findall(r"\[.*?\]|tensor<.*?>>|\S+", operands)):
+    for at, word in enumerate(re.findall(r"\[.*?\]|tensor<.*?>>+|\S+", operands)):
         if word[0] in "[=":
             types.append(tensor(f"{word.count(',') + 1}xi64" if word[0] == "[" else "i64"))
             constants.append(f"%v{at} = arith.constant dense<{word.lstrip('=')}> : {types[-1]}\n")
         else:
             types.append(tensor(word))
             arguments.append(f"%v{at}: {types[-1]}")
-    given = [tensor(word) for word in re.findall(r"tensor<.*?>>|\S+", results)]
+    given = [tensor(word) for word in re.findall(r"tensor<.*?>>+|\S+", results)]
     names = ", ".join(f"%v{at}" for at in range(len(types)))
     return (
         f"func.func @f({', '.join(arguments)}) {{\n{''.join(constants)}"

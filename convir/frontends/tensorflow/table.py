@@ -1,5 +1,6 @@
 """A row for each op. Most of those around a convolution are spelt alike in tf and tfl."""
 
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
 
@@ -63,12 +64,13 @@ def _fused(
 
 
 def _constant(node: Node) -> Term:
-    """Its data may lack axes of 1, or be one value for all, which leaves no doubt."""
+    """A weight's data may lack axes of 1, or be one value for all, which leaves no doubt."""
     data, declared = dense(node.attributes.get("value")), node.result_type().shape
     if data is None or (shape := data.type.shape) is None:
         return Term()
     own, wanted = ([size for size in sizes if size != 1] for sizes in (shape, declared or ()))
-    is_spread = declared is not None and not agree(shape, declared) and own in ([], wanted)
+    fits = own == wanted or (not own and is_float(data.type.element))
+    is_spread = declared is not None and not agree(shape, declared) and fits
     return Term(None if is_spread else shape, None if data.type.quantization else data.type.element)
 
 
@@ -232,7 +234,20 @@ def _rank(node: Node) -> Term:
 
 
 def _reshape(node: Node) -> Term:
-    return node.input().then(Reshape(node.sizes(1)))
+    sizes, data = node.sizes(1), node.input()
+    if data.shape is None:
+        return Term(
+            tuple(None if size is None or size < 0 else size for size in sizes), data.element
+        )
+    return data.then(Reshape(sizes))
+
+
+def _read_variable(node: Node) -> Term:
+    """A handle may name the type that it holds."""
+    held = re.search(r"resource<tensor<((?:[0-9]{1,18}x|\?x)*)(\w+)>>$", node.input().element or "")
+    if held is None:
+        return Term()
+    return Term(tuple(None if n == "?" else int(n) for n in held[1].split("x")[:-1]), held[2])
 
 
 def _squeeze(node: Node) -> Term:
@@ -392,6 +407,7 @@ _TF: Mapping[str, Row] = {
     ),
     "Gather": _on_sizes(dynamic.gather),
     "IdentityN": Row(_identities, values=None),
+    "ReadVariableOp": Row(_read_variable, (1,), None),
     "NoOp": Row(no_tensor, values=None),
     "Assert": Row(dynamic.assert_, values=None),
     "Equal": _on_sizes(partial(_equal, "eq")),

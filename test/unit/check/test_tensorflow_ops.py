@@ -23,6 +23,8 @@ tf.GatherV2 {batch_dims = -1} 2x5xf32 2x3xi32 =1 -> 2x3xf32
 tfl.gather_nd 5x6x4xf32 3x2xi32 -> 3x4xf32
 tf.OneHot 2x3xi32 =5 f32 f32 -> 2x3x5xf32
 tfl.embedding_lookup 3xi32 50x8xi8 -> 3x8xf32
+tf.Reshape *xf32 [2, -1] -> 2x3xf32
+tf.ReadVariableOp tensor<!tf_type.resource<tensor<2x?xf32>>> -> 2x3xf32
 tf.IdentityN 2xf32 3xi32 -> 2xf32 3xi32
 """
 
