@@ -194,7 +194,7 @@ _BINARY = {
     **{"maximum": "max", "minimum": "min", "and": "and", "or": "or", "xor": "xor"},
 }
 _SHAPE_ONLY = """
-    cbrt cholesky collective_broadcast collective_permute cosine count_leading_zeros popcnt
+    cbrt cholesky collective_permute cosine count_leading_zeros popcnt
     reduce_precision round_nearest_afz sine tan
 """
 _BINARY_SHAPE_ONLY = "atan2 shift_left shift_right_arithmetic shift_right_logical"

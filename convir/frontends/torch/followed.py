@@ -184,7 +184,7 @@ _ATEN: Mapping[str, Read] = {
     "all any": partial(_reduce, None, 0, _any),
     "std var": partial(_reduce, None, 0, _own_float),
     "amax amin": partial(_reduce, 1, 2, _own),
-    "all.dim any.dim any.dims": partial(_reduce, 1, 2, _any),
+    "all.dim any.dim": partial(_reduce, 1, 2, _any),
     "argmax argmin": partial(_reduce, 1, 2, _indices),
     "logsumexp": partial(_reduce, 1, 2, _own_float),
     "prod.dim_int": partial(_reduce, 1, 2, _summed(3)),

@@ -63,7 +63,7 @@ def right_calls(torch, seed, count):
         packet, _, overload = name.removeprefix("torch.aten.").partition(".")
         op = getattr(getattr(torch.ops.aten, packet, None), overload or "default", None)
         # PyTorch checks the operands of these too little, and may crash.
-        if op is None or row.window or re.search("batch_norm|quantize|interpolate|Device", name):
+        if op is None or row.window or re.search("(batch|group|instance)_norm|quantize|interpolate|Device", name):
             continue
         generator = random.Random(f"{seed} {name}")
         for _ in range(count):
