@@ -11,7 +11,7 @@ from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
 from convir.dialect import builders as build
-from convir.dialect.elements import I64, element_of, static_shape
+from convir.dialect.elements import element_of, static_shape
 from convir.dialect.ops.reduction import MatmulOp
 from convir.dialect.rewriting import rewrite
 from convir.passes.fold_constants import REARRANGING
@@ -32,7 +32,7 @@ class MatmulAsConv(RewritePattern):
     def match_and_rewrite(self, op: MatmulOp, rewriter: PatternRewriter) -> None:
         *batch, depth, columns = static_shape(op.rhs)
         shape = static_shape(op.result)
-        if prod(batch) != 1 or 0 in (depth, *shape) or I64 in map(element_of, op.operands):
+        if prod(batch) != 1 or 0 in (depth, *shape):
             return
         product = build.conv2d(
             build.reshape(op.lhs, (1, 1, None, depth)),

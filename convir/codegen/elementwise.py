@@ -84,7 +84,7 @@ def _by(method: Callable[[Emitter, SSAValue, SSAValue, Element], SSAValue]) -> _
 def _divide(_: ElementwiseOp, emit: Emitter, values: Values, element: Element) -> SSAValue:
     if element.is_float:
         return emit.apply(arith.DivfOp, *values)
-    wide = element if element.bits >= 32 else I32
+    wide = I64 if element.most > I32.most else I32
     dividend, divisor = (emit.resize(value, element, wide) for value in values)
     # The processor traps on a divisor of 0, and on the least integer over -1.
     # For 0, 1 and -1 the product is the answer.

@@ -135,6 +135,10 @@ class Emitter(ABC):
         extend = arith.ExtUIOp if source.is_unsigned else arith.ExtSIOp
         return self.convert(extend if target.bits > source.bits else arith.TruncIOp, value, target)
 
+    def factor(self, value: SSAValue, source: Element, sum_: Element) -> SSAValue:
+        """In the element of a sum of products. That wraps, so a ui32 must not saturate in i32."""
+        return (self.cast if sum_.is_float else self.resize)(value, source, sum_)
+
     def _float_to_integer(self, value: SSAValue, source: Element, target: Element) -> SSAValue:
         # `fptosi` is undefined on NaN and out of range, so neither may reach it.
         ordered = self.compare_floats("ord", value, value)
@@ -142,7 +146,7 @@ class Emitter(ABC):
         lost_bits = max(target.most.bit_length() - (53 if source == F64 else 24), 0)
         highest = target.most >> lost_bits << lost_bits
         rounded = self.apply(math.RoundEvenOp, self.clamp(value, target.least, highest, source))
-        wide = I64 if target == I64 else I32
+        wide = I64 if target.most > I32.most else I32
         result = self.resize(self.convert(arith.FPToSIOp, rounded, wide), wide, target)
         if highest == target.most:
             return result

@@ -64,7 +64,7 @@ def conv2d(
     filter_zero_point: int | Sequence[int] = 0,
     element: AnyElement | None = None,
 ) -> Conv2DOp:
-    """The result's `element` is by default the input's, or i32 for integers."""
+    """The result's `element` is by default the input's, or for integers i32, or i64 for i64."""
     properties = conv_properties(layout, filter_layout, groups, input_zero_point, filter_zero_point)
     properties |= window_properties(*read_windows(2, strides, dilations, padding, 0))
     return convolution(Conv2DOp, input, filter, bias, properties, element)
@@ -135,8 +135,7 @@ def convolution(
 ) -> _Convolution:
     operands = [tensor(input), tensor(filter), *([] if bias is None else [tensor(bias)])]
     if element is None:
-        own = element_of(operands[0])
-        element = own if own.is_float else I32
+        element = _sum_element(*operands[:2])
     return kind.inferred(operands, properties, as_element(element), shape)
 
 
@@ -382,7 +381,7 @@ def table(input: Operand, entries: Operand) -> TensorOp:
     """Looks 8 bits up in 256 entries, or as TOSA does, interpolates 16 bits in 513 to i32."""
     element = element_of(SSAValue.get(input))
     needed = 513 if element == I16 else 256
-    if element.is_float or element.bits > 16 or _shape(entries) != (needed,):
+    if (element.bits != 8 and element != I16) or _shape(entries) != (needed,):
         raise ShapeError(
             f"cannot look {element.name} up in a table of {show_shape(_shape(entries))}",
             code="operand-shape",
@@ -509,9 +508,13 @@ def softmax(input: Operand, axis: int) -> TensorOp:
 
 def matmul(lhs: Operand, rhs: Operand, element: AnyElement | None = None) -> TensorOp:
     """Integers give i32, or i64 if an operand or `element` is that."""
-    own = [element_of(SSAValue.get(operand)) for operand in (lhs, rhs)]
-    usual = own[0] if own[0].is_float else I64 if I64 in own else I32
-    return reduction.MatmulOp.inferred([lhs, rhs], element=as_element(element or usual))
+    element = as_element(element or _sum_element(lhs, rhs))
+    return reduction.MatmulOp.inferred([lhs, rhs], element=element)
+
+
+def _sum_element(*factors: Operand) -> Element:
+    own = [element_of(SSAValue.get(factor)) for factor in factors]
+    return own[0] if own[0].is_float else I64 if I64 in own else I32
 
 
 def _per_axis(input: Operand, axis: int | None, *parameters: Operand) -> list[Operand]:

@@ -71,11 +71,13 @@ BF16 = Element("bf16", builtin.bf16, "bfloat16")
 I8 = Element("i8", IntegerType(8), "int8")
 UI8 = Element("ui8", IntegerType(8, Signedness.UNSIGNED), "uint8")
 I16 = Element("i16", IntegerType(16), "int16")
+UI16 = Element("ui16", IntegerType(16, Signedness.UNSIGNED), "uint16")
 I32 = Element("i32", IntegerType(32), "int32")
+UI32 = Element("ui32", IntegerType(32, Signedness.UNSIGNED), "uint32")
 I64 = Element("i64", IntegerType(64), "int64")
 
 ELEMENTS: Mapping[str, Element] = {
-    element.name: element for element in (F64, F32, F16, BF16, I8, UI8, I16, I32, I64)
+    element.name: element for element in (F64, F32, F16, BF16, I8, UI8, I16, UI16, I32, UI32, I64)
 }
 
 

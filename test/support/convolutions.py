@@ -220,7 +220,7 @@ def _array(numbers):
     return f"array<i64: {', '.join(map(str, numbers))}>" if numbers else "array<i64>"
 
 
-INTEGERS = ("i8", "ui8", "i16", "i32")
+INTEGERS = ("i8", "ui8", "i16", "ui16", "i32", "ui32", "i64")
 ELEMENTS = ("f32", "f64", "f16", "bf16", *INTEGERS)
 
 
@@ -296,10 +296,11 @@ def _elements(draw, case, elements):
         return st.integers(np.iinfo(DTYPES[name]).min, np.iinfo(DTYPES[name]).max)
 
     count = draw(st.sampled_from((0, 1, case.outputs)))
+    results = ("i64",) if "i64" in (element, weights) else ("i32", "i32", "i64")
     return {
         "input_element": element,
         "filter_element": weights,
-        "result_element": draw(st.sampled_from(("i32", "i32", "i64"))),
+        "result_element": draw(st.sampled_from(results)),
         "input_zero_point": draw(st.just(0) | zero_points(element)),
         "filter_zero_points": tuple(draw(zero_points(weights)) for _ in range(count)),
     }

@@ -176,6 +176,7 @@ CASES = {
     "div-i8": (build.div, on_integers(quotient), pairs(EDGES)),
     "div-ui8": (build.div, on_integers(quotient), pairs(EDGES.view(np.uint8))),
     "div-i32": (build.div, on_integers(quotient), pairs(WORDS)),
+    "div-ui32": (build.div, on_integers(quotient), pairs(WORDS.view(np.uint32))),
     "min": (build.minimum, np.minimum, pairs(SPECIAL)),
     "max-ui8": (build.maximum, np.maximum, pairs(EDGES.view(np.uint8))),
     "pow": (build.power, np.power, [np.abs(X), Y]),
@@ -295,6 +296,8 @@ CASES = {
     "softmax": (lambda x: build.softmax(x, 1), lambda x: softmax(x, 1), [X + 200]),
     "softmax-bf16": (lambda x: build.softmax(x, -1), lambda x: softmax(x, 2), [X.astype(bfloat16)]),
     "matmul": (build.matmul, np.matmul, [X, sample((4, 1, 5, 2))]),
+    "matmul-i64": (build.matmul, np.matmul, [sample((3, 5), np.int64), sample((5, 2), np.int64)]),
+    "reduce-max-ui32": reduce_case("max", np.max, sample((3, 5), np.uint32), (1,), False),
     "matmul-i8": (
         build.matmul,
         lambda a, b: a.astype(np.int32) @ b.astype(np.int32),

@@ -17,7 +17,9 @@ DTYPES = {
     "i8": np.dtype(np.int8),
     "ui8": np.dtype(np.uint8),
     "i16": np.dtype(np.int16),
+    "ui16": np.dtype(np.uint16),
     "i32": np.dtype(np.int32),
+    "ui32": np.dtype(np.uint32),
     "i64": np.dtype(np.int64),
 }
 

@@ -69,7 +69,7 @@ def _sum_of_products(
     filter_offset = _filter_offset(op, nest, filter_zeros, channel)
 
     def widened(value: SSAValue, tensor: SSAValue, offset: SSAValue | None) -> SSAValue:
-        value = nest.cast(value, element_of(tensor), wide)
+        value = nest.factor(value, element_of(tensor), wide)
         return value if offset is None else nest.subtract(value, offset, wide)
 
     def add_tap(cell: list[Index], tap: list[Index], real: Condition, so_far: SSAValue) -> SSAValue:

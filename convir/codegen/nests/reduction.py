@@ -135,7 +135,7 @@ def matmul(op: MatmulOp, nest: Nest, indices: Sequence[Index]) -> SSAValue:
 
     def load(operand: SSAValue, *matrix: Index) -> SSAValue:
         value = nest.load_broadcast(operand, [*batch, *matrix])
-        return nest.cast(value, element_of(operand), wide)
+        return nest.factor(value, element_of(operand), wide)
 
     def add_product(step: Index, total: SSAValue) -> SSAValue:
         product = nest.multiply(load(op.lhs, row, step), load(op.rhs, step, column), wide)

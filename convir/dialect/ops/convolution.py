@@ -9,7 +9,7 @@ from typing import ClassVar
 from xdsl.dialects.builtin import TensorType
 from xdsl.irdl import irdl_op_definition, operand_def, opt_operand_def, opt_prop_def, prop_def
 
-from convir.dialect.elements import F32, I8, I16, I32, I64, UI8, Element, element_of
+from convir.dialect.elements import ELEMENTS, F32, I32, I64, Element, element_of
 from convir.dialect.ops.window import WindowOp
 from convir.dialect.properties import (
     COUNT,
@@ -29,7 +29,7 @@ from convir.shapes.layout import Layout
 from convir.shapes.output_padding import check_output_padding
 from convir.shapes.structure import without_wrong_ranks
 
-_INTEGER_FACTORS = (I8, UI8, I16, I32)
+_INTEGER_FACTORS = tuple(element for element in ELEMENTS.values() if not element.is_float)
 
 
 class ConvolutionOp(WindowOp, ABC):
@@ -101,14 +101,10 @@ class ConvolutionOp(WindowOp, ABC):
         if input_.is_float:
             filters: Collection[Element] = (input_,)
             results = biases = (input_, F32) if input_.working == F32 != input_ else (input_,)
-        elif input_ in _INTEGER_FACTORS:
-            filters, results = _INTEGER_FACTORS, (I32, I64)
-            biases = (I32,) if result == I32 else results
         else:
-            yield Finding(
-                "element-type", f"has {input_.name} in its input, but needs 32 bits or less"
-            )
-            return
+            is_wide = I64 in (input_, element_of(self.filter))
+            filters, results = _INTEGER_FACTORS, (I64,) if is_wide else (I32, I64)
+            biases = (I32,) if result == I32 else (I32, I64)
         roles = {"filter": (self.filter, filters), "bias": (self.bias, biases)}
         for role, (value, allowed) in {**roles, "result": (self.result, results)}.items():
             if value is not None and (element := element_of(value)) not in allowed:

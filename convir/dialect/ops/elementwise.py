@@ -6,7 +6,7 @@ from abc import ABC
 from collections.abc import Iterator
 from math import inf, isnan
 
-from xdsl.dialects.builtin import FloatAttr, IntegerAttr, IntegerType, TensorType
+from xdsl.dialects.builtin import FloatAttr, IntegerAttr, TensorType
 from xdsl.irdl import irdl_op_definition, operand_def, opt_prop_def, prop_def
 
 from convir.dialect.elements import UI8, Element, element_of
@@ -273,8 +273,9 @@ class ClampOp(UnaryOp):
         if bound is None:
             return default
         # A signless attribute has no sign of its own: on ui8, `200 : i8` is not -56.
-        is_byte = bound.type == IntegerType(8) and self.element.is_unsigned
-        return bound.value.data % 256 if is_byte else bound.value.data
+        element, number = self.element, bound.value.data
+        is_bits = element.is_unsigned and bound.type == element.storage
+        return number % (element.most + 1) if is_bits else number
 
 
 class ConversionOp(UnaryOp, ABC):

@@ -59,7 +59,8 @@ def matmul(left: Term, right: Term) -> Term:
     if is_column:
         right = right.then(Reshape.unsqueezing(1, [1]))
     element = left.element
-    product = left.then(Matmul(), right, element="i32" if element in ("i8", "ui8", "i16") else None)
+    is_widened = element in ("i8", "ui8", "i16", "ui16", "ui32")
+    product = left.then(Matmul(), right, element="i32" if is_widened else None)
     if product.shape and (added := [-2] * is_row + [-1] * is_column):
         product = product.then(Reshape.squeezing(product.shape, added))
     return cast(product, element)

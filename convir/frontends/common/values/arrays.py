@@ -20,8 +20,6 @@ _STAND_INS = {"i1": UI8, "index": I64, "i48": I64}
 _WHOLE_BYTES = {
     "i1": "bool",
     "index": "int64",
-    "ui16": "uint16",
-    "ui32": "uint32",
     "ui64": "uint64",
 }
 

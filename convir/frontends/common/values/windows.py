@@ -242,9 +242,7 @@ def _sum_element(input_: Element, filter_: Element, result: Element | None) -> E
     floats = [element for element in (input_, filter_, result) if element and element.is_float]
     if floats:
         return floats[0] if len(set(floats)) == 1 else F64 if F64 in floats else F32
-    if I64 in (input_, filter_):
-        raise UnsupportedError("convir cannot convolve operands of i64")
-    return I64 if result == I64 else I32
+    return I64 if I64 in (input_, filter_, result) else I32
 
 
 def _flat_bias(bias: SSAValue, channels: int, work: Element, input_: Element) -> SSAValue:
