@@ -21,6 +21,8 @@ class ConvirError(Exception):
 
     is_report = False
     """The message is whole diagnostics, each of which has its own place and severity."""
+    advice = ""
+    """A further line that only a command prints, since it names flags."""
 
     def __init__(self, *args: object, place: Place | None = None, code: str | None = None) -> None:
         super().__init__(*args)

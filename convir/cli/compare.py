@@ -7,7 +7,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from math import inf
 from typing import TYPE_CHECKING
 
-from convir.cli.options import OPS, protect_inputs
+from convir.cli.options import ALLOW, FUNCTION, OPS, protect_inputs
 from convir.cli.run import load_program, print_warnings
 from convir.cli.shell import FAULT, OK, UNUSABLE, Progress, print_notes, wants_colour
 from convir.diagnostics.escaping import printable
@@ -28,6 +28,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="OUT.npz",
         help="the device's output0, output1, ... and any values named as by 'run --all'",
     )
+    parser.add_argument("--function", **FUNCTION)
+    parser.add_argument("--allow", **ALLOW)
     parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
     parser.add_argument("--plot", metavar="FILE", help="draw where values differ, as .png or .svg")
     limits = parser.add_argument_group(

@@ -21,6 +21,10 @@ ALLOW: Mapping[str, Any] = {
     "metavar": "CODE",
     "help": "turn a diagnostic code off",
 }
+FUNCTION: Mapping[str, Any] = {
+    "metavar": "NAME",
+    "help": "the function to run (default: @main, or the only public one)",
+}
 OPS: Mapping[str, Any] = {
     "action": "append",
     "default": [],

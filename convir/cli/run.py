@@ -7,7 +7,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import TYPE_CHECKING
 
 from convir.checking.source import read_source
-from convir.cli.options import OPS, protect_inputs, rules_of
+from convir.cli.options import ALLOW, FUNCTION, OPS, protect_inputs, rules_of
 from convir.cli.shell import OK, Progress, print_notes, wants_colour
 from convir.diagnostics.escaping import printable
 from convir.diagnostics.text import render_messages
@@ -36,6 +36,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="store_true",
         help="also give every intermediate value, under its SSA or ONNX name",
     )
+    parser.add_argument("--function", **FUNCTION)
+    parser.add_argument(
+        "--until", metavar="NAME", help="run only what this value needs, and give it as output0"
+    )
+    parser.add_argument("--allow", **ALLOW)
     parser.add_argument("--engine", choices=("native", "interpreter"), default="native")
     parser.add_argument(
         "--threads", type=_positive, metavar="N", help="for the native engine (default: every CPU)"
@@ -47,7 +52,7 @@ def main(arguments: Namespace) -> int:
     if arguments.output is not None:
         protect_inputs(arguments.output, arguments)
     with Progress("reading") as progress:
-        program = load_program(arguments)
+        program = load_program(arguments, arguments.until)
 
         from convir.tools.run.compile import named_outputs
         from convir.tools.run.inputs import read_inputs, seeded_inputs
@@ -71,13 +76,14 @@ def main(arguments: Namespace) -> int:
     return OK
 
 
-def load_program(arguments: Namespace) -> Program:
-    described = rules_of(arguments.ops).described
+def load_program(arguments: Namespace, until: str | None = None) -> Program:
+    rules = rules_of(arguments.ops, arguments.allow)
     module = read_source(load_file(arguments.file))
 
+    from convir.importer.part import Part
     from convir.tools.run.program import Program
 
-    return Program(module, described)
+    return Program(module, rules.described, Part(arguments.function, until), rules.allow)
 
 
 def _engine_options(arguments: Namespace, progress: Progress) -> Options:

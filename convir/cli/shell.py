@@ -83,6 +83,8 @@ def complain(error: ConvirError | str, program: str = "convir") -> None:
         text = f"{error.place}: error: {error.message}"
     else:
         text = f"{program}: error: {error}"
+    if isinstance(error, ConvirError) and error.advice:
+        text += f"\n{program}: note: {error.advice}"
     with suppress(OSError):
         print(*map(printable, text.split("\n")), sep="\n", file=sys.stderr)
 

@@ -15,20 +15,22 @@ from convir.frontends.common.values.context import Context, Failure
 from convir.readers.live.attributes import shape_of
 from convir.readers.overlay import retyped
 from convir.readers.protocol import Attribute, Type, Value
-from convir.shapes.layout import refined
+from convir.shapes.layout import agree, refined
 from convir.shapes.ops.folding import MOST_NUMBERS, Numbers
 from convir.shapes.ops.terms import Term
 
 
 class BoundWalk(Walk):
-    def __init__(self, context: Context, inferred: Mapping[Value, Type]) -> None:
+    def __init__(self, context: Context, inferred: Mapping[Value, Type], overrules: bool) -> None:
         super().__init__(context.described)
-        self._context, self._inferred = context, inferred
+        self._context, self.inferred = context, dict(inferred)
+        self._overrules = overrules
+        """A value has the shape that was computed for it, even where a use declares another."""
         self.is_cellwise = False
         """Scalars stand for whole tensors. They keep their types, and are no constants."""
 
     def type_of(self, value: Value, written: Type) -> Type:
-        binding, written = self._context.peek(value), self._inferred.get(value, written)
+        binding, written = self._context.peek(value), self.inferred.get(value, written)
         if binding is None or isinstance(binding, Failure):
             return written
         if self.is_cellwise and not written.shape:
@@ -37,7 +39,8 @@ class BoundWalk(Walk):
             shape, element = shape_of(binding), element_of(binding).name
         else:
             shape, element = binding.shape, element_name_of(binding)
-        if written.shape is not None and len(written.shape) == len(shape):
+        is_overruled = self._overrules and not agree(written.shape or shape, shape)
+        if written.shape is not None and len(written.shape) == len(shape) and not is_overruled:
             shape = refined(written.shape, shape)
         return retyped(written, Type("tensor", shape, element))
 

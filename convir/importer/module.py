@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Region, SSAValue
 
-from convir._errors import ShapeError, UnboundSizes, UnsupportedError
+from convir._errors import ConvirError, ShapeError, UnboundSizes, UnsupportedError
 from convir.checking.graph import infer
 from convir.checking.inference import Rules
 from convir.dialect.constants import Array
@@ -19,9 +20,11 @@ from convir.dialect.inserting import inserting_with
 from convir.frontends.common.reading import Described
 from convir.frontends.common.values.arrays import element_named
 from convir.frontends.common.values.context import Context, Failure
-from convir.importer.ops import DATA_KINDS, ImportedOp, Importing
+from convir.importer.ops import DATA_KINDS, NO_IMPORTER, ImportedOp, Importing
+from convir.importer.part import Chosen, Part
+from convir.importer.survey import Surveying, refusal
 from convir.readers.entry import find_entry, symbols_of
-from convir.readers.protocol import Module, Op, Type, Value, place_of
+from convir.readers.protocol import Module, Op, Type, Value, is_function, place_of
 from convir.shapes.findings import counted, show_shape
 from convir.shapes.layout import agree
 
@@ -43,32 +46,33 @@ class Imported(NamedTuple):
     """How far a right device's own version of a constant may be off."""
 
 
+_WHOLE = Part()
+
+
 def import_module(
     module: Module,
     described: Described | None = None,
     shapes: Sequence[Sequence[int]] | None = None,
     on_seeded: Callable[[Array], Array] = np.asarray,
+    part: Part = _WHOLE,
+    allow: Collection[str] = (),
 ) -> Imported:
     """`shapes` are those of the inputs, which bind the dynamic sizes.
 
     Raises ShapeError or UnsupportedError for the first op that the results need and that cannot
-    be imported, and UnboundSizes if only `shapes` are missing for that.
+    be imported, and UnboundSizes if only `shapes` are missing for that. An UnsupportedError also
+    lists the other unsupported ops.
     """
-    symbols = symbols_of(module)
-    entry, choice = find_entry(module, symbols)
+    chosen = Chosen(module, part)
+    entry, choice = chosen.entry, chosen.notes
     block, place = Block(), place_of(module.file, entry.position)
-    inferred = infer(module, Rules(described)).types if module.is_partly_typed else {}
-    context = Importing(module.file, symbols, block, described, on_seeded, inferred)
+    inferred = _inferred(module, described)
+    context = Importing(module.file, chosen, block, described, on_seeded, inferred, allow)
     inputs = _inputs(entry)
     _bind_inputs(module, entry, context, block, shapes)
     try:
         with inserting_with(block.add_op):
-            returned = context.run_function(entry, "")
-            # A function on memrefs gives its results by writing to its arguments.
-            written = [
-                value for value, arg in zip(inputs, block.args) if context.peek(value) is not arg
-            ]
-            returned = returned or written
+            returned, written = _results(entry, context, block)
             if failure := context.first_failure(returned):
                 raise failure
             if not returned:
@@ -76,7 +80,10 @@ def import_module(
             outputs = [context.value(value) for value in returned]
             block.add_op(func.ReturnOp(*outputs))
     except Failure as failure:
-        raise failure.error from failure.error.__cause__
+        if failure.op is None or type(failure.error) is not UnsupportedError:
+            raise failure.error from failure.error.__cause__
+        found = _obstacles(module, chosen, described, shapes, allow)
+        raise refusal({failure.op: failure.error} | found, entry) from None
     _erase_dead_ops(block)
     signature = (block.arg_types, [output.type for output in outputs])
     unwritten = {value: own.name for value, own in context.unwritten.items() if value.first_use}
@@ -87,7 +94,12 @@ def import_module(
         ModuleOp([func.FuncOp("main", signature, Region(block))]),
         tuple(value.name for value in inputs),
         tuple(filter(None, map(_surviving, context.steps))),
-        (*choice, *_written_note(written, returned), *_seeded_note(context.seeded), *context.notes),
+        (
+            *choice,
+            *_written_note(() if chosen.cuts else written, returned),
+            *_seeded_note(context.seeded),
+            *context.notes,
+        ),
         _unfinished(context),
         frozenset(unwritten),
         context.folded,
@@ -98,9 +110,70 @@ def import_module(
 _NO_RESULT = "the entry function has no result, so there is nothing to compute"
 
 
-def entry_inputs(module: Module) -> dict[Value, Type]:
+def require_supported(
+    module: Module,
+    described: Described | None,
+    shapes: Sequence[Sequence[int]] | None,
+    part: Part,
+    allow: Collection[str],
+) -> None:
+    """Raises UnsupportedError if the results need ops that run with no sizes of the inputs.
+
+    `shapes` are only a sample. So an op counts if it has no row and is in no branch, or if it is
+    refused in the same words without them.
+    """
+    chosen = Chosen(module, part)
+    found = _obstacles(module, chosen, described, shapes, allow)
+    unbound = _obstacles(module, chosen, described, None, allow) if found and shapes else found
+    sure = {
+        op: error
+        for op, error in found.items()
+        if (error.message.endswith(NO_IMPORTER) and not _is_in_branch(op))
+        or (shapes and op in unbound and unbound[op].message == error.message)
+    }
+    if sure:
+        raise refusal(sure, chosen.entry)
+
+
+def _is_in_branch(op: Op) -> bool:
+    """A body with arguments runs whenever its op does."""
+    parent = op.parent
+    if parent is None or is_function(parent.name):
+        return False
+    return not parent.arguments or _is_in_branch(parent)
+
+
+def _obstacles(
+    module: Module,
+    chosen: Chosen,
+    described: Described | None,
+    shapes: Sequence[Sequence[int]] | None,
+    allow: Collection[str],
+) -> dict[Op, ConvirError]:
+    block, inferred = Block(), _inferred(module, described)
+    context = Surveying(module.file, chosen, block, described, np.asarray, inferred, allow)
+    with suppress(UnboundSizes):  # An unranked input stays a failure, which names no op.
+        _bind_inputs(module, chosen.entry, context, block, shapes)
+    with inserting_with(block.add_op):
+        return context.obstacles(_results(chosen.entry, context, block)[0])
+
+
+def _inferred(module: Module, described: Described | None) -> dict[Value, Type]:
+    return infer(module, Rules(described)).types if module.is_partly_typed else {}
+
+
+def _results(
+    entry: Op, context: Importing, block: Block
+) -> tuple[Sequence[Value], Sequence[Value]]:
+    """And the arguments that are written: a function on memrefs gives its results that way."""
+    returned = context.run_function(entry, "")
+    written = [own for own, arg in zip(_inputs(entry), block.args) if context.peek(own) is not arg]
+    return returned or written, written
+
+
+def entry_inputs(module: Module, function: str | None = None) -> dict[Value, Type]:
     """The arrays that the entry function takes, with their declared types."""
-    entry = find_entry(module, symbols_of(module)).function
+    entry = find_entry(module, symbols_of(module), function).function
     return {value: value.type for value in _inputs(entry) if value.type}
 
 

@@ -7,8 +7,7 @@ error names the op at the root.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -22,15 +21,15 @@ from convir.checking.walk import Outcome, result_faults
 from convir.dialect.constants import Array, constant_array
 from convir.frontends.common.layers import is_float
 from convir.frontends.common.node import Node, not_constant
-from convir.frontends.common.reading import Described
+from convir.frontends.common.reading import Described, Reading, WindowReader
 from convir.frontends.common.table import PLAIN, Row
 from convir.frontends.common.values.context import Binding, Context, Failure, Result, Results
 from convir.frontends.common.values.plain import array_of, plain
 from convir.frontends.registry import find_row, find_syntax, find_values
 from convir.importer.bound import BoundWalk
+from convir.importer.part import Chosen, operands_of, uses_buffer, with_inner
 from convir.readers.live.attributes import shape_of
 from convir.readers.live.locations import set_place
-from convir.readers.mlir.symbols import Symbols
 from convir.readers.overlay import source_op
 from convir.readers.protocol import Op, Type, Value, place_of
 from convir.shapes.findings import Finding, counted, describe
@@ -43,6 +42,16 @@ DATA_KINDS = ("tensor", "memref", "scalar")
 _DEEPEST_CALL = 100
 # An op with one of these findings still has a meaning in its dialect.
 _RUNNABLE = frozenset({"result-too-small"})
+NO_IMPORTER = "convir has no importer for this op"
+MEANINGS = {
+    "attribute-unknown": "the attribute is ignored",
+    "empty-tensor": "the tensor stays empty",
+    "kernel-shape": "the filter gives the kernel's size",
+    "stride-remainder": "the size is rounded down",
+    "result-shape": "the result has the shape that is computed, and not the declared one",
+    "type-mismatch": "a value has the shape that its definition gives",
+}
+"""The faults in spite of which an op runs once they are allowed, and how."""
 
 
 class ImportedOp(NamedTuple):
@@ -60,17 +69,19 @@ class Importing(Context):
     def __init__(
         self,
         file: str,
-        symbols: Symbols,
+        chosen: Chosen,
         block: Block,
         described: Described | None,
         on_seeded: Callable[[Array], Array],
         inferred: Mapping[Value, Type],
+        allow: Collection[str],
     ) -> None:
         super().__init__(described, on_seeded)
         self.steps: list[ImportedOp] = []
         self.folded: dict[str, Array] = {}
-        self._file, self._symbols, self._block = file, symbols, block
-        self._walk = BoundWalk(self, inferred)
+        self._file, self._symbols, self._block = file, chosen.symbols, block
+        self._cuts, self._allowed = chosen.cuts, MEANINGS.keys() & allow
+        self._walk = BoundWalk(self, inferred, bool(self._allowed))
         self._count = 0
         self._calling: list[Op] = []
 
@@ -80,10 +91,15 @@ class Importing(Context):
         returns = [op for op in body if self._role(op) == "return"]
         if function.has_branches and (len(returns) > 1 or _depends_on_order(body)):
             raise UnsupportedError("cannot run a function with branches", place=place)
+        cut = self._cuts.get(prefix)
+        if cut and cut.last is None:
+            return [cut.value]
         for op in body:
             if op in returns:
-                return op.operands
+                return [cut.value] if cut else op.operands
             self._attempt(op, prefix)
+            if cut and op == cut.last:
+                return [cut.value]
         raise ReadError("the function does not end in a return", place=place)
 
     def run(self, ops: Iterable[Op], cellwise: bool = False) -> None:
@@ -131,13 +147,13 @@ class Importing(Context):
             self._definition(op)
             raise UnsupportedError("its global is mutable, or has no value that convir can read")
         if row is None or not row.runs or row.role:
-            raise UnsupportedError("convir has no importer for this op")
+            raise UnsupportedError(NO_IMPORTER)
         if failure := self.first_failure(v for v in op.operands if v.type and v.type.is_mutable):
             raise failure  # Even to overwrite it is unsafe, since it may have another name.
         for result in op.results:
             self.unbind(result)  # A function may be called again.
         before, assumed = self._block.last_op, len(self.assumptions)
-        node = self._checked(op, self._walk.infer(op))
+        node = self._checked(op, self._overruled(op, self._walk.infer(op)))
         folded = self._folded(node, row)
         results = folded or self._values(node, row)
         named = self._bind_results(
@@ -150,11 +166,41 @@ class Importing(Context):
                 if is_computed and (array := self.array(value)) is not None:
                     self.folded[prefix + value.name] = array
 
+    def _overruled(self, op: Op, outcome: Outcome) -> Outcome:
+        """Without the faults that the user allows. A result gets the shape that is computed."""
+        if not self._allowed:
+            return outcome
+        for value, used in zip(op.operands, op.operand_types):
+            if value.type and len({None, value.type.element, used.element}) > 2:
+                raise UnsupportedError(
+                    f"it takes a value of {value.type.element} as {used.element}"
+                )
+        for code in (code for code in MEANINGS if code in self._allowed):
+            row, node = outcome.row, outcome.node
+            if not (row and node and any(found.code == code for found in outcome.errors)):
+                continue
+            self.note(f"with {code} allowed, {MEANINGS[code]}")
+            if code == "stride-remainder" and row.window:
+                outcome = self._walk.infer(op, row._replace(window=_rounding_down(row.window)))
+            elif code == "result-shape":
+                for value, own, term in zip(op.results, node.result_types, outcome.terms):
+                    if term.shape is not None and None not in term.shape:
+                        self._walk.inferred[value] = own._replace(shape=term.shape)
+                outcome = self._walk.infer(op, row)
+        kept = (
+            found
+            for found in outcome.findings
+            if found.code not in self._allowed or found.code == "result-shape" or not outcome.terms
+        )
+        return outcome._replace(findings=list(kept))
+
     def _checked(self, op: Op, outcome: Outcome) -> Node:
         row, node, errors = outcome.row, outcome.node, outcome.errors
         assert row is not None and node is not None
         if errors and row.window is not None:
-            findings = diagnose(node, row.window, _RUNNABLE).findings
+            findings = diagnose(
+                node, row.window, _RUNNABLE | (self._allowed - {"result-shape"})
+            ).findings
             errors = [finding for finding in findings if finding.severity == "error"]
         if errors:
             raise _faults(op, errors)
@@ -295,14 +341,14 @@ class Importing(Context):
                 message if message.startswith(f"'{op.name}'") else f"in '{op.name}': {message}"
             )
             error = kind(message, place=place, code=error.code)
-        return Failure(error, self._count)
+        return Failure(error, self._count, op)
 
     def _fail(self, op: Op, failure: Failure) -> None:
-        needed = (value for value in op.operands if not value.type or value.type.kind in DATA_KINDS)
+        needed = (own for own in operands_of(op) if not own.type or own.type.kind in DATA_KINDS)
         earlier = self.first_failure(needed)
         if earlier is not None and earlier.order < failure.order:
             failure = earlier
-        if _uses_buffer(op):
+        if uses_buffer(op):
             raise failure  # It may write to it, so it is never dead.
         for result in op.results:
             self.bind(result, failure)
@@ -312,29 +358,18 @@ def _depends_on_order(body: Sequence[Op]) -> bool:
     """Whether the ops use memory, or a value that the text defines further down."""
     later = {result for op in body for result in op.results if result.constant is None}
     for op in body:
-        if _uses_buffer(op) or any(later.intersection(own.operands) for own in _with_inner(op)):
+        if uses_buffer(op) or any(later.intersection(own.operands) for own in with_inner(op)):
             return True
         later.difference_update(op.results)
     return False
 
 
-def _with_inner(op: Op) -> list[Op]:
-    ops = [op]
-    for inner in ops:  # The list grows as it is walked.
-        ops += inner.body
-    return ops
+def _rounding_down(reader: WindowReader) -> WindowReader:
+    def read(op: Op) -> Reading:
+        reading = reader.read(op)
+        return reading._replace(conv=reading.conv and reading.conv._replace(rounding="floor"))
 
-
-def _uses_buffer(op: Op) -> bool:
-    """Itself, or in one of its regions."""
-    for inner in _with_inner(op):
-        types: list[Type | None] = []
-        with suppress(ReadError):  # An op in a custom syntax that the reader does not know.
-            types += (value.type for value in inner.operands)
-            types += inner.operand_types
-        if any(type_ and type_.is_mutable for type_ in types):
-            return True
-    return False
+    return WindowReader(reader.kind, read)
 
 
 def _faults(op: Op, errors: Sequence[Finding]) -> ShapeError:

@@ -26,24 +26,42 @@ def symbols_of(module: Module) -> Symbols:
     return own or Symbols((op for op in module.walk() if op.parent is None), no_dialects)
 
 
-def find_entry(module: Module, symbols: Symbols) -> EntryFunction:
-    """The outermost `@main`, else the outermost public function.
+def find_entry(module: Module, symbols: Symbols, name: str | None = None) -> EntryFunction:
+    """The outermost function of this name. Without one: that of an `onnx.EntryPoint`, else the
+    outermost `@main`, else the outermost public function.
 
     Raises UnsupportedError unless there is exactly one. No `// -----` part outranks another.
     """
-    defined = list(filter(symbols.is_callable, module.walk()))
-    offered = [op for op in defined if _is_main(op) or _is_public(op)]
-    mains = list(filter(_is_main, offered))
+    ops, place = list(module.walk()), Place(module.file)
+    defined = list(filter(symbols.is_callable, ops))
+    offered = [op for op in defined if _name(op) == "main" or _is_public(op)]
+    marked = [op.attributes.get("func") for op in ops if op.name == "onnx.EntryPoint"]
+    if name is None:
+        mains = [op for op in defined if _name(op) in marked]
+        mains = mains or [op for op in offered if _name(op) == "main"]
+    else:
+        wanted = "::" + name.replace("::@", "::").removeprefix("@").strip('"')
+        offered = mains = [op for op in defined if _path(op).endswith(wanted)]
+        if not mains:
+            others = f"; it has {_listed(defined)}" if defined else ""
+            hint = nearest(wanted[2:], list(map(_name, defined))) or others
+            raise UnsupportedError(f"no function is named {name[:80]!a}{hint}", place=place)
     least: dict[int, int] = {}
     for op in sorted(mains or offered, key=_depth):
         least.setdefault(symbols.part_of(op), _depth(op))
     chosen = [op for op in mains or offered if _depth(op) == least[symbols.part_of(op)]]
     if len(chosen) != 1:
         found = f"there is no @main, and {counted(len(offered), 'public function')}"
+        names = set(map(_name, chosen))
         if mains:
-            found = f"{len(chosen)} functions are named @main"
+            found = f"{len(chosen)} functions are named {_shown_name(chosen[0])}"
+            found = found if len(names) == 1 else f"there are {len(chosen)} entry points"
         which = f" ({_listed(chosen)}); put the one to run in a file of its own" if chosen else ""
-        raise UnsupportedError(f"no entry function: {found}{which}", place=Place(module.file))
+        error = UnsupportedError(f"no entry function: {found}{which}", place=place)
+        if len(set(map(_path, chosen or defined))) > bool(chosen):
+            example = "NAME" if len(names) != 1 else "MODULE::NAME"
+            error.advice = f"`convir run --function {example}` chooses one"
+        raise error
     (entry,) = chosen
     home = entry.parent, symbols.part_of(entry)
     rivals = [op for op in offered if (op.parent, symbols.part_of(op)) != home]
@@ -51,8 +69,24 @@ def find_entry(module: Module, symbols: Symbols) -> EntryFunction:
     return EntryFunction(entry, (note,) if rivals else ())
 
 
-def _is_main(function: Op) -> bool:
-    return function.attributes.get("sym_name") == "main"
+def nearest(name: str, names: Sequence[str]) -> str:
+    """The end of a message about a name that is not among these."""
+    from difflib import get_close_matches
+
+    close = get_close_matches(name[:200], names, n=1)
+    return f"; did you mean {close[0][:80]!a}?" if close else ""
+
+
+def _name(function: Op) -> str:
+    return str(function.attributes.get("sym_name"))
+
+
+def _path(op: Op | None) -> str:
+    """With the names of the modules around it."""
+    names: list[str] = []
+    while op is not None:
+        names, op = [_name(op), *names], op.parent
+    return "::" + "::".join(names)
 
 
 def _is_public(function: Op) -> bool:
@@ -70,8 +104,12 @@ def _listed(functions: Sequence[Op]) -> str:
     return ", ".join([*map(_shown, functions[:_MOST_LISTED]), "..."][: len(functions)])
 
 
+def _shown_name(function: Op) -> str:
+    return "@" + ascii(_name(function)[:60])[1:-1]
+
+
 def _shown(function: Op) -> str:
-    name = "@" + ascii(str(function.attributes.get("sym_name"))[:60])[1:-1]
+    name = _shown_name(function)
     if (line := function.position.line) is not None:
         return f"{name} of line {line}"
     return f"{name} at depth {_depth(function)}"

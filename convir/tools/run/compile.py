@@ -32,6 +32,7 @@ from convir.passes.matmul_as_conv import MatmulAsConvPass
 from convir.readers.source import Source
 from convir.shapes.findings import counted
 from convir.tools.run.duration import announce, duration_notes, interpreted_seconds, native_seconds
+from convir.tools.run.inputs import require_supported
 from convir.tools.run.kernel import ArraySpec, Executable, Kernel
 from convir.tools.run.npz import numbered
 from convir.tools.run.program import Program
@@ -73,20 +74,28 @@ def compile(
     winograd: bool = True,
     target: str | None = None,
     ops: Ops = None,
+    function: str | None = None,
 ) -> Kernel:
     """Compiles the entry function of anything that `check` takes.
 
     `constants` fixes arguments by position: they are copied and packed once, and leave the call.
     `threads=None` uses every CPU, and `winograd=False` keeps to direct sums. `target`, such as
     "avx2", replaces the CPU's own kind. `ops` names TOML files that describe your own ops.
-    With dynamic sizes, each new set of shapes compiles at its first call.
+    `function` names another function to run. With dynamic sizes, each new set of shapes
+    compiles at its first call.
 
     Raises ShapeError if the program has a fault, and UnsupportedError if it cannot be run.
     """
     if engine not in ("native", "interpreter"):
         raise UnsupportedError(f"the engine must be 'native' or 'interpreter', not {engine!r}")
     options = Options(engine, thread_count(threads), winograd, target=target, announce=False)
-    return kernel_of(Program.of(source, described_by(ops)), options, constants)
+    if not isinstance(function, str | None):  # pyright: ignore[reportUnnecessaryIsInstance]
+        raise UnsupportedError(f"the function must be given by its name, not as {function!r}")
+    program = Program.of(source, described_by(ops), function)
+    kernel = kernel_of(program, options, constants)
+    if program.is_dynamic:
+        require_supported(program)
+    return kernel
 
 
 def kernel_of(

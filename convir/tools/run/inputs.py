@@ -40,15 +40,20 @@ def seeded_inputs(program: Program, seed: int = 0) -> list[Array]:
     return [_random_array(random, shape, dtype) for shape, dtype in zip(shapes, dtypes)]
 
 
+def require_supported(program: Program) -> None:
+    """Refuses a program with dynamic sizes that would run with none."""
+    program.require_supported(next(_with_stand_ins(program.parameters), None))
+
+
 def _input_shapes(program: Program) -> list[tuple[int, ...]]:
-    dynamic = any(shape is None or None in shape for shape, _ in program.parameters)
     for shapes in _candidates(program):
         try:
-            if dynamic:
+            if program.is_dynamic:
                 require_room(entry_function(program.imported(shapes).module))
         except ShapeError:
             continue
         return shapes
+    require_supported(program)
     reason = "the shapes of its inputs are not known; give them by --inputs"
     raise UnsupportedError(reason, place=Place(program.module.file))
 

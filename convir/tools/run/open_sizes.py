@@ -31,7 +31,9 @@ def fitted_parameters(program: Program) -> tuple[Parameter, ...]:
         parameter
         if parameter.shape is not None and None not in parameter.shape
         else parameter._replace(shape=shapes.get(argument, parameter.shape))
-        for parameter, argument in zip(program.parameters, entry_inputs(program.module))
+        for parameter, argument in zip(
+            program.parameters, entry_inputs(program.module, program.part.function)
+        )
     )
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
@@ -11,19 +11,21 @@ from xdsl.ir import Operation
 
 from convir._errors import Place, ShapeError, UnsupportedError
 from convir.checking.module import Rules
-from convir.checking.source import check_read
-from convir.diagnostics.records import require_readable
 from convir.dialect.constants import Array, dtype_of
 from convir.dialect.xdsl_private import without_implicit_builder
 from convir.frontends.common.reading import Described
 from convir.frontends.common.values.arrays import element_named
 from convir.frontends.registry import find_syntax
-from convir.importer.module import Imported, entry_inputs, import_module
+from convir.importer.module import Imported, entry_inputs, import_module, require_supported
+from convir.importer.part import Part
 from convir.readers.files import File, load_bytes
 from convir.readers.protocol import Module, Type
 from convir.readers.source import Source, open_source, read_program
 from convir.shapes.findings import show_shape
 from convir.shapes.layout import Shape, agree
+from convir.tools.run.faults import checked
+
+_WHOLE = Part()
 
 
 @runtime_checkable
@@ -58,21 +60,36 @@ class Parameter(NamedTuple):
 
 
 class Program:
-    """Raises ShapeError, with the whole report, if the source has a fault."""
+    """Raises ShapeError, with the whole report, if the part that is run has a fault."""
 
-    def __init__(self, module: Module, described: Described | None = None) -> None:
-        self.module = module
-        self.described = described
-        self.report = check_read(module, Rules(described))
-        require_readable(self.report)
-        self.report.raise_for_errors()
-        self.parameters = tuple(map(self._parameter, enumerate(entry_inputs(module).values())))
+    def __init__(
+        self,
+        module: Module,
+        described: Described | None = None,
+        part: Part = _WHOLE,
+        allow: Collection[str] = (),
+    ) -> None:
+        self.module, self.described, self.part, self._allow = module, described, part, allow
+        self.report, self._notes = checked(module, Rules(described, allow), part)
+        inputs = entry_inputs(module, part.function)
+        self.parameters = tuple(map(self._parameter, enumerate(inputs.values())))
 
     @staticmethod
-    def of(source: Source, described: Described | None = None) -> Program:
+    def of(
+        source: Source, described: Described | None = None, function: str | None = None
+    ) -> Program:
         """From whatever `convir.check` takes."""
         opened = open_source(_snapshot(source), find_syntax, "compile")
-        return Program(read_program(opened, find_syntax), described)
+        return Program(read_program(opened, find_syntax), described, Part(function))
+
+    @property
+    def is_dynamic(self) -> bool:
+        return any(shape is None or None in shape for shape, _ in self.parameters)
+
+    def require_supported(self, sample: Sequence[Sequence[int]] | None) -> None:
+        """Before the inputs' sizes are known. `sample` has shapes that they may have."""
+        with without_implicit_builder():
+            require_supported(self.module, self.described, sample, self.part, self._allow)
 
     def hold_weights(self) -> None:
         """For later imports, by when the files or objects that hold them may have changed."""
@@ -86,7 +103,10 @@ class Program:
     ) -> Imported:
         """A fresh module of convir ops, whose sizes are all known if `shapes` are given."""
         with without_implicit_builder():
-            return import_module(self.module, self.described, shapes, on_seeded)
+            imported = import_module(
+                self.module, self.described, shapes, on_seeded, self.part, self._allow
+            )
+        return imported._replace(notes=(*self._notes, *imported.notes))
 
     def _parameter(self, numbered: tuple[int, Type]) -> Parameter:
         index, type_ = numbered

@@ -37,9 +37,9 @@ Results: TypeAlias = Result | tuple[Result, ...] | list[Result]
 class Failure(Exception):
     """Stands for the results of an op that could not be imported, until one is needed."""
 
-    def __init__(self, error: ConvirError, order: int) -> None:
+    def __init__(self, error: ConvirError, order: int, op: Op | None = None) -> None:
         super().__init__(error)
-        self.error, self.order = error, order
+        self.error, self.order, self.op = error, order, op
 
 
 class Unwritten(NamedTuple):
