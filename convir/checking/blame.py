@@ -12,7 +12,7 @@ from convir.diagnostics.records import Blame, Diagnostic
 from convir.readers.protocol import Op, Value
 from convir.shapes.blame.rules import Clash, clashes
 from convir.shapes.blame.search import Budget, Parting, partings
-from convir.shapes.findings import RuleError, show_shape
+from convir.shapes.findings import show_shape
 from convir.shapes.layout import Shape
 from convir.shapes.ops.shaping import Transpose
 from convir.shapes.ops.terms import Term
@@ -81,12 +81,7 @@ class Blamer:
     def _failed_term(self, op: Op) -> Term | None:
         """A finding is shared between equal ops, so this one is read again for its own values."""
         outcome = self._tracer.walk.infer(op)
-        try:
-            if outcome.row and outcome.row.read and outcome.node and not outcome.row.window:
-                outcome.row.read(outcome.node)
-        except RuleError as error:
-            return cast(Term | None, error.term)
-        return None
+        return None if outcome.row and outcome.row.window else outcome.refused
 
     def _suspects(self, clash: Clash, declared: Shape, faulty: Op) -> Iterator[_Suspect]:
         axis = clash.axis

@@ -31,6 +31,10 @@ def infer(module: Module, rules: Rules) -> Inferred:
     """A producer may be known to declare by other rules than it means. If the declared shapes are
     right by those, which a table's `as_declared` gives, they are set aside."""
     ops = list(module.walk())
+    if rules.input_shapes:
+        from convir.checking.binding.check import BoundInference
+
+        return _visit(ops, BoundInference(module, rules))
     found = _visit(ops, Inference(module, rules))
     if not (found.inference.has_doubts and module.is_partly_typed):
         return found

@@ -5,7 +5,7 @@ type or the computed one. Both are carried on, and a later op is at fault only i
 So one fault is reported once.
 """
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple, cast
 
 from convir._errors import ReadError
@@ -40,6 +40,8 @@ class Rules(NamedTuple):
     """The user's own ops."""
     allow: Collection[str] = ()
     """Codes that are turned off."""
+    input_shapes: Mapping[str, Shape] | None = None
+    """By the names of the entry function's inputs."""
 
 
 class Known(NamedTuple):
@@ -80,8 +82,8 @@ class Inference:
 
     def start_afresh(self) -> None:
         """Lets go of every op and value, but for those in `known`."""
-        self.declared = _Walk(self.rules.described, self._declared_type)
-        self.computed = _Walk(self.rules.described, self._computed_type, trusts_declared=False)
+        self.declared = TypedWalk(self.rules.described, self._declared_type)
+        self.computed = TypedWalk(self.rules.described, self._computed_type, trusts_declared=False)
         self._reported: set[Hashable] = set()
 
     def known_of(self, value: Value) -> Known | None:
@@ -170,7 +172,7 @@ class Inference:
             verdict = verdict._replace(reading=verdict.reading._replace(notes=notes))
         return Step(results, None, verdict)
 
-    def _applied(self, walk: "_Walk", op: Op, row: Row) -> tuple[Outcome, list[Type]]:
+    def _applied(self, walk: "TypedWalk", op: Op, row: Row) -> tuple[Outcome, list[Type]]:
         """The outcome with the findings that count, and the results' types."""
         outcome, types = walk.visit(op, row)
         if outcome.errors and self._may_not_run(op, outcome):
@@ -187,7 +189,7 @@ class Inference:
             return False
         if (parent := op.parent) is None or (is_function(parent.name) and not parent.has_branches):
             return False
-        return is_partly_typed or not _Walk(self.rules.described).visit(op, row)[0].errors
+        return is_partly_typed or not TypedWalk(self.rules.described).visit(op, row)[0].errors
 
     def _verdict(self, op: Op, reader: WindowReader, outcome: Outcome) -> Verdict:
         """Spares a right convolution or pool a second reading, which is a third of a check."""
@@ -253,7 +255,7 @@ class Inference:
         return known.computed if known and is_told else written
 
 
-class _Walk(Walk):
+class TypedWalk(Walk):
     """It takes its types from elsewhere, checks elements too, and reads no external data."""
 
     def __init__(

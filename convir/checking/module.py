@@ -56,7 +56,7 @@ def reports(
 
 
 def _steps(module: Module, repeats: Repeats, tally: Report) -> Iterator[tuple[Op, Step, Walk]]:
-    if isinstance(module, TextModule):
+    if isinstance(module, TextModule) and not repeats.rules.input_shapes:
         inference = TextInference(module, repeats.rules)
         for index, step in repeats.steps(inference, tally):
             yield module.op(index), step, inference.declared

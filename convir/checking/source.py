@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeAlias, cast
 
-from convir._errors import ConvirError
+from convir._errors import ConvirError, Place
 from convir.checking.module import Rules, check_module
 from convir.diagnostics.records import UNREADABLE, Diagnostic, require_readable
 from convir.diagnostics.report import Report, merged
@@ -30,7 +30,12 @@ _LOG_HEADER_WITHIN = 1 << 20
 
 
 def check(
-    source: Source, *, strict: bool = False, allow: Iterable[str] = (), ops: Ops = None
+    source: Source,
+    *,
+    strict: bool = False,
+    allow: Iterable[str] = (),
+    ops: Ops = None,
+    input_shapes: Mapping[str, Sequence[int | None]] | None = None,
 ) -> Report:
     """Checks every convolution and pool.
 
@@ -38,10 +43,16 @@ def check(
     `pathlib.Path`, since a string is text), an xDSL module or an `onnx.ModelProto`.
     With `strict`, the report is not `ok` if it has a warning, an unchecked op or no op at all.
     `allow` names diagnostic codes to turn off, and `ops` TOML files that describe your own ops.
+    `input_shapes` gives sizes to inputs of the entry function, each named `input0` and so on or as
+    the program names it. A name or a shape that does not fit raises ConvirError.
 
     Faults are in the report. Only a source that cannot be read raises, with ReadError.
     """
     rules = Rules(described_by(ops), allowed_codes(allow))
+    if input_shapes is not None:
+        from convir.checking.binding.inputs import valid_shapes
+
+        rules = rules._replace(input_shapes=valid_shapes(input_shapes))
     report = check_read(open_source(source, find_syntax, "check"), rules)
     require_readable(report)
     return merged([report], strict, rules.allow)
@@ -100,6 +111,8 @@ def check_text(text: Text, rules: Rules) -> Report:
             dumps = find_dumps(text)
             if not dumps:
                 return _check_parts(text, rules, error)
+    if rules.input_shapes:
+        raise ConvirError("a pass log has no one input to give a shape", place=Place(text.name))
     from convir.checking.pass_log import check_log
 
     return check_log(text, dumps, rules)

@@ -257,6 +257,10 @@ class _Probe(NamedTuple):
     place: int
     change: int
 
+    @property
+    def has_given_sizes(self) -> bool:
+        return self.walk.has_given_sizes
+
     def shape(self, op: Op, outcome: Outcome, at: int) -> Shape:
         assert outcome.row and outcome.row.read
         try:

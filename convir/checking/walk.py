@@ -41,6 +41,8 @@ class Outcome(NamedTuple):
     findings: Sequence[Finding] = ()
     unread: UnsupportedError | None = None
     """Why the row could not say."""
+    refused: Term | None = None
+    """The term whose inputs broke its rule."""
 
     @property
     def errors(self) -> list[Finding]:
@@ -49,6 +51,8 @@ class Outcome(NamedTuple):
 
 class Walk(Overlay):
     """Where a result's declared and computed shapes differ, later ops see the trusted one."""
+
+    has_given_sizes = False
 
     def __init__(self, described: Described | None = None, trusts_declared: bool = True) -> None:
         super().__init__()
@@ -152,7 +156,8 @@ class Walk(Overlay):
         except RuleError as error:
             # The rule's own code may speak of attributes that the op's dialect does not have.
             misfit = error.finding._replace(code="operand-shape")
-            return Outcome(row, node, (), [*node.findings, misfit])
+            refused = cast("Term | None", error.term)
+            return Outcome(row, node, (), [*node.findings, misfit], refused=refused)
         except UnsupportedError as error:
             return Outcome(row, node, (), node.findings, error)
         for declared, term in zip(node.result_types, () if row.window else node.terms):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from convir.checking.many import check_files, files_under
 from convir.checking.module import Rules
-from convir.cli.options import ALLOW, OPS, rules_of
+from convir.cli.options import ALLOW, INPUT_SHAPE, OPS, rules_of
 from convir.cli.shell import FAULT, OK, UNUSABLE, Progress, wants_colour
 from convir.diagnostics.messages import message_of, messages_of
 from convir.diagnostics.records import UNREADABLE
@@ -28,6 +28,7 @@ _OPTIONS: Mapping[str, Mapping[str, Any]] = {
     },
     "--allow": ALLOW,
     "--ops": OPS,
+    "--input-shape": INPUT_SHAPE,
     "--format": {
         "choices": ("text", "table", "json", "sarif", "github"),
         "default": "text",
@@ -70,7 +71,7 @@ def plain_options(argv: list[str]) -> SimpleNamespace | None:
 
 
 def main(arguments: Namespace | SimpleNamespace) -> int:
-    rules = rules_of(arguments.ops, arguments.allow)
+    rules = rules_of(arguments.ops, arguments.allow, arguments.input_shape)
     files = files_under(arguments.paths)
     report = merged(_checked(files, rules), arguments.strict, rules.allow)
     unreadable = [found for found in report.diagnostics if found.code == UNREADABLE]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -31,10 +31,21 @@ OPS: Mapping[str, Any] = {
     "metavar": "FILE.toml",
     "help": "descriptions of your own ops (default: [tool.convir] in pyproject.toml)",
 }
+INPUT_SHAPE: Mapping[str, Any] = {
+    "action": "append",
+    "default": [],
+    "metavar": "NAME=SIZES",
+    "help": "the sizes of an input, such as input0=1x3x196x196; a ? leaves one open",
+}
 
 
-def rules_of(ops: list[str], allow: Iterable[str] = ()) -> Rules:
-    return Rules(load_described(ops) if ops else project_described(), allowed_codes(allow))
+def rules_of(ops: list[str], allow: Iterable[str] = (), shapes: Collection[str] = ()) -> Rules:
+    rules = Rules(load_described(ops) if ops else project_described(), allowed_codes(allow))
+    if not shapes:
+        return rules
+    from convir.checking.binding.inputs import parsed_shapes
+
+    return rules._replace(input_shapes=parsed_shapes(shapes))
 
 
 def protect_inputs(output: str, arguments: Namespace, *others: str) -> None:

@@ -37,7 +37,7 @@ OWN_PREFIX = "convir."
 FOLDERS: Mapping[str, tuple[str, ...]] = {
     "builtin": (
         *("builtin", "func", "util", "tensor", "memref", "bufferization"),
-        *("affine", "arith", "math", "index", "cf", "quant", "shape"),
+        *("affine", "arith", "math", "index", "cf", "quant", "scf", "shape"),
     ),
     "convir": ("convir",),
     "linalg": ("linalg",),

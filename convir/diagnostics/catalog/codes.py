@@ -166,6 +166,22 @@ CODES: Mapping[str, CatalogEntry] = {
         "Such a fault often shows where a convolution's wrong size first meets a right one.",
         one_op("convir.matmul", "", "1x144", "128x10", "1x10"),
     ),
+    "assertion": CatalogEntry(
+        "The program's own assertion fails",
+        "The condition of a `cf.assert`, a `torch.runtime.assert`, a `tf.Assert` or JAX's "
+        "`shape_assertion` must not be false where it follows from sizes and constants alone. One "
+        "that stands in a branch, or whose condition is a literal, is left alone.",
+        "The program stops there whatever its inputs hold. Exporters write these where sizes must "
+        "meet, so `convir sizes` tells which would.",
+        "func.func @main(%x: tensor<7xf32>) {\n"
+        "  %c0 = arith.constant 0 : index\n"
+        "  %c8 = arith.constant 8 : index\n"
+        "  %size = tensor.dim %x, %c0 : tensor<7xf32>\n"
+        "  %fits = arith.cmpi eq, %size, %c8 : index\n"
+        '  cf.assert %fits, "needs 8 values"\n'
+        "  return\n"
+        "}\n",
+    ),
     "empty-tensor": CatalogEntry(
         "A tensor has a size of 0",
         "TOSA allows no tensor with an axis of size 0.",

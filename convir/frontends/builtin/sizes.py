@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from functools import reduce
 
 from convir._errors import UnsupportedError
+from convir.frontends.common.layers import is_float
 from convir.frontends.common.node import Node, ranked
 from convir.frontends.common.sizes import assertion, size_in, stacked
 from convir.readers.affine import Expression, affine_expressions
+from convir.readers.overlay import source_value
+from convir.shapes.findings import RuleError
 from convir.shapes.ops.arithmetic import Elementwise, Reduce
 from convir.shapes.ops.selection import Gather
 from convir.shapes.ops.shaping import Reshape
@@ -24,6 +27,13 @@ def unsigned(function: str, node: Node, element: str | None = None) -> Term:
     is_plain = all(number is not None and number >= 0 for own in found for number in own)
     rule = Elementwise(function if is_plain else "", broadcasts=False)
     return first.then(rule, *others, element=element)
+
+
+def require_divisor(node: Node) -> None:
+    divisor = source_value(node.operands[1])
+    is_size = divisor.constant is None and not is_float(node.input(1).element)
+    if is_size and 0 in (node.known.numbers_of(divisor) or ()):
+        raise RuleError("operand-shape", "divides by a size of 0")
 
 
 def widened(node: Node) -> Term:

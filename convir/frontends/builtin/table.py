@@ -6,9 +6,11 @@ from functools import partial
 from convir._errors import UnsupportedError
 from convir.frontends.builtin import sizes, tensors
 from convir.frontends.common.node import Node
-from convir.frontends.common.table import Read, Row, elementwise, shape_only
+from convir.frontends.common.table import Read, Row, elementwise, holder, shape_only
 from convir.shapes.ops.arithmetic import Elementwise
 from convir.shapes.ops.terms import Term
+
+_DIVISIONS = ("div", "floor_div", "ceil_div", "remainder")
 
 
 def rounds_to_even(node: Node) -> bool:
@@ -20,6 +22,8 @@ def _applied(function: str, node: Node, element: str | None = None) -> Term:
     first, *others = node.inputs()
     if not rounds_to_even(node) or "i1" in (first.element, node.result_type().element):
         function = ""
+    elif function in _DIVISIONS and node.known.has_given_sizes:
+        sizes.require_divisor(node)
     return first.then(Elementwise(function, broadcasts=False), *others, element=element)
 
 
@@ -167,7 +171,10 @@ _DIALECTS: Mapping[str, Mapping[str, Row]] = {
     "math": _MATH,
     "memref": _MEMREF,
     "quant": shape_only("dcast qcast scast", broadcasts=False),
+    "scf": {"if": holder("chosen"), "yield": Row(role="yield")},
     "shape": {
+        "assuming": holder("runs"),
+        "assuming_yield": Row(role="yield"),
         "add": _INDEX["add"],
         "mul": _INDEX["mul"],
         "div": _INDEX["floordivs"],

@@ -1,6 +1,7 @@
 """The terms of the ops that make, measure and rearrange tensors and memrefs."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import count
 
 from convir._errors import UnsupportedError
@@ -9,6 +10,7 @@ from convir.frontends.common.node import Node, ranked
 from convir.frontends.common.sizes import size_in
 from convir.readers.attributes import integers
 from convir.readers.overlay import source_op
+from convir.shapes.arithmetic import dilated
 from convir.shapes.findings import RuleError
 from convir.shapes.layout import Shape, Size, agree
 from convir.shapes.ops.arithmetic import Destination, Elementwise
@@ -126,15 +128,16 @@ def slice_of(node: Node, whole: int) -> Slice:
     lists = {n: _mixed(node, f"static_{n}", places) for n in ("offsets", "sizes", "strides")}
     for name, numbers in lists.items():
         require_length(f"static_{name}", numbers, node.rank(whole))
-    return Slice(tuple(map(_cut, *lists.values())), clamps=False)
+    cuts = map(partial(_cut, least=0 if node.known.has_given_sizes else 1), *lists.values())
+    return Slice(tuple(cuts), clamps=False)
 
 
-def _cut(start: Size, size: Size, step: Size) -> range | None:
+def _cut(start: Size, size: Size, step: Size, least: int) -> range | None:
     if start is None or size is None or step is None:
         return None
-    if size < 1 or step < 1:
+    if size < least or step < 1:
         raise UnsupportedError("its slice is empty or reversed")
-    return cut(start, start + (size - 1) * step + 1, step)
+    return cut(start, start + dilated(size, step), step)
 
 
 def _sliced(node: Node, whole: int, written: Sequence[Size]) -> Term:

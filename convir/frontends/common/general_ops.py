@@ -4,7 +4,7 @@ A dialect lists its own in `GENERAL_OPS`, in its module `windows`.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -36,11 +36,13 @@ class GeneralOp(NamedTuple):
     """Tells from the op's text, far more cheaply, whether it might be one."""
 
 
-def custom_call(attribute: str) -> GeneralOp:
+def custom_call(attribute: str, known: Mapping[str, WindowReader] = {}) -> GeneralOp:
     """For an op that names what it computes in this attribute."""
 
     def find_window(op: Op) -> WindowReader | None:
         target = op.attributes.get(attribute)
+        if isinstance(target, str) and target in known:
+            return known[target]
         kind = kind_by_name(target) if isinstance(target, str) else None
         return kind and unchecked(kind, f"it calls '{target}', which convir does not know")
 

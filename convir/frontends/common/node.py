@@ -24,6 +24,11 @@ Where: TypeAlias = str | int
 class Values(Protocol):
     """What the walk knows of the values before an op."""
 
+    @property
+    def has_given_sizes(self) -> bool:
+        """The user has bound the inputs' sizes, to ask whether a runtime would take them."""
+        ...
+
     def term_of(self, value: Value, type_: Type) -> Term: ...
 
     def numbers_of(self, value: Value) -> Numbers | None: ...

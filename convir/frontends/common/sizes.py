@@ -6,7 +6,7 @@ from convir._errors import UnsupportedError
 from convir.frontends.common.node import Node, ranked
 from convir.readers.overlay import source_value
 from convir.readers.protocol import is_function
-from convir.shapes.findings import Finding
+from convir.shapes.findings import Finding, RuleError, show_shape
 from convir.shapes.layout import Shape, Size
 from convir.shapes.ops.axes import require_at_least
 from convir.shapes.ops.selection import Concat
@@ -62,13 +62,23 @@ def in_blocks(term: Term, blocks: Sequence[int], first: int) -> Term:
     return term
 
 
+def require_reflectable(shape: Shape, low: Shape, high: Shape, repeats_edge: bool = False) -> None:
+    """NumPy mirrors again and again, but the frameworks only once."""
+    for axis, (size, *amounts) in enumerate(zip(shape, low, high)):
+        if size and (amount := max(own or 0 for own in amounts)) >= size + repeats_edge:
+            message = f"cannot mirror {amount} cells of axis {axis} of {show_shape(shape)}"
+            raise RuleError("operand-shape", message)
+
+
 def assertion(node: Node, reason: object) -> list[Term]:
     """The program's own. One in a branch may never run, and a literal `false` is meant to stop."""
     parent = node.parent
     runs = parent is not None and is_function(parent.name) and not parent.has_branches
     if runs and node.has(0) and source_value(node.operands[0]).constant is None:
         holds = node.known.numbers_of(node.operands[0])
-        if holds is not None and list(holds) == [0]:
+        if holds is None or None in holds:
+            node.variable = node.operands[0]
+        elif list(holds) == [0]:
             said = (f"it says {reason[:_LONGEST_REASON]!a}",) if isinstance(reason, str) else ()
-            node.findings.append(Finding("operand-shape", "fails for these sizes", said))
+            node.findings.append(Finding("assertion", "fails for these sizes", said))
     return []

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
+from convir._errors import UnsupportedError
 from convir.frontends.common.node import Node
 from convir.frontends.common.reading import WindowReader
 from convir.shapes.findings import Finding
@@ -31,6 +32,8 @@ class Row(NamedTuple):
     """For a convolution or pool. Without `read`, each result has the shape that this gives."""
     role: Literal["call", "return", "yield"] | None = None
     """For an op that only passes values on. A `yield` hands them to the op around it."""
+    body: Literal["runs", "chosen"] | None = None
+    """Its one region runs once, or its first operand is the condition for the first of two."""
     refines: bool = False
     """Of a call or a return: its types need only agree with the signature's, and may know more."""
 
@@ -91,6 +94,15 @@ def like_input(node: Node) -> Term:
 def no_tensor(node: Node) -> list[Term]:
     """For an op that gives none, such as one that frees its operand."""
     return []
+
+
+def holder(body: Literal["runs", "chosen"]) -> Row:
+    """For an op whose results are what its body yields."""
+
+    def read(node: Node) -> Term:
+        raise UnsupportedError("only its body tells its results")
+
+    return Row(read, values=None, body=body)
 
 
 def window_rows(

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from convir._errors import UnsupportedError
 from convir.frontends.common.node import Node, Where, known
-from convir.frontends.common.sizes import filled
+from convir.frontends.common.sizes import filled, require_reflectable
 from convir.frontends.onnx.opsets import before, moved, since
 from convir.readers.attributes import dense, is_external
 from convir.shapes.arithmetic import ceil_div
@@ -181,6 +181,9 @@ def pad(node: Node) -> Term:
         crops = [tuple(n and min(n, 0) for n in side) for side in (low, high)]
         data = data.then(Pad(crops[0], crops[1]))
     low, high = (tuple(n and max(n, 0) for n in side) for side in (low, high))
+    if mode == "reflect" and node.known.has_given_sizes:
+        # The specification allows more than ONNX Runtime does.
+        require_reflectable(data.shape or (), low, high)
     return data.then(Pad(low, high, mode))
 
 

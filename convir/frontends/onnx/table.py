@@ -183,7 +183,7 @@ _STANDARD: Mapping[str, Row] = {
     "Range": Row(shaping.range_, (3,), "constants.range_", folds=True),
     "Shape": Row(shaping.shape, (1,)),
     "Size": Row(shaping.size, (1,)),
-    "If": Row(_if, (1,), "constants.branch"),
+    "If": Row(_if, (1,), "constants.branch", body="chosen"),
     "Concat": Row(shaping.concat),
     "DepthToSpace": Row(shaping.depth_to_space, (1,)),
     "Expand": Row(shaping.expand, (2,)),

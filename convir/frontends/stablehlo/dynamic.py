@@ -4,9 +4,8 @@ from convir._errors import UnsupportedError
 from convir.frontends.common.node import Node, ranked
 from convir.frontends.common.sizes import assertion, filled
 from convir.readers.attributes import named_integers
-from convir.shapes.arithmetic import dilated, window_count
 from convir.shapes.findings import RuleError, show_shape
-from convir.shapes.layout import Shape, Size
+from convir.shapes.layout import Shape
 from convir.shapes.ops.axes import require_length
 from convir.shapes.ops.selection import Pad, Slice, cut
 from convir.shapes.ops.shaping import Broadcast, Reshape
@@ -77,12 +76,10 @@ def gather(node: Node) -> Term:
 
 
 def custom_call(node: Node) -> list[Term]:
-    """Those that JAX writes for symbolic shapes."""
+    """The one that JAX writes for symbolic shapes."""
     target = node.attributes.get("call_target_name")
     if target == "shape_assertion":
         return assertion(node, _filled_in(node))
-    if target == "stablehlo.dynamic_reduce_window":
-        return _reduce_window(node)
     raise UnsupportedError("convir has no rule for its target")
 
 
@@ -94,25 +91,6 @@ def _filled_in(node: Node) -> str | None:
         number, *_ = node.known.numbers_of(value) or [None]
         message = message.replace(f"{{{at}}}", "?" if number is None else str(number))
     return message.partition("Using the following")[0].strip()
-
-
-def _reduce_window(node: Node) -> list[Term]:
-    count = len(node.results)
-    node.require_operands((2 * count + 5,))
-    *lists, padding = (node.sizes(2 * count + at) for at in range(5))
-    axes = zip(node.shape(), *lists, padding[::2], padding[1::2])
-    return [Term(tuple(_window_count(node, *axis) for axis in axes))] * count
-
-
-def _window_count(node: Node, *numbers: Size) -> Size:
-    if None in numbers:
-        return None
-    size, kernel, stride, input_dilation, dilation, low, high = (n or 0 for n in numbers)
-    if stride < 1:
-        raise UnsupportedError("it needs positive strides")
-    padded = dilated(size, input_dilation) + low + high
-    node.divisions.append((padded, stride))
-    return max(window_count(padded, dilated(kernel, dilation), stride), 0)
 
 
 def _part(whole: Term, sizes: Shape) -> Term:

@@ -27,6 +27,7 @@ from convir.frontends.common.reading import (
 from convir.frontends.stablehlo.body import check_body
 from convir.frontends.stablehlo.dimensions import read_layouts
 from convir.readers.attributes import constant_integers, dense, integers
+from convir.readers.overlay import Overlay
 from convir.readers.protocol import Op, Opaque
 from convir.shapes.conv import Conv, Window
 from convir.shapes.findings import Finding, counted, show_shape
@@ -111,10 +112,12 @@ def _read_reduce_window(op: Op) -> Reading:
         return Reading(None, (Finding("operand-count", message),))
     if wrong := wrong_result_count(op, count):
         return wrong
-    findings: list[Finding] = []
+    return _read_reduction(op, count, list(check_body(op, count)))
+
+
+def _read_reduction(op: Op, count: int, findings: list[Finding]) -> Reading:
     input_ = _common_shape("inputs", [type_.shape for type_ in op.operand_types[:count]], findings)
     result = _common_shape("results", [type_.shape for type_ in op.result_types], findings)
-    findings += check_body(op, count)
     for type_ in () if _is_mhlo(op) else (*op.operand_types, *op.result_types):
         if type_.quantization and (axis := type_.quantization.axis) is not None:
             message = f"quantises a tensor along axis {axis}, but needs one scale"
@@ -148,6 +151,20 @@ def _read_reduce_window(op: Op) -> Reading:
 
 def _is_mhlo(op: Op) -> bool:
     return op.name.startswith("mhlo.")
+
+
+def _read_dynamic_reduce_window(op: Op) -> Reading:
+    """JAX's call for symbolic shapes. Its last operands are `reduce_window`'s attributes."""
+    names, first = (*_REDUCTION_QUANTITIES, "padding"), 2 * len(op.results)
+    lists = [constant_integers(op, at) for at in range(first, len(op.operands))]
+    if not first or len(lists) != len(names) or None in lists:
+        return Reading(None, unchecked="its window is not constant")
+    overlay = Overlay()
+    overlay.attributes = {(op, name): list(own or ()) for name, own in zip(names, lists)}
+    padding = lists[-1] or ()
+    overlay.attributes[op, "padding"] = [list(pair) for pair in zip(padding[::2], padding[1::2])]
+    reading = _read_reduction(overlay.on(op), len(op.results), [])
+    return reading._replace(fields=())
 
 
 def _read_window(op: Op, conv: Conv, fields: tuple[Field, ...], findings: list[Finding]) -> Conv:
@@ -271,5 +288,9 @@ WINDOWS = {
 }
 
 GENERAL_OPS = dict.fromkeys(
-    ("stablehlo.custom_call", "mhlo.custom_call"), custom_call("call_target_name")
+    ("stablehlo.custom_call", "mhlo.custom_call"),
+    custom_call(
+        "call_target_name",
+        {"stablehlo.dynamic_reduce_window": WindowReader("pool", _read_dynamic_reduce_window)},
+    ),
 )

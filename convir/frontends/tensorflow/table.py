@@ -16,11 +16,13 @@ from convir.frontends.common.layers import (
     swapped,
 )
 from convir.frontends.common.node import Node
+from convir.frontends.common.sizes import require_reflectable
 from convir.frontends.common.table import (
     IDENTITY,
     Read,
     Row,
     elementwise,
+    holder,
     like_input,
     no_tensor,
     of_one_element,
@@ -203,6 +205,12 @@ def _pad(node: Node) -> Term:
     return node.input().then(Pad(amounts[::2], amounts[1::2], value=zero))
 
 
+def _mirror_pad(node: Node) -> Term:
+    amounts, is_reflected = node.sizes(1), node.word("mode", default="") == "REFLECT"
+    require_reflectable(node.input().shape or (), amounts[::2], amounts[1::2], not is_reflected)
+    return _pad(node)
+
+
 def _concat(node: Node, axis: int | str, start: int = 0, stop: int | None = None) -> Term:
     first, *others = node.inputs(start, stop) or [node.input(1)]
     return first.then(Concat(node.integer(axis)), *others)
@@ -327,7 +335,7 @@ _IN_BOTH: Mapping[tuple[str, str], Row] = {
     ("Squeeze", "squeeze"): Row(_squeeze, (1,)),
     ("Tanh", "tanh"): _elementwise("tanh"),
     ("Transpose", "transpose"): Row(_transpose, (2,)),
-    ("MirrorPad", "mirror_pad"): Row(_pad, values=None),
+    ("MirrorPad", "mirror_pad"): Row(_mirror_pad, values=None),
     ("PadV2", "padv2"): Row(_pad, values=None),
     ("Select", "select"): Row(_select, values=None),
     ("All", "reduce_all"): Row(partial(_reduce, "all"), (2,), None),
@@ -452,6 +460,7 @@ OPS: Mapping[str, Row] = {
     **{f"tfl.{name}": row for (_, name), row in _IN_BOTH.items()},
     **{f"tf.{name}": row for name, row in _TF.items()},
     **{f"tfl.{name}": row for name, row in _TFL.items()},
+    **dict.fromkeys(("tf_executor.graph", "tf_executor.island"), holder("runs")),
     **dict.fromkeys(("tf_executor.yield", "tf_executor.fetch"), Row(role="yield")),
     **window_rows(WINDOWS, _window_values),
 }

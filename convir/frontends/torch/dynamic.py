@@ -16,7 +16,7 @@ from convir.frontends.common.sizes import (
     stacked,
     unflattened,
 )
-from convir.frontends.common.table import Read, Row, elementwise, no_tensor
+from convir.frontends.common.table import Read, Row, elementwise, holder, no_tensor
 from convir.frontends.torch import pieces
 from convir.frontends.torch.promotion import named_element, result_element
 from convir.frontends.torch.windows import list_maker
@@ -299,6 +299,8 @@ ROWS: Mapping[str, Row] = {
     **{f"torch.aten.{name}": row for name, row in _ATEN.items()},
     **{f"torch.prim.{name}.int": elementwise(name, 2, values=None) for name in ("max", "min")},
     **_rows("torch.prim.NumToTensor.Scalar", _as_tensor, folds=True),
+    "torch.prim.If": holder("chosen"),
+    **dict.fromkeys(("torch.prim.If.yield", "torch.operator_terminator"), Row(role="yield")),
     **_rows("torch.prims.collapse", _collapse),
     **_rows("torch.prims.split_dim", _split_axis),
     **_rows("torch.prims.squeeze", _squeeze, folds=True),

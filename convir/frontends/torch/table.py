@@ -17,6 +17,7 @@ from convir.frontends.common.layers import (
     swapped,
 )
 from convir.frontends.common.node import Node, not_constant
+from convir.frontends.common.sizes import require_reflectable
 from convir.frontends.common.table import IDENTITY, Read, Row, elementwise, like_input, window_rows
 from convir.frontends.torch import dynamic, followed
 from convir.frontends.torch.promotion import named_element, promoted, result_element
@@ -248,6 +249,8 @@ def _pad(node: Node, has_value: bool = False) -> Term:
         message = f"has {len(amounts)} amounts of padding, but needs a pair for up to {rank} axes"
         raise RuleError("attribute-length", message)
     amounts += (0,) * (2 * rank - len(amounts))
+    if "reflection" in node.name or (node.has(2) and node.operands[2].constant == "reflect"):
+        require_reflectable(node.shape(), amounts[-2::-2], amounts[::-2])
     value = _held(node.number(2), node.input().element) if has_value else 0
     return node.input().then(Pad(amounts[-2::-2], amounts[::-2], value=value))
 

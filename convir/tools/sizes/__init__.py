@@ -1,0 +1,1 @@
+"""`convir sizes`: which sizes of its inputs a program takes, and why."""
