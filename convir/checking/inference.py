@@ -126,10 +126,13 @@ class Inference:
         if not is_sure:
             step = step._replace(results=tuple(k._replace(is_sure=False) for k in step.results))
         self.remember(op, step.results)
+        # A custom syntax may write one type for several operands.
+        told = [type_ for type_, k in zip(op.operand_types, sources) if _is_carried(type_, k)]
         for value, written, known in misused:
             step = step._replace(is_particular=True)
             is_echo = known.is_doubted and not differ(written, known.computed, exactly=False)
-            if not is_echo and self._is_new(value):
+            if not is_echo and written not in told and self._is_new(value):
+                told.append(written)
                 step = self._with(step, signatures.wrong_use(value, written, known.written))
         if row is not None and row.role in ("call", "return"):
             expected = signatures.expectations(op, row, self.module)
@@ -311,6 +314,11 @@ class TypedWalk(Walk):
 def _has_plain_elements(declared: Type, term: Term) -> bool:
     """A dialect's own, such as a reference or a block-wise quantised one, may stand for another."""
     return not declared.quantization and "!" not in f"{declared.element}{term.element}"
+
+
+def _is_carried(written: Type, known: Known | None) -> bool:
+    """It is the wrong type that an earlier op declares."""
+    return known is not None and written == known.written and differ(written, known.computed, False)
 
 
 def as_written(type_: Type) -> Known:

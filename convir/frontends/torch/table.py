@@ -117,6 +117,8 @@ def _copy(node: Node) -> Term:
 def _prelu(node: Node) -> Term:
     """PyTorch has a slope for each channel, but torch-mlir broadcasts the slopes."""
     data, slopes = node.input(), node.input(1)
+    if data.shape == ():
+        return like_input(node)
     channels, count = (data.shape or ())[1:2], slopes.shape or ()
     fits = channels and (channels == count or None in (*channels, *count))
     return data.then(Elementwise(), on_axis(slopes, 1, data) if fits else slopes)

@@ -65,6 +65,8 @@ def right_calls(torch, seed, count):
         # PyTorch checks the operands of these too little, and may crash.
         if op is None or row.window or re.search("(batch|group|instance)_norm|quantize|interpolate|Device", name):
             continue
+        if any(str(result.type) != "Tensor" for result in op._schema.returns):
+            continue
         generator = random.Random(f"{seed} {name}")
         for _ in range(count):
             element = generator.choice(["f32", generator.choice(list(DTYPES))])
