@@ -135,9 +135,22 @@ class Inference:
                 told.append(written)
                 step = self._with(step, signatures.wrong_use(value, written, known.written))
         if row is not None and row.role in ("call", "return"):
-            expected = signatures.expectations(op, row, self.module)
+            expected = list(signatures.expectations(op, row, self.module))
             step = self._unmet(step, expected, exactly=not row.refines)
+            if step.findings and op.results:
+                step = self._as_returned(op, step, expected)
         return step
+
+    def _as_returned(self, op: Op, step: Step, expected: Iterable[Expectation | Finding]) -> Step:
+        """A faulty call computes what its callee returns."""
+        types = {one.value: one.expected for one in expected if isinstance(one, Expectation)}
+        results = tuple(
+            known._replace(computed=types[value], is_doubted=True) if value in types else known
+            for value, known in zip(op.results, step.results)
+        )
+        self.remember(op, results)
+        self.has_doubts = True
+        return step._replace(results=results)
 
     def _row(self, op: Op, reader: WindowReader | None) -> Row | None:
         row = row_of(op, self.rules.described)
@@ -159,6 +172,8 @@ class Inference:
                 walk, outcome = self.computed, other
             elif not errors and other.errors[0].code not in _OF_DECLARATIONS:
                 computed = declared
+            elif not other.terms and len(op.operands) == 1:  # Its declared shape may be the fault.
+                computed = [type_._replace(shape=None) for type_ in computed]
         results = tuple(
             Known(written, own, found, own != found or (is_doubted and may_hold_sizes(own)))
             for written, own, found in zip(op.result_types, declared, computed)
@@ -318,7 +333,7 @@ def _has_plain_elements(declared: Type, term: Term) -> bool:
 
 def _is_carried(written: Type, known: Known | None) -> bool:
     """It is the wrong type that an earlier op declares."""
-    return known is not None and written == known.written and differ(written, known.computed, False)
+    return bool(known and written == known.written and differ(known.declared, known.computed))
 
 
 def as_written(type_: Type) -> Known:
