@@ -93,7 +93,16 @@ def _read_onnx(file: File) -> Module:
     return read_onnx(memoryview(file.data), file.name, Path(file.name).parent)
 
 
-_BINARY_FORMATS: Mapping[str, Callable[[File], Module]] = {".onnx": _read_onnx}
+def _read_tflite(file: File) -> Module:
+    from convir.readers.tflite.file import read_tflite
+
+    return read_tflite(memoryview(file.data), file.name)
+
+
+_BINARY_FORMATS: Mapping[str, Callable[[File], Module]] = {
+    ".onnx": _read_onnx,
+    ".tflite": _read_tflite,
+}
 """By the end of a file's name. Any other file is text."""
 
 SUFFIXES = (".mlir", *_BINARY_FORMATS)

@@ -3,12 +3,15 @@
 from collections.abc import Mapping
 
 from convir.frontends.onnx.operands import SIGNATURES
-from convir.readers.protocol import Attribute, Op
+from convir.readers.protocol import Attribute, Op, Value
 
-CONSTANT = "onnx.Constant"
-"""It holds its data in `value`."""
 NO_VALUE = '"onnx.NoValue"() {value} : () -> none'
 """Gives what stands for an operand that is left out."""
+
+
+def constant(value: Value) -> tuple[str, Mapping[str, Attribute]]:
+    """The op that gives it, with its attributes."""
+    return "onnx.Constant", {"value": value.constant or 0}
 
 
 def operand_count(op: Op) -> int:

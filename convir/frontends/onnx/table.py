@@ -19,8 +19,8 @@ from convir.frontends.onnx import arithmetic, lookups, shaping
 from convir.frontends.onnx.opsets import metadata
 from convir.frontends.onnx.windows import WINDOWS
 from convir.readers.attributes import dense
+from convir.readers.graph import GraphOp
 from convir.readers.onnx import PRODUCER
-from convir.readers.onnx.graph import GraphOp
 from convir.readers.overlay import source_op, source_value
 from convir.readers.protocol import Attribute, Op
 from convir.shapes.ops.terms import Term

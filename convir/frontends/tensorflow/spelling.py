@@ -13,7 +13,7 @@ def _layouts(op: Op, own: Conv, target: Conv) -> dict[str, Setting]:
 
 
 def _notation(op: Op, name: str) -> Notation:
-    return Notation("list")
+    return Notation("list", "i32" if op.name.startswith("tfl.") else "i64")
 
 
 SPELLING = Spelling(

@@ -13,12 +13,11 @@ import onnx
 from onnx import AttributeProto, numpy_helper
 
 from convir._errors import Place, ReadError
+from convir.readers.graph import ABSENT, Edge, GraphOp, Model
 from convir.readers.onnx import OPSET, PRODUCER
-from convir.readers.onnx.graph import Edge, GraphOp, Model
 from convir.readers.onnx.tensors import UNKNOWN, Tensor, read_type, text
 from convir.readers.protocol import Attribute, Opaque, Type
 
-_ABSENT = Type("none", text="none")
 # ONNX Runtime's ops go by their plain names, as in torch-mlir.
 _PLAIN_DOMAINS = ("", "com.microsoft")
 _DEEPEST = 100
@@ -128,10 +127,7 @@ class Decoder:
         node = GraphOp(name, label, owner)
         node.domain, node.op_type = domain, op_type
         self._connect(node, proto.input, scope)
-        node.results = results
-        node.result_types = [edge.type for edge in results]
-        for edge in results:
-            edge.producer = node
+        node.give(results)
         # As in MLIR, an If's body has the branch for true first.
         for attribute in sorted(_bound(proto.attribute, scope), key=_is_else_branch):
             key = text(attribute.name)
@@ -176,14 +172,11 @@ class Decoder:
                 owner.body.append(self._node(copy, label, [result], owner, scope))
 
     def _connect(self, node: GraphOp, names: Iterable[str], scope: _Scope) -> None:
-        node.operands = [self._edge(name, scope) for name in names]
-        node.operand_types = [edge.type for edge in node.operands]
-        for edge in node.operands:
-            edge.users.append(node)
+        node.use([self._edge(name, scope) for name in names])
 
     def _edge(self, name: str, scope: _Scope) -> Edge:
         if not name:
-            return Edge("", _ABSENT)
+            return Edge("", ABSENT)
         try:
             return scope.edges[text(name)]
         except KeyError:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from convir._errors import Place, ReadError
 from convir.readers.files import load_bytes
-from convir.readers.onnx.graph import Model
+from convir.readers.graph import Model
 from convir.readers.onnx.wire import without_weights
 
 if TYPE_CHECKING:

@@ -15,11 +15,11 @@ from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
 from convir._errors import Place, ReadError
+from convir.readers.graph import tensor_type
 from convir.readers.onnx import ELEMENTS
+from convir.readers.packing import unpacked
 from convir.readers.protocol import Type
 from convir.shapes.arithmetic import ceil_div
-from convir.shapes.findings import show_size
-from convir.shapes.layout import Shape
 
 DATA_TYPES = {element: number for number, element in ELEMENTS.items()}
 
@@ -30,11 +30,6 @@ _BITS = {"bf16": 16, "i4": 4, "ui4": 4, "i2": 2, "ui2": 2}
 def text(string: str | bytes) -> str:
     """Protobuf gives bytes for a string that is not UTF-8."""
     return string if isinstance(string, str) else string.decode(errors="backslashreplace")
-
-
-def tensor_type(shape: Shape | None, element: str | None) -> Type:
-    sizes = "*x" if shape is None else "".join(f"{show_size(size)}x" for size in shape)
-    return Type("tensor", shape, element, text=f"tensor<{sizes}{element or '?'}>")
 
 
 UNKNOWN = tensor_type(None, None)
@@ -163,7 +158,4 @@ def _decoded(proto: onnx.TensorProto, element: str, data: bytes | memoryview) ->
         return units.reshape(shape)
     if len(units) != ceil_div(prod(shape) * bits, 8):
         raise ValueError("it has too few or too many bytes")
-    # The first value has the lowest bits. Each goes to the top of a byte, where the sign is.
-    raised = units[:, None] << np.arange(8 - bits, -1, -bits, dtype=np.uint8)
-    values = raised.view(np.uint8 if element.startswith("u") else np.int8) >> 8 - bits
-    return values.ravel()[: prod(shape)].reshape(shape)
+    return unpacked(units, bits, not element.startswith("u"))[: prod(shape)].reshape(shape)

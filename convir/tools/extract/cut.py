@@ -20,7 +20,7 @@ class Cut(NamedTuple):
     """Each after those that it uses. The last is the op itself."""
     arguments: dict[Value, Type]
     initialisers: list[Value]
-    """The constants that no op produces, in an ONNX model."""
+    """The constants that no op produces, in a model file."""
 
 
 def cut_out(op: Op, reading: Reading) -> Cut:

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 
 from convir.frontends.registry import spelling_of
 from convir.readers.attributes import dense
-from convir.readers.protocol import Attribute, Op
+from convir.readers.protocol import Attribute, Op, Type
 
 
 def function_text(
@@ -48,6 +48,8 @@ def _attribute_text(attribute: Attribute, integer_suffix: str = "") -> str | Non
         return f"0x{struct.pack('>f', attribute).hex().upper()} : f32"
     if isinstance(attribute, str):
         return string_text(attribute)
+    if isinstance(attribute, Type):
+        return attribute.text
     if isinstance(attribute, list):
         return f"[{', '.join(_attribute_text(item) or 'unit' for item in attribute)}]"
     if (data := dense(attribute)) and (raw := data.raw()) is not None:

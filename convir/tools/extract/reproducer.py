@@ -19,7 +19,7 @@ from convir.readers.protocol import Module, Op
 from convir.readers.source import open_source, read_program
 from convir.readers.text import Text
 from convir.shapes.findings import counted
-from convir.tools.extract import from_onnx, from_text
+from convir.tools.extract import from_graph, from_text
 from convir.tools.extract.cut import cut_out
 
 OP_FILE, ARRAYS_FILE = "op.mlir", "io.npz"
@@ -42,7 +42,7 @@ def extract(path: FilePath, number: int, rules: Rules) -> Reproducer:
 
 
 def reproducer_of(op: Op, reader: WindowReader, file: str, rules: Rules) -> Reproducer:
-    writer = from_text if isinstance(op, TextOp) else from_onnx
+    writer = from_text if isinstance(op, TextOp) else from_graph
     text = writer.text_of(cut_out(op, reader.read(op)))
     return Reproducer(text, report_op(op, reader, file, rules))
 

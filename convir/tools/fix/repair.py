@@ -35,7 +35,8 @@ def load(path: FilePath, rules: Rules) -> tuple[Text, Report]:
     """The text to fix, and its faults. Raises a ConvirError for any other kind of input."""
     text = None if is_onnx_path(path) else open_source(load_file(path), find_syntax)
     if not isinstance(text, Text):
-        reason = "only MLIR text can be fixed, and this is an ONNX model"
+        kind = "an ONNX" if text is None else "a TensorFlow Lite"
+        reason = f"only MLIR text can be fixed, and this is {kind} model"
         raise UnsupportedError(reason, place=Place(str(path)))
     report = check_text(text, rules)
     if report.dumps:

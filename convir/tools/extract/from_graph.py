@@ -1,12 +1,12 @@
-"""Writes a cut of an ONNX model in onnx-mlir's dialect, in generic syntax."""
+"""Writes a cut of a model file in its MLIR dialect, in generic syntax."""
 
 from __future__ import annotations
 
 from types import ModuleType
 
 from convir.frontends.registry import module_for
+from convir.readers.graph import tensor_type
 from convir.readers.protocol import Op, Type, Value
-from convir.shapes.findings import show_size
 from convir.tools.extract.cut import Cut
 from convir.tools.extract.function import dictionary_text, function_text, string_text
 
@@ -45,8 +45,8 @@ def _printing(op: Op) -> ModuleType:
 def _constant(value: Value, op: Op, names: dict[Value, str], types: dict[Value, str]) -> str:
     names[value] = f"%{len(names)}"
     types[value] = _type_text(value.type or Type("tensor"), op)
-    attributes = dictionary_text(op, {"value": value.constant or 0})
-    return f'{names[value]} = "{_printing(op).CONSTANT}"(){attributes} : () -> {types[value]}'
+    name, attributes = _printing(op).constant(value)
+    return f'{names[value]} = "{name}"(){dictionary_text(op, attributes)} : () -> {types[value]}'
 
 
 def _node(node: Op, names: dict[Value, str], types: dict[Value, str]) -> str:
@@ -71,5 +71,4 @@ def _type_text(type_: Type, op: Op) -> str:
     """MLIR has no unknown element, so the op's other tensors stand in for one."""
     others = (*op.result_types, *op.operand_types)
     element = type_.element or next((other.element for other in others if other.element), "f32")
-    sizes = "*x" if type_.shape is None else "".join(f"{show_size(n)}x" for n in type_.shape)
-    return f"tensor<{sizes}{element}>"
+    return tensor_type(type_.shape, element, type_.quantization).text

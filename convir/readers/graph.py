@@ -1,16 +1,35 @@
-"""The values and ops of an ONNX model, in the form of the readers' protocol."""
+"""The values and ops of a model file, in the form of the readers' protocol."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from typing import Protocol
 
-from convir.readers.protocol import Attribute, Position, Type
+from convir.readers.protocol import Attribute, Position, Quantization, Type
+from convir.shapes.findings import show_size
+from convir.shapes.layout import Shape
 
-if TYPE_CHECKING:
-    from convir.readers.onnx.tensors import Tensor
+ABSENT = Type("none", text="none")
 
 _EXCERPT_LENGTH = 100
+
+
+class _Weight(Protocol):
+    def hold(self) -> None: ...
+
+
+def tensor_type(
+    shape: Shape | None, element: str | None, quantization: Quantization | None = None
+) -> Type:
+    sizes = "*x" if shape is None else "".join(f"{show_size(size)}x" for size in shape)
+    text = _quantized(element or "?", quantization) if quantization else element or "?"
+    return Type("tensor", shape, element, quantization, f"tensor<{sizes}{text}>")
+
+
+def _quantized(storage: str, how: Quantization) -> str:
+    pairs = ",".join(f"{scale:.16e}:{point}" for scale, point in zip(how.scales, how.zero_points))
+    parameters = f", {pairs}" if how.axis is None else f":{how.axis}, {{{pairs}}}"
+    return f"!quant.uniform<{storage.replace('ui', 'u')}:{how.expressed}{parameters}>"
 
 
 class Edge:
@@ -48,6 +67,16 @@ class GraphOp:
         self.domain = ""
         self.op_type = ""
 
+    def use(self, operands: list[Edge]) -> None:
+        self.operands, self.operand_types = operands, [edge.type for edge in operands]
+        for edge in operands:
+            edge.users.append(self)
+
+    def give(self, results: list[Edge]) -> None:
+        self.results, self.result_types = results, [edge.type for edge in results]
+        for edge in results:
+            edge.producer = self
+
     @property
     def position(self) -> Position:
         results, operands = (
@@ -61,10 +90,13 @@ class GraphOp:
 class Model:
     is_partly_typed = True
 
-    def __init__(self, file: str, functions: list[GraphOp], tensors: list[Tensor]) -> None:
+    def __init__(
+        self, file: str, functions: list[GraphOp], held: Sequence[_Weight] = ()
+    ) -> None:
+        """`held` are the weights whose data may lie in what can change."""
         self.file = file
         self.functions = functions
-        self._tensors = tensors
+        self._tensors = held
 
     def hold_weights(self) -> None:
         for tensor in self._tensors:

@@ -1,0 +1,1 @@
+"""Decodes `.tflite` files into the ops of the `tfl` dialect."""
