@@ -102,7 +102,8 @@ def _reduction(function: str, values: str | None = PLAIN, version: int = 18) -> 
     return Row(partial(arithmetic.reduction, function, version), (1, 2), values)
 
 
-_SAME_NAME = "Abs Ceil Erf Exp Floor Log Neg Reciprocal Relu Sigmoid Softplus Sqrt Tanh"
+_SAME_NAME = """Abs Ceil Erf Exp Floor Log Mish Neg Reciprocal Relu Sigmoid Sign Softplus Softsign
+Sqrt Tanh"""
 _LIKE_INPUT = """CumSum Hardmax LpNormalization ReverseSequence Scatter ScatterElements
 ScatterND Trilu"""
 _COMPARISONS = {
@@ -116,7 +117,7 @@ _STANDARD: Mapping[str, Row] = {
     **{name: _binary(function, "i1") for name, function in _COMPARISONS.items()},
     **shape_only(
         """Acos Acosh Asin Asinh Atan Atanh BitShift BitwiseAnd BitwiseNot BitwiseOr BitwiseXor Cos
-        Cosh Expm1 Log1p MeanVarianceNormalization Shrink Sign Sin Sinh Tan"""
+        Cosh Expm1 Log1p MeanVarianceNormalization Shrink Sin Sinh Tan"""
     ),
     **shape_only("IsInf IsNaN", element="i1"),
     "Identity": IDENTITY,
@@ -139,10 +140,8 @@ _STANDARD: Mapping[str, Row] = {
     "HardSigmoid": _activation("hard_sigmoid", alpha=0.2, beta=0.5),
     "HardSwish": elementwise("hard_swish"),
     "LeakyRelu": Row(arithmetic.leaky_relu, (1,)),
-    "Mish": elementwise("", values="elementwise.mish"),
     "PRelu": Row(arithmetic.parametric_relu, (2,)),
-    "Selu": elementwise("", values="elementwise.selu"),
-    "Softsign": elementwise("", values="elementwise.softsign"),
+    "Selu": _activation("selu", alpha=1.6732631921768188, gamma=1.0507010221481323),
     "Swish": _activation("swish", alpha=1),
     "ThresholdedRelu": Row(arithmetic.thresholded_relu, (1,)),
     # Layers.

@@ -39,6 +39,25 @@ def softplus(value: Operand) -> Operation:
     return build.add(build.relu(value), rest)
 
 
+def mish(value: Operand) -> Operation:
+    return build.mul(value, build.tanh(softplus(value)))
+
+
+def selu(value: Operand, alpha: float, scale: float) -> Operand:
+    return times(elu(value, alpha), scale)
+
+
+def softsign(value: Operand) -> Operation:
+    return build.div(value, plus(build.absolute(value), 1))
+
+
+def sign(value: Operand) -> Operation:
+    """A zero and a NaN stay."""
+    zero, one = build.scalar(0, value), build.scalar(1, value)
+    rest = build.select(build.compare("lt", value, zero), build.sub(zero, one), value)
+    return build.select(build.compare("gt", value, zero), one, rest)
+
+
 def log_softmax(value: Operand, axis: int) -> Operation:
     shifted = build.sub(value, build.reduce("max", value, [axis], keep_axes=True))
     return build.sub(shifted, _log_of_powers(shifted, [axis]))

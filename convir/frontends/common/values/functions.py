@@ -81,6 +81,10 @@ FUNCTIONS: Mapping[str, _Function] = {
     "elu": _composed(activations.elu),
     "gelu": _composed(activations.gelu),
     "softplus": _composed(activations.softplus),
+    "mish": _composed(activations.mish),
+    "selu": _composed(activations.selu),
+    "softsign": _composed(activations.softsign),
+    "sign": activations.sign,
 }
 
 _ACTIVATIONS = {

@@ -13,7 +13,6 @@ from convir.dialect import builders as build
 from convir.dialect.builders import Operand
 from convir.dialect.elements import element_of
 from convir.frontends.common.node import Node, Where
-from convir.frontends.common.values.activations import elu, plus, softplus, times
 from convir.frontends.common.values.context import Binding, Context
 from convir.frontends.common.values.functions import activated
 from convir.frontends.common.values.plain import value_of
@@ -60,28 +59,6 @@ def clip(context: Context, op: Node) -> Operand:
         if (bound := context.operand(op, at)) is not None:
             data = choose(data, reshaped(bound, ())).result
     return data
-
-
-def mish(context: Context, op: Node) -> SSAValue:
-    def curve(data: SSAValue) -> Operand:
-        return build.mul(data, build.tanh(softplus(data)))
-
-    return rounded_once(curve, context.input(op))
-
-
-def selu(context: Context, op: Node) -> SSAValue:
-    def curve(data: SSAValue) -> Operand:
-        unscaled = elu(data, op.number("alpha", default=1.6732631921768188))
-        return times(unscaled, op.number("gamma", default=1.0507010221481323))
-
-    return rounded_once(curve, context.input(op))
-
-
-def softsign(context: Context, op: Node) -> SSAValue:
-    def curve(data: SSAValue) -> Operand:
-        return build.div(data, plus(build.absolute(data), 1))
-
-    return rounded_once(curve, context.input(op))
 
 
 def dropout(context: Context, op: Node) -> Binding:

@@ -16,6 +16,7 @@ from convir.frontends.common.values import activations
 from convir.frontends.common.values.activations import plus, times
 from convir.frontends.common.values.context import Context
 from convir.frontends.common.values.functions import FUNCTIONS
+from convir.frontends.common.values.norms import standardized
 from convir.frontends.common.values.plain import value_of
 from convir.frontends.common.values.tensors import along, reshaped, rounded_once
 from convir.frontends.onnx.arithmetic import gemm_operand, is_by_group
@@ -83,10 +84,7 @@ def batch_norm(context: Context, op: Node) -> SSAValue:
 def _standardized(op: Node, data: SSAValue, first_axis: int) -> SSAValue:
     """With mean 0 and variance 1 over the axes from this one on."""
     axes = range(first_axis, len(shape_of(data)))
-    centred = build.sub(data, build.reduce("mean", data, axes, keep_axes=True))
-    variance = build.reduce("mean", build.mul(centred, centred), axes, keep_axes=True)
-    deviation = build.sqrt(plus(variance, op.number("epsilon", default=1e-5)))
-    return build.div(centred, deviation).result
+    return standardized(data, axes, op.number("epsilon", default=1e-5))
 
 
 def _scaled(data: SSAValue, scale: SSAValue, bias: SSAValue) -> SSAValue:
