@@ -17,8 +17,8 @@ from convir.shapes.layout import Shape
 from convir.shapes.ops.shaping import Transpose
 from convir.shapes.ops.terms import Term
 
-_MOST_FAULTS = 200
-_MOST_STEPS = 2_000_000
+_MOST_FAULTS = 100
+_MOST_STEPS = 1_000_000
 _MOST_NAMED = 4
 _FARTHEST_TRANSPOSE = 16
 

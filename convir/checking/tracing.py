@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
-from contextlib import suppress
 from fractions import Fraction
 from math import isfinite
 from typing import NamedTuple, cast
@@ -24,7 +23,9 @@ from convir.shapes.ops.shaping import Broadcast, Reshape
 from convir.shapes.ops.terms import Literal, Term
 from convir.shapes.spatial import known_axis
 
-_MOST_OPS = 30_000
+_MOST_OPS = 25_000
+_NEAR = 300
+"""Farther from the fault, an op that keeps its operand's shape is not worth reading."""
 _MOST_NUMBERS = 16
 """Of a value that may hold sizes."""
 _MARK = 1_000_003
@@ -46,21 +47,23 @@ class Tracer:
 
     def follow(self, op: Op) -> None:
         """Traces all that the op's operands come from, earliest first."""
-        pending: list[tuple[Value, Outcome | None]] = [(value, None) for value in op.operands]
+        pending: list[tuple[Value, int, Outcome | None]] = [(one, 0, None) for one in op.operands]
         while pending:
-            value, outcome = pending.pop()
+            value, distance, outcome = pending.pop()
             value = source_value(value)
-            if outcome is not None:
-                with suppress(ConvirError):
+            try:
+                if outcome is not None:
                     self._traced[value] = self._result(value, outcome)
-            elif value not in self._traced:
-                self._traced[value] = _Traced()  # In a graph region it may depend on itself.
-                with suppress(ConvirError):
-                    if self._ops_left and value.constant is None and (producer := value.producer):
-                        self._ops_left -= 1
-                        outcome = self.walk.infer(producer)
-                        pending.append((value, outcome))
-                        pending += ((one, None) for one in _sources(producer, outcome))
+                elif value not in self._traced:
+                    self._traced[value] = _Traced()  # In a graph region it may depend on itself.
+                    if self._ops_left > 0 and value.constant is None and (maker := value.producer):
+                        self._ops_left -= len(maker.results)
+                        is_plain = distance > _NEAR and self._keeps_shape(maker)
+                        outcome = Outcome() if is_plain else self.walk.infer(maker)
+                        pending.append((value, distance, outcome))
+                        pending += [(one, distance + 1, None) for one in _sources(maker, outcome)]
+            except ConvirError:
+                continue  # Its sizes count as given.
 
     def axes(self, term: Term, op: Op) -> Traces:
         """Of one of the op's terms."""
@@ -76,6 +79,11 @@ class Tracer:
 
     def shape_of(self, value: Value, written: Type | None = None) -> Shape | None:
         return self.walk.type_of(source_value(value), written or value.type or Type("other")).shape
+
+    def _keeps_shape(self, op: Op) -> bool:
+        shape = self.shape_of(op.results[0], op.result_types[0]) or ()
+        is_data = len(shape) > 2 and bool(op.operands)
+        return is_data and shape == self.shape_of(op.operands[0], op.operand_types[0])
 
     def _axes(self, value: Value, shape: Shape | None) -> Traces:
         value = source_value(value)
@@ -149,6 +157,8 @@ class Tracer:
     def _without_rule(self, op: Op, shape: Shape) -> Traces:
         """The result is taken to follow its first operand of that rank, or one of its shape."""
         operands = [(value, self.shape_of(value, type_)) for value, type_ in _tensors(op)]
+        if [own == shape for _, own in operands[:2]] in ([True], [True, False]):
+            return self._axes(*operands[0])
         ranked = [self._axes(*pair) for pair in operands if len(pair[1] or ()) == len(shape)]
         live = [axes for axes in ranked if any(one and not one.is_frozen for one in axes)]
         if not live:

@@ -63,7 +63,7 @@ def assumed(parent: Trace, size: int, owner: Hashable) -> Trace:
         scale = 1 << ((size + 1) // parent.amount).bit_length() - 1
     else:
         scale = size // parent.amount
-    story = f"it turns {parent.amount} into {size}, by a rule that convir does not know"
+    story = f"convir has no rule for it, but it turns {parent.amount} into {size}"
     trace = _linear(parent, size, scale, owner, story, 2.25)
     trace.is_assumed = True
     return trace
@@ -89,7 +89,7 @@ def computed(function: str, parents: Sequence[Trace], amount: Amount, owner: Has
     own = exact(*amounts)
     if len(parents) == 1 and own == amount and not rounding:
         return parents[0]
-    rounding = rounding or (trunc if symbol == "/" and own != amount else None)
+    rounding = rounding or (trunc if own != amount == trunc(own) else None)
 
     def formula(*given: Amount) -> Amount | None:
         if symbol == "/" and not given[1]:
@@ -181,8 +181,8 @@ def _axis(
             return Trace(size, sources, total)
         case Pad():
             return _padded(rule, at, sources[0], size, owner)
-        case Slice():
-            return _sliced(rule.cuts[at] or range(0), sources[0], size, owner)
+        case Slice() if (cut := rule.cuts[at]) is not None:
+            return _sliced(cut, sources[0], size, owner)
         case Resize():
             return _resized(rule, at, sources[0], size, owner)
         case _:

@@ -18,6 +18,8 @@ _DEAREST = 3.3
 _MARGIN = 1
 """Nor is one that costs this much more than the best."""
 _SURE = 2
+"""From this cost on, a slip is a guess if it has a rival."""
+_LARGEST = 1 << 96
 _FAR = 720_720 * 4
 """Every likely product of strides divides it."""
 
@@ -101,7 +103,7 @@ class _Search:
         for trace in self.traces:
             if trace in self.shared or trace in settled:
                 continue
-            self.budget.steps -= 10
+            self.budget.steps -= 60
             seen: list[tuple[str, float]] = []
             for slip in trace.slips():
                 key = slip.kind, slip.cost + 0.75 * (all_stride and slip.kind == "added stride")
@@ -155,7 +157,7 @@ class _Search:
                 self.budget.steps -= 4
                 given = [changed.get(parent, parent.amount) for parent in trace.parents]
                 amount = meant.get(trace, trace.formula)(*given)
-                if amount is None:
+                if amount is None or max(abs(amount.numerator), amount.denominator) > _LARGEST:
                     return None
                 if amount != trace.amount:
                     changed[trace] = amount
