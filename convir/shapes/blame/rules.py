@@ -73,7 +73,9 @@ def asked(parent: Trace, size: int, owner: Hashable) -> Trace:
     """A size that an op names. A multiple of the input's may be a scale that an exporter froze."""
     story = f"it asks for {size} from {parent.amount}, whatever size it is given"
     if parent.amount > 1 and size > parent.amount and size % parent.amount == 0:
-        scale, slips = size // parent.amount, (Slip("amount", 1.9, None, story),)
+        scale = size // parent.amount
+        slips = [Slip("amount", 1.9, adjusted(times(scale), by), story) for by in (1, -1)]
+        slips.append(Slip("amount", 2.9 if scale == 2 else 2, None, story))
         trace = Trace(size, (parent,), times(scale), owner, lambda: slips)
         trace.scale = scale
         return trace

@@ -112,13 +112,9 @@ class _Search:
                 by_kind.get(slip.kind, {}).setdefault(trace, slip)
         for (_, _, cost, _), slips in by_op.items():
             yield Parting(cost + self._doubt(slips), slips)
-        for kind, every in by_kind.items():
-            parts = [{t: s for t, s in every.items() if t in side} for side in self.branches]
-            for slips in (*parts, every) if all(parts) else (every,):
-                if len({trace.owner for trace in slips}) > 1:
-                    more = (0.1 if kind == "remainder" else 0.6) + (slips is every and all(parts))
-                    cost = max(slip.cost for slip in slips.values()) + more
-                    yield Parting(cost + self._doubt(slips), slips)
+        for kind, slips in by_kind.items():
+            # Whatever rounds after a rounding shares the blame, so together they come first.
+            yield from self._together(slips, -0.01 if kind == "remainder" else 0.6)
         yield from self._early(settled)
 
     def cures(self, parting: Parting) -> bool:
@@ -132,6 +128,20 @@ class _Search:
             return False
         size = trace.amount + Fraction(near * _FAR, near - far)
         return size.denominator == 1 and size > 0 and self._gap({trace: constant(size)}) == 0
+
+    def _together(self, slips: Mapping[Trace, Slip], surcharge: float) -> Iterator[Parting]:
+        """All of one kind that have a say in the gap: on each branch, and on both."""
+        gap = self._gap({}) if len(slips) > 1 else None
+        every = {
+            trace: slip
+            for trace, slip in slips.items()
+            if gap and slip.meant and self._gap({trace: slip.meant}) != gap
+        }
+        sides = [{t: slip for t, slip in every.items() if t in side} for side in self.branches]
+        for chosen in (*sides, every) if all(sides) else (every,):
+            if len({trace.owner for trace in chosen}) > 1:
+                cost = max(slip.cost for slip in chosen.values()) + surcharge + self._doubt(chosen)
+                yield Parting(cost + 1.1 * (chosen not in sides), chosen)
 
     def _early(self, settled: set[Trace]) -> Iterator[Parting]:
         """The one op before the fork that strays from its scale, where several others do not."""

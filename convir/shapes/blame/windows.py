@@ -161,6 +161,10 @@ class _Axis:
                 yield Slip(
                     kind, self._cost_of(stride) + 0.01, partial(self.size, stride=stride), told
                 )
+            if self.conv.is_pool and stride == self.known.kernel > own == 1:
+                # Where padding stands for `ceil_mode`, that goes with the stride.
+                halved = adjusted(times(Fraction(1, stride)), 0, ceil)
+                yield Slip(kind, 2.3, halved, f"{story}, where stride {stride} would tile")
 
     def _cost_of(self, meant: int) -> float:
         """Networks mostly stride by 2: in a wide window, where they add channels, or to tile."""
