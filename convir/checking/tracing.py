@@ -13,14 +13,15 @@ from convir.frontends.common.node import Node
 from convir.readers.overlay import Overlay, source_value
 from convir.readers.protocol import Op, Type, Value
 from convir.shapes.blame import rules, windows
-from convir.shapes.blame.rules import Traces
-from convir.shapes.blame.traces import Amount, Trace, given, joined, regrouped
+from convir.shapes.blame.traces import Amount, Trace, Traces, given, joined, product, regrouped
+from convir.shapes.conv import Conv
 from convir.shapes.layout import Shape
 from convir.shapes.ops.arithmetic import Elementwise, Reduce
 from convir.shapes.ops.folding import Numbers, fold
 from convir.shapes.ops.selection import Gather, Pad, Slice
 from convir.shapes.ops.shaping import Broadcast, Reshape
 from convir.shapes.ops.terms import Literal, Term
+from convir.shapes.rules import judge
 from convir.shapes.spatial import known_axis
 
 _MOST_OPS = 25_000
@@ -128,11 +129,19 @@ class Tracer:
         if conv is None or shape is None or node.verdict.inferred != shape:
             return self._without_rule(op, shape or ()) if conv is None else ()
         stored = self._axes(op.operands[at], node.operand_types[at].shape)
-        inputs = _reshaped(stored, conv.input) if conv.flat_result else stored
+        inputs = regrouped(stored, conv.input or ()) if conv.flat_result else stored
+        if conv.flat_result and len(inputs) == conv.input_layout.rank:
+            whole = conv._replace(flat_result=False, result=None)
+            *pixels, channels = self._slid(op, whole, inputs, judge(whole).inferred or ()) or [None]
+            flat = [Trace(1), Trace(1), product(filter(None, pixels)), channels]
+            return flat if None not in pixels else ()
         if len(inputs) != conv.input_layout.rank or len(shape) != conv.result_layout.rank:
             return self._without_rule(op, shape)
+        return self._slid(op, conv, inputs, shape)
+
+    def _slid(self, op: Op, conv: Conv, inputs: Traces, shape: Shape) -> Traces:
         found: list[Trace | None] = []
-        for label, size in zip(conv.result_layout.axes, () if conv.flat_result else shape):
+        for label, size in zip(conv.result_layout.axes, shape):
             place = conv.input_layout.positions.get(label)
             parent = None if place is None else inputs[place]
             if size is None or parent is None:
@@ -142,8 +151,10 @@ class Tracer:
                 own = conv.input_layout.spatial_sizes(conv.input)[axis]
                 known = known_axis(conv, axis, own, conv.kernel_sizes[axis], conv.windows[axis])
                 # These have a window only for the sizes as they are.
-                if known is None or any(word in op.name.lower() for word in ("adaptive", "global")):
+                if any(word in op.name.lower() for word in ("adaptive", "global")):
                     found.append(rules.asked(parent, size, op) if size > 1 else Trace(size))
+                elif known is None:
+                    found.append(rules.assumed(parent, size, op))
                 elif conv.is_pool and (known.kernel, known.stride, size) == (1, 1, parent.amount):
                     found.append(parent)
                 else:
@@ -163,7 +174,7 @@ class Tracer:
         live = [axes for axes in ranked if any(one and not one.is_frozen for one in axes)]
         if not live:
             first = self._axes(*operands[0]) if operands else ()
-            return _reshaped(first, shape) or _frozen(shape)
+            return regrouped(first, shape)
         sizes = [trace and trace.amount for trace in live[0]]
         if tuple(sizes) != shape and sorted(sizes, key=str) == sorted(shape, key=str):
             left = list(live[0])  # It transposes, and equal sizes are taken to keep their order.
@@ -316,12 +327,6 @@ def _tensors(op: Op) -> list[tuple[Value, Type]]:
     inner = (pair for step in op.body for pair in zip(step.operands[:1], step.operand_types))
     pairs = (*inner, *zip(op.operands, op.operand_types))
     return [(value, type_) for value, type_ in pairs if type_.kind in ("tensor", "memref")]
-
-
-def _reshaped(traces: Traces, shape: Shape | None) -> Traces:
-    if shape is None or None in shape or None in traces:
-        return ()
-    return regrouped(cast(Sequence[Trace], traces), cast(Sequence[int], shape))
 
 
 def _frozen(shape: Shape | None) -> Traces:

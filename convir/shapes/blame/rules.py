@@ -6,12 +6,13 @@ import operator
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from math import ceil, floor, trunc
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from convir.shapes.blame.traces import (
     Amount,
     Slip,
     Trace,
+    Traces,
     adjusted,
     joined,
     product,
@@ -28,9 +29,6 @@ from convir.shapes.ops.resize import Resize
 from convir.shapes.ops.selection import Concat, Pad, Slice, taken
 from convir.shapes.ops.shaping import REST, Broadcast, Reshape, SizeOf
 
-Traces: TypeAlias = Sequence[Trace | None]
-"""For each axis of a tensor, or each number in it. None is one that is not known."""
-
 
 class Clash(NamedTuple):
     first: Trace
@@ -41,11 +39,10 @@ class Clash(NamedTuple):
 
 def through(rule: ShapeRule, inputs: Sequence[Traces], owner: Hashable) -> Traces:
     axes = rule.axes(*map(_shape, inputs))
-    sizes = [axis.size for axis in axes if axis.size is not None]
-    if isinstance(rule, Reshape) and len(sizes) == len(axes) and None not in inputs[0]:
+    if isinstance(rule, Reshape):
         carried = {size.axis % len(inputs[0]) for size in rule.sizes if isinstance(size, SizeOf)}
-        rest = [trace for at, trace in enumerate(inputs[0]) if trace and at not in carried]
-        new = [size for size, asked in zip(sizes, rule.sizes) if not isinstance(asked, SizeOf)]
+        rest = [trace for at, trace in enumerate(inputs[0]) if at not in carried]
+        new = tuple(one.size for one, own in zip(axes, rule.sizes) if not isinstance(own, SizeOf))
         found = iter(regrouped(rest, new))
         return [inputs[0][s.axis] if isinstance(s, SizeOf) else next(found) for s in rule.sizes]
     return [_axis(rule, at, axis, inputs, owner) for at, axis in enumerate(axes)]
@@ -63,7 +60,7 @@ def assumed(parent: Trace, size: int, owner: Hashable) -> Trace:
         scale = 1 << ((size + 1) // parent.amount).bit_length() - 1
     else:
         scale = size // parent.amount
-    story = f"convir has no rule for it, but it turns {parent.amount} into {size}"
+    story = f"convir cannot follow its arithmetic, but it turns {parent.amount} into {size}"
     trace = _linear(parent, size, scale, owner, story, 2.25)
     trace.is_assumed = True
     return trace

@@ -8,6 +8,8 @@ from itertools import count
 from math import prod
 from typing import Literal, NamedTuple, TypeAlias
 
+from convir.shapes.layout import Shape
+
 Amount: TypeAlias = int | Fraction
 """A size is a fraction once an op before it is taken not to round."""
 Formula: TypeAlias = Callable[[Amount], Amount | None]
@@ -60,6 +62,10 @@ class Trace:
         return self.parents if self.formula is _multiply else (self,)
 
 
+Traces: TypeAlias = Sequence[Trace | None]
+"""For each axis of a tensor, or each number in it. None is one that is not known."""
+
+
 def given(size: int) -> Trace:
     """An input's."""
     trace = Trace(size)
@@ -87,10 +93,14 @@ def product(traces: Iterable[Trace]) -> Trace:
     return trace
 
 
-def regrouped(traces: Sequence[Trace], sizes: Sequence[int]) -> list[Trace]:
-    """The axes after a reshape. One that was merged comes back if it is split off again."""
-    found = [Trace(size) for size in sizes]
-    rest = [factor for trace in traces for factor in trace.factors if factor.amount != 1][::-1]
+def regrouped(traces: Traces, shape: Shape) -> Traces:
+    """The axes after a reshape. One that was merged comes back if it is split off again.
+
+    Unknown sizes, such as a dynamic batch, are taken to cancel out.
+    """
+    found = [None if size is None else Trace(size) for size in shape]
+    sizes = [1 if size is None else size for size in shape]
+    rest = [one for trace in traces if trace for one in trace.factors if one.amount != 1][::-1]
     sources: list[Trace] = []
     group: list[int] = []
     have = need = 1

@@ -193,6 +193,32 @@ def test_what_passes_through_an_unknown_resize_is_a_guess():
     assert blame.message.startswith("the heights may part at 'onnx.MaxPoolSingleOut' on line 2: ")
 
 
+def test_pixels_that_are_stored_flat_are_traced_to_their_axes():
+    (fault,) = convir.check("""
+        func.func @main(%x: tensor<1x1x42x3xf32>) {
+          %c = "ttnn.conv2d"(%x, %w, %device) <{
+            batch_size = 1 : i32, groups = 1 : i32, in_channels = 3 : i32, out_channels = 3 : i32,
+            input_height = 6 : i32, input_width = 7 : i32, kernel_size = array<i32: 3, 3>,
+            stride = array<i32: 1, 1>, dilation = array<i32: 1, 1>, padding = array<i32: 0, 0>
+          }> : (tensor<1x1x42x3xf32>, tensor<3x3x3x3xf32>, !ttnn.device) -> tensor<1x1x20x3xf32>
+          %y = "ttnn.add"(%c, %x)
+            : (tensor<1x1x20x3xf32>, tensor<1x1x42x3xf32>) -> tensor<1x1x42x3xf32>
+          return
+        }""").diagnostics
+    assert fault.blame[0].message.endswith("+ 1 = 4, with no padding to keep 6")
+
+
+def test_a_dynamic_batch_does_not_end_the_trace_at_a_reshape():
+    (fault,) = convir.check(
+        parser.parse_model(f"""
+        <ir_version: 10, opset_import: ["" : 21]>
+        main (float[N, 4, 49, 49] x) => (float[] y) {{
+            p = {POOL}(x)  u = DepthToSpace<blocksize = 2>(p)  y = Add(u, x)
+        }}""")
+    ).diagnostics
+    assert [blame.message for blame in fault.blame] == [ROUNDS_49]
+
+
 def test_a_chain_longer_than_the_stack_is_followed():
     chain = (unary("onnx.Relu", f"v{at + 1}", f"v{at}", 24, 24) for at in range(2000))
     report = checked(
