@@ -28,7 +28,7 @@ def print_table(heading, rows):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--networks", type=int, default=100, help="how many for each slip")
-    parser.add_argument("--seed", type=int, default=7)
+    parser.add_argument("--seed", type=int, default=23)
     parser.add_argument("--misses", action="store_true", help="show what came first instead")
     arguments = parser.parse_args()
 
