@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING, TypeAlias
 
 from convir._cpus import usable_cpus
 from convir._errors import ConvirError, Place, ReadError
@@ -14,58 +15,60 @@ from convir.checking.source import check_read
 from convir.diagnostics.records import UNCHECKED, Diagnostic, every_diagnostic
 from convir.diagnostics.report import Report
 from convir.frontends.registry import find_syntax
-from convir.readers.files import input_name, load_file
-from convir.readers.pass_log import find_dumps
+from convir.readers.files import decode_text, input_name, load_file, unpacked
 from convir.readers.source import SUFFIXES, open_source
 from convir.readers.text import Text
+
+if TYPE_CHECKING:
+    from convir.readers.dump_folder import DumpFolder
 
 # Starting processes takes as long as checking this much, where a file counts for a few kilobytes.
 _WORTH_PROCESSES = 2 << 20
 _COST_OF_A_FILE = 8 << 10
 _MOST_WORKERS_ON_WINDOWS = 61  # ProcessPoolExecutor refuses more.
+_TEXT_SUFFIXES = (".log", ".txt", ".md", ".markdown", ".rst", ".out", ".err", ".stdout", ".stderr")
+
+Input: TypeAlias = "str | DumpFolder"
 
 
-def files_under(paths: Iterable[str]) -> list[str]:
-    """Each file once. A folder gives its MLIR and ONNX files and its pass logs, in name order."""
-    files: list[str] = []
+def files_under(paths: Iterable[str]) -> list[Input]:
+    """Each once. A folder gives its programs, and its other texts with IR, in name order."""
+    files: list[Input] = []
     for path in paths:
         if not os.path.isdir(path) or path == "-":
             files.append(path)
-        elif found := _walk(path):
-            files += found
-        else:
-            reason = f"this folder holds no {' or '.join(SUFFIXES)} file, and no pass log"
+            continue
+        from convir.readers.dump_folder import files_in, gather_dumps
+
+        if not (found := gather_dumps(path, filter(_is_input, files_in(path)))):
+            reason = f"this folder holds no {' or '.join(SUFFIXES)} file, and no text with IR in it"
             raise ReadError(reason, place=Place(path))
-    return list({os.path.normpath(file): file for file in files}.values())
+        files += found
+    return list({os.path.normpath(name_of(file)): file for file in files}.values())
 
 
-def _walk(top: str) -> list[str]:
-    files: list[str] = []
-
-    def keep_for_its_message(error: OSError) -> None:
-        files.append(error.filename)
-
-    for folder, folders, names in os.walk(top, onerror=keep_for_its_message):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        paths = (os.path.join(folder, name) for name in sorted(names) if not name.startswith("."))
-        files += filter(_is_input, paths)
-    return files
+def name_of(file: Input) -> str:
+    return file if isinstance(file, str) else file.name
 
 
 def _is_input(path: str) -> bool:
-    is_log = path.lower().endswith(".log")
-    if not (is_log or path.lower().endswith(SUFFIXES)):
+    name = path.lower()
+    if name.removesuffix(".gz").endswith(SUFFIXES) or os.path.isdir(path):
+        return True
+    if not name.endswith((*_TEXT_SUFFIXES, ".gz")):
         return False
-    if os.path.exists(path) and not os.path.isfile(path):
-        return False  # A pipe would wait for ever.
-    if is_log:
-        with suppress(ReadError):
-            opened = open_source(load_file(path), find_syntax)
-            return isinstance(opened, Text) and bool(find_dumps(opened))
-    return not is_log
+    from convir.readers.pasted.lines import may_hold_ir
+
+    try:
+        file = unpacked(load_file(path))
+    except ReadError:
+        return os.path.exists(path)  # For the message that says why.
+    with suppress(ReadError):
+        return may_hold_ir(decode_text(path, file.data).data)
+    return may_hold_ir(file.data)
 
 
-def check_files(files: Sequence[str], rules: Rules) -> Generator[Report]:
+def check_files(files: Sequence[Input], rules: Rules) -> Generator[Report]:
     """A report for each file, in order. One that cannot be read says so in its report."""
     workers = min(usable_cpus(), len(files))
     if sys.platform == "win32":
@@ -76,13 +79,18 @@ def check_files(files: Sequence[str], rules: Rules) -> Generator[Report]:
         yield from (_check_or_say_why(file, rules) for file in files)
 
 
-def _check_or_say_why(file: str, rules: Rules) -> Report:
+def _check_or_say_why(file: Input, rules: Rules) -> Report:
     opened = None
     try:
-        opened = open_source(load_file(file), find_syntax)
-        report = check_read(opened, rules)
+        if isinstance(file, str):
+            opened = open_source(load_file(file), find_syntax)
+            report = check_read(opened, rules)
+        else:
+            from convir.checking.pass_log import check_log
+
+            report = check_log(*file, rules)
     except ConvirError as error:
-        report = Report((), [Diagnostic.of_error(error, input_name(file))])
+        report = Report((), [Diagnostic.of_error(error, input_name(name_of(file)))])
     if isinstance(opened, Text):
         _count_characters(report, opened)
     return report
@@ -98,7 +106,7 @@ def _count_characters(report: Report, text: Text) -> None:
     report.character_columns = {(text.name, *place): columns[place] for place in places}
 
 
-def _in_processes(files: Sequence[str], rules: Rules, workers: int) -> Generator[Report]:
+def _in_processes(files: Sequence[Input], rules: Rules, workers: int) -> Generator[Report]:
     import multiprocessing
     import signal
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
@@ -120,7 +128,9 @@ def _in_processes(files: Sequence[str], rules: Rules, workers: int) -> Generator
         pool.shutdown(cancel_futures=True)
 
 
-def _cost(file: str) -> int:
+def _cost(file: Input) -> int:
+    if not isinstance(file, str):
+        return _COST_OF_A_FILE * len(file.dumps)
     try:
         return _COST_OF_A_FILE + os.path.getsize(file)
     except OSError:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple, TypeAlias, cast
 
-from convir._errors import Place, ReadError
+from convir._errors import ConvirError, Place, ReadError
 from convir.checking.module import Rules, reports
 from convir.checking.repeats import Repeats
 from convir.diagnostics.records import Diagnostic, OpReport
@@ -16,9 +16,8 @@ from convir.frontends.registry import find_syntax
 from convir.readers.errors import MalformedError
 from convir.readers.mlir.module import TextModule, TextOp
 from convir.readers.mlir.outline import TOP
-from convir.readers.pass_log import Dump, read_dump
-from convir.readers.protocol import Op, is_function
-from convir.readers.text import Text
+from convir.readers.pass_log import Dump
+from convir.readers.protocol import Op, Position, is_function
 
 _Found: TypeAlias = OpReport | Diagnostic
 
@@ -28,14 +27,18 @@ class _Contents(NamedTuple):
     """The convolutions and pools of each function, and its other faults, by its name."""
     is_whole: bool
     """A whole module, which replaces all that was known. Otherwise only its functions do."""
+    implied: set[Position]
+    """The faulty ops that write `?` for a size that the ops before them imply."""
 
 
-def check_log(text: Text, dumps: Sequence[Dump], rules: Rules) -> Report:
+def check_log(name: str, dumps: Sequence[Dump], rules: Rules) -> Report:
     """Each fault once. Without an error, also the other ops as they first appear."""
+    if rules.input_shapes:
+        raise ConvirError("a pass log has no one input to give a shape", place=Place(name))
     history, repeats, report = _History(), Repeats(rules), Report(dumps=len(dumps))
     told: set[str] = set()
     for dump in dumps:
-        module = read_dump(text, dump, find_syntax)
+        module = dump.read(find_syntax)
         if module is None or not module.outline.names:
             continue
         found = cast("list[tuple[TextOp, _Found]]", list(reports(module, repeats, report, told)))
@@ -44,15 +47,16 @@ def check_log(text: Text, dumps: Sequence[Dump], rules: Rules) -> Report:
         output = count if dump.is_after else _output_index(module)
         history.add(dump, _contents(module, range(output), found))
         if output < count:
-            after = Dump(dump.pass_name, True, dump.span)
+            after = dump._replace(is_after=True)
             history.add(after, _contents(module, range(output, count), found))
     if not history.count:
-        raise ReadError("no dump of this pass log holds an operation", place=Place(text.name))
+        raise ReadError("no dump of this pass log holds an operation", place=Place(name))
     ops = [found for found in history.faults if isinstance(found, OpReport)]
     report.diagnostics = [found for found in history.faults if isinstance(found, Diagnostic)]
     if len(dumps) == 1 or all(op.status != "error" for op in ops):
         ops += (op for op in history.first_seen if op.status in ("ok", "partial"))
-    report.ops = sorted(ops, key=lambda op: (op.line, op.column))
+    report.file_order = {dump.file: rank for rank, dump in enumerate(dumps)}
+    report.ops = sorted(ops, key=lambda op: (report.file_order[op.file], op.line, op.column))
     return report
 
 
@@ -72,6 +76,7 @@ def _contents(
     if is_function(outline.names[indices[0]]):
         functions[_symbol(module.op(indices[0]))] = []
     roots: dict[str, int] = {}
+    implied: set[Position] = set()
     for op, report in found:
         is_cut_off = outline.is_cut_off and outline.limits[op.index] == module.span[1]
         if is_cut_off or op.index not in indices:
@@ -84,7 +89,11 @@ def _contents(
         if roots.get(symbol) != root:
             roots[symbol], functions[symbol] = root, []
         functions[symbol].append(report)
-    return _Contents(functions, is_whole)
+        if isinstance(report, OpReport) and report.diagnostics and report.conv and op.results:
+            written = op.result_types[0].shape or ()
+            if written.count(None) > (report.declared or written).count(None):
+                implied.add(report.position)
+    return _Contents(functions, is_whole, implied)
 
 
 def _function_of(op: TextOp) -> TextOp | None:
@@ -134,6 +143,8 @@ class _History:
         self._last_of: dict[str, Dump] = {}
         self._is_seen_whole = False
         self._seen: set[str] = set()
+        self._implied: dict[Hashable, int] = {}
+        """Which of the `faults` no type has shown yet, and no pass is known to have made."""
 
     def add(self, dump: Dump, contents: _Contents) -> None:
         if contents.is_whole:
@@ -141,7 +152,7 @@ class _History:
             self._live_in.clear()
             self._is_seen_whole |= bool(self.first_seen)
         for symbol, ops in contents.functions.items():
-            self._add_function(dump, symbol, ops)
+            self._add_function(dump, symbol, ops, contents.implied)
         if contents.is_whole:
             self._is_seen_whole |= bool(contents.functions)
             self._last_whole = dump
@@ -150,7 +161,9 @@ class _History:
             self._last_of |= dict.fromkeys(contents.functions, dump)
         self.count += 1
 
-    def _add_function(self, dump: Dump, symbol: str, found: list[_Found]) -> None:
+    def _add_function(
+        self, dump: Dump, symbol: str, found: list[_Found], implied: set[Position]
+    ) -> None:
         """A fault is new if the program now holds more like it than it ever did."""
         self._live.subtract(self._live_in.get(symbol, ()))
         self._live_in[symbol] = []
@@ -168,7 +181,16 @@ class _History:
             if self._live[identity] > self._reported[identity]:
                 self._reported[identity] += 1
                 previous = self._last_of.get(symbol, self._last_whole)
+                if previous is None and dump.is_after and op.position in implied:
+                    self._implied[identity] = len(self.faults)
                 self.faults.append(op if status == "unchecked" else _blamed(op, dump, previous))
+            elif identity in self._implied and dump.is_after and op.position not in implied:
+                note = (
+                    f"the types first show it after the pass {dump.pass_name}, which may only have "
+                    "filled in sizes: those of the first dump already imply it"
+                )
+                shown = op._replace(notes=(*op.notes, note), first_bad_pass=dump.pass_name)
+                self.faults[self._implied.pop(identity)] = shown
 
 
 def _blamed(op: _Found, dump: Dump, previous: Dump | None) -> _Found:

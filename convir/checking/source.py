@@ -6,27 +6,33 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeAlias, cast
 
-from convir._errors import ConvirError, Place
+from convir._errors import ConvirError
 from convir.checking.module import Rules, check_module
-from convir.diagnostics.records import UNREADABLE, Diagnostic, require_readable
+from convir.diagnostics.records import UNREADABLE, Diagnostic, every_diagnostic, require_readable
 from convir.diagnostics.report import Report, merged
 from convir.frontends.common.reading import WindowReader
 from convir.frontends.registry import OWN_PREFIX, find_syntax
 from convir.readers.errors import EmptyError, MalformedError
 from convir.readers.files import FilePath
 from convir.readers.mlir.module import TextModule
-from convir.readers.pass_log import find_dumps
+from convir.readers.pass_log import Dump
 from convir.readers.protocol import Module
-from convir.readers.source import Source, is_instance, open_source, read_program
+from convir.readers.source import (
+    Source,
+    dump_folder,
+    find_pasted,
+    is_instance,
+    open_source,
+    read_program,
+    read_text,
+)
 from convir.readers.text import Text
 
 if TYPE_CHECKING:
     from convir.readers.live.module import LiveModule
+    from convir.readers.pasted.snippets import Pasted
 
 Ops: TypeAlias = "FilePath | Iterable[FilePath] | Mapping[str, WindowReader] | None"
-
-# A search of all the weights would take as long as the check.
-_LOG_HEADER_WITHIN = 1 << 20
 
 
 def check(
@@ -39,8 +45,8 @@ def check(
 ) -> Report:
     """Checks every convolution and pool.
 
-    `source` is MLIR text or a pass log, the path of such a file or of an `.onnx` file (as a
-    `pathlib.Path`, since a string is text), an xDSL module or an `onnx.ModelProto`.
+    `source` is text that holds MLIR, the path of such a file, of a model or of a folder of dumps
+    (as a `pathlib.Path`, since a string is text), an xDSL module or an `onnx.ModelProto`.
     With `strict`, the report is not `ok` if it has a warning, an unchecked op or no op at all.
     `allow` names diagnostic codes to turn off, and `ops` TOML files that describe your own ops.
     `input_shapes` gives sizes to inputs of the entry function, each named `input0` and so on or as
@@ -53,7 +59,10 @@ def check(
         from convir.checking.binding.inputs import valid_shapes
 
         rules = rules._replace(input_shapes=valid_shapes(input_shapes))
-    report = check_read(open_source(source, find_syntax, "check"), rules)
+    if folder := dump_folder(source):
+        report = _check_found(*folder, rules)
+    else:
+        report = check_read(open_source(source, find_syntax, "check"), rules)
     require_readable(report)
     return merged([report], strict, rules.allow)
 
@@ -103,19 +112,47 @@ def check_read(opened: Text | Module, rules: Rules) -> Report:
 
 
 def check_text(text: Text, rules: Rules) -> Report:
-    dumps = find_dumps(text, _LOG_HEADER_WITHIN)
-    if not dumps:
-        try:
-            return _check_text_module(TextModule(text, find_syntax), rules)
-        except MalformedError as error:
-            dumps = find_dumps(text)
-            if not dumps:
-                return _check_parts(text, rules, error)
-    if rules.input_shapes:
-        raise ConvirError("a pass log has no one input to give a shape", place=Place(text.name))
-    from convir.checking.pass_log import check_log
+    return check_any_text(text, rules)[0]
 
-    return check_log(text, dumps, rules)
+
+def check_any_text(text: Text, rules: Rules) -> tuple[Report, Pasted | None]:
+    """Also gives the snippets, if the text is not plain IR or a plain pass log."""
+    try:
+        found = read_text(text, find_syntax)
+        report = _check_found(text.name, found, rules)
+    except MalformedError as error:
+        return _check_parts(text, rules, error), None
+    if not isinstance(found, TextModule | list):
+        return report, found
+    pasted = find_pasted(text) if _may_mislead(text, report) else None
+    if pasted and (pasted.dumps or any(one.is_abridged for one in pasted.snippets)):
+        return _check_found(text.name, pasted, rules), pasted
+    return report, None
+
+
+def _may_mislead(text: Text, report: Report) -> bool:
+    """A fault may come of dots for what is left out, and a log may have one in a message alone."""
+    if any(every_diagnostic(report)):
+        marks = (b"...", "…".encode(), b"<<NULL", b"<<UNKNOWN", b"<snip")
+        if any(text.data.find(mark, 0) >= 0 for mark in marks):
+            return True
+    return bool(report.dumps) and report.ok and text.data.find(b"see current operation", 0) >= 0
+
+
+def _check_found(name: str, found: TextModule | list[Dump] | Pasted, rules: Rules) -> Report:
+    if isinstance(found, TextModule):
+        return _check_text_module(found, rules)
+    if isinstance(found, list):
+        from convir.checking.pass_log import check_log
+
+        return check_log(name, found, rules)
+    if rules.input_shapes and len(found.dumps) < 2:
+        from convir.readers.pasted.program import sole_program
+
+        return _check_text_module(TextModule(sole_program(found, find_syntax), find_syntax), rules)
+    from convir.checking.pasted import check_pasted
+
+    return check_pasted(found, rules, _check_text_module)
 
 
 def _check_parts(text: Text, rules: Rules, error: MalformedError) -> Report:

@@ -8,7 +8,7 @@ from contextlib import closing
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
-from convir.checking.many import check_files, files_under
+from convir.checking.many import Input, check_files, files_under, name_of
 from convir.checking.module import Rules
 from convir.cli.options import ALLOW, INPUT_SHAPE, OPS, rules_of
 from convir.cli.shell import FAULT, OK, UNUSABLE, Progress, wants_colour
@@ -83,10 +83,10 @@ def main(arguments: Namespace | SimpleNamespace) -> int:
     return UNUSABLE if unreadable else OK if report.ok else FAULT
 
 
-def _checked(files: list[str], rules: Rules) -> list[Report]:
+def _checked(files: list[Input], rules: Rules) -> list[Report]:
     reports: list[Report] = []
     with Progress() as progress, closing(check_files(files, rules)) as pending:
-        for number, file in enumerate(files, 1):
+        for number, file in enumerate(map(name_of, files), 1):
             # Somebody may be typing.
             progress.status = "" if file == "-" else f"checking {number}/{len(files)}: {file}"
             reports.append(next(pending))

@@ -42,7 +42,7 @@ def main(arguments: Namespace) -> int:
     if arguments.write and arguments.file == "-":
         raise ConvirError("--write needs a file, not standard input")
     rules = rules_of(arguments.ops, arguments.allow)
-    text, report = load(arguments.file, rules)
+    text, report = load(arguments.file, rules, arguments.write)
     if arguments.trust is None and any(every_diagnostic(report)):
         return _show_both(text, report, rules)
     fix = make_fix(text, report, arguments.trust or "attributes", rules)

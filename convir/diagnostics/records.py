@@ -18,6 +18,7 @@ STATUSES: tuple[Status, ...] = ("ok", "partial", "unchecked", "warning", "error"
 """From best to worst."""
 
 MALFORMED = "malformed-op"
+PARTLY_READ = "partly-read"
 UNCHECKED = "unchecked"
 UNREADABLE = "unreadable"
 
@@ -158,7 +159,16 @@ def _layer(conv: Conv) -> "Layer":
 class Records:
     """All that a check has found, as the renderers take it."""
 
-    __slots__ = ("allow", "character_columns", "diagnostics", "dumps", "ops", "other_ops", "strict")
+    __slots__ = (
+        "allow",
+        "character_columns",
+        "diagnostics",
+        "dumps",
+        "file_order",
+        "ops",
+        "other_ops",
+        "strict",
+    )
 
     def __init__(
         self,
@@ -178,6 +188,8 @@ class Records:
         """The codes that were turned off."""
         self.dumps = dumps
         """How many dumps of pass logs were read."""
+        self.file_order: dict[str, int] = {}
+        """Ranks the files of a folder of dumps by their passes."""
         self.character_columns: dict[tuple[str, int, int], int] = {}
         """For the file, line and column of a message, that column in characters and not bytes."""
         self.other_ops: dict[str, Any] = {"checked": 0, "unknown": {}}
@@ -208,7 +220,9 @@ class Records:
             ops = [op for op in self.ops if op.status == status][:1]
             others = [found for found in self.diagnostics if found.severity == status]
             if faults := [*ops, *(found for found in others if found.notes)]:
-                return min(faults, key=lambda found: found.position.line or 0).first_bad_pass
+                order = self.file_order.get
+                first = min(faults, key=lambda one: (order(one.file, 0), one.position.line or 0))
+                return first.first_bad_pass
         return None
 
 

@@ -51,5 +51,6 @@ def merged(reports: Iterable[Report], strict: bool = False, allow: Collection[st
         whole.diagnostics += report.diagnostics
         count_others(whole, report.other_ops["checked"], report.other_ops["unknown"].items())
         whole.dumps += report.dumps
+        whole.file_order |= report.file_order
         whole.character_columns |= report.character_columns
     return whole

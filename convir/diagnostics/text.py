@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from convir.diagnostics.escaping import printable
 from convir.diagnostics.messages import Message, messages_of
-from convir.diagnostics.records import UNREADABLE, Records
+from convir.diagnostics.records import PARTLY_READ, UNREADABLE, Records
 from convir.shapes.findings import counted
 
 _BOLD = "1"
@@ -61,8 +61,10 @@ def summary_line(report: Records) -> str:
     elif report.strict:
         line += ", and a strict check needs at least one"
     unreadable = {found.file for found in report.diagnostics if found.code == UNREADABLE}
-    if others := sum(found.code != UNREADABLE for found in report.diagnostics):
+    if others := sum(found.code not in (UNREADABLE, PARTLY_READ) for found in report.diagnostics):
         line += f"; {counted(others, 'fault')} in other ops"
+    if partial := sum(found.code == PARTLY_READ for found in report.diagnostics):
+        line += f"; {counted(partial, 'snippet')} not read whole"
     if unreadable:
         line += f"; {counted(len(unreadable), 'unreadable file')}"
     if report.first_bad_pass:

@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from typing import BinaryIO, TypeAlias
 
 from convir._errors import Place, ReadError
+from convir.readers.errors import LimitError
 from convir.readers.text import UTF8_BOM, Data, Text
 
 FilePath: TypeAlias = "str | os.PathLike[str]"
@@ -21,6 +22,11 @@ STDIN_NAME = "<stdin>"
 _SMALLEST_MAPPED = 1 << 20
 _SNIFFED = 4096
 _BYTECODE = b"ML\xefR"
+_GZIP = b"\x1f\x8b\x08"
+_MOST_UNPACKED = 2 << 30
+# In UTF-8: no-break and typographic spaces, and those without a width.
+_SPACES = rb"\xc2\xa0|\xe2\x80[\x80-\x8a\xaf]|\xe3\x80\x80"
+_INVISIBLE = rb"\xe2\x80\x8b|\xe2\x81\xa0"
 
 
 class File:
@@ -60,8 +66,28 @@ def _contents(file: BinaryIO) -> Data:
     return file.read()
 
 
+def unpacked(file: File) -> File:
+    """What a gzip file holds, under that file's name. Any other file as it is."""
+    if file.data[: len(_GZIP)] != _GZIP:
+        return file
+    import gzip
+    import io
+    import zlib
+
+    content = io.BytesIO()
+    try:
+        with gzip.open(io.BytesIO(file.data[:])) as stream:
+            while content.write(stream.read(_SMALLEST_MAPPED)):
+                if content.tell() > _MOST_UNPACKED:
+                    reason = "it unpacks to more than the limit of 2 GiB; unpack it first"
+                    raise LimitError(reason, place=Place(file.name))
+    except (OSError, EOFError, zlib.error) as error:
+        raise ReadError(f"cannot unpack it: {_why(error)}", place=Place(file.name)) from None
+    return File(file.name, content.getvalue())
+
+
 def decode_text(name: str, data: Data) -> Text:
-    """UTF-8 without colour codes. A byte order mark stays, so that an edit keeps it."""
+    """UTF-8 with plain spaces and no colours. A byte order mark stays, so that an edit keeps it."""
     head = data[:_SNIFFED]
     if head.startswith(_BYTECODE):
         from shlex import quote
@@ -79,17 +105,27 @@ def decode_text(name: str, data: Data) -> Text:
         raise ReadError(reason, place=Place(name))
     if encoding != "utf-8":
         data = data[:].decode(encoding, "replace").encode()
-    if _is_coloured(data):
+    if _may_hold(data, b"\x1b"):
         data = re.sub(rb"\x1b\[[0-9;?]*[A-Za-z]", b"", data)
+    if any(_may_hold(data, lead) for lead in (b"\xc2", b"\xe2", b"\xe3")):
+        data = _with_plain_spaces(data)
     if b"\r" in head and data.find(b"\n", 0) < 0:
         data = data[:].replace(b"\r", b"\n")
     return Text(name, data, encoding)
 
 
-def _is_coloured(data: Data) -> bool:
+def _may_hold(data: Data, byte: bytes) -> bool:
     """Looks at both ends, since a search of all the weights would be a third of a check."""
     tail = max(len(data) - _SMALLEST_MAPPED, _SMALLEST_MAPPED)
-    return data.find(b"\x1b", 0, _SMALLEST_MAPPED) >= 0 or data.find(b"\x1b", tail) >= 0
+    return data.find(byte, 0, _SMALLEST_MAPPED) >= 0 or data.find(byte, tail) >= 0
+
+
+def _with_plain_spaces(data: Data) -> Data:
+    """A file that has other spaces only in strings and comments stays as it is."""
+    found = re.finditer(rb'"[^"\n]*+"|//[^\n]*+|(%s|%s)' % (_SPACES, _INVISIBLE), data)
+    if not any(piece[1] for piece in found):
+        return data
+    return re.sub(_SPACES, b" ", re.sub(_INVISIBLE, b"", data))
 
 
 def encoding_of(data: Data) -> str:

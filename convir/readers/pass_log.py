@@ -1,7 +1,9 @@
 """Cuts the output of `--mlir-print-ir-after-all` and `-before-all` into its dumps."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
 
 from convir.readers.mlir.dialects import Dialects
 from convir.readers.mlir.module import TextModule
@@ -10,6 +12,7 @@ from convir.readers.text import Text
 
 _MARK = b" IR Dump "
 _HEADER = rb"(?:\xef\xbb\xbf)?[ \t]*+(?://[ /-]*+)?(?:\*\*\*)? ?IR Dump (After|Before) ([^\n]*+)"
+_PREFIXED = rb"(?:// ?-++(?://)? ?|(?:// )?\*\*\* ?|^(?:// ?)?)IR Dump (After|Before) (.*)"
 _NAME_END = r" Failed\b|: | \(| ?//-| \*\*\*"
 # MLIR's printer starts a line at the margin only with one of these.
 _IR_START = (
@@ -18,11 +21,13 @@ _IR_START = (
 )
 
 
-class Dump:
-    def __init__(self, pass_name: str, is_after: bool, span: Span) -> None:
-        self.pass_name, self.is_after = pass_name, is_after
-        self.span = span
-        """From the end of the header to the next one."""
+class Dump(NamedTuple):
+    file: str
+    line: int
+    pass_name: str
+    is_after: bool
+    read: Callable[[Dialects], TextModule | None]
+    """Its IR without the text around it, or None if it has none. It may be cut off."""
 
 
 def find_dumps(text: Text, within: int | None = None) -> list[Dump]:
@@ -33,7 +38,13 @@ def find_dumps(text: Text, within: int | None = None) -> list[Dump]:
     headers = list(_headers(text))
     ends = [*(header.start() for header in headers[1:]), len(data)]
     return [
-        Dump(_pass_name(header[2]), header[1] == b"After", (header.end(), end))
+        Dump(
+            text.name,
+            text.line_and_column(header.end())[0],
+            _pass_name(header[2]),
+            header[1] == b"After",
+            partial(_read_dump, text, (header.end(), end)),
+        )
         for header, end in zip(headers, ends)
     ]
 
@@ -49,14 +60,31 @@ def _headers(text: Text) -> Iterator[re.Match[bytes]]:
         at = mark + len(_MARK)
 
 
+def header_in(line: bytes) -> tuple[int, str, bool] | None:
+    """Behind any prefix: where it starts, the pass, and whether the dump is from after it."""
+    if _MARK not in line or b"CHECK" in line or not (found := re.search(_PREFIXED, line)):
+        return None
+    return found.start(), _pass_name(found[2]), found[1] == b"After"
+
+
+def is_plain_log(text: Text, dumps: list[Dump]) -> bool:
+    """Whether no header has a prefix, and neither a fence nor IR stands outside the dumps."""
+    data, marks, at = text.data, 0, 0
+    if data.find(b"%", 0, data.find(_MARK, 0)) >= 0:
+        return False
+    while at := data.find(_MARK, at) + 1:
+        marks += 1
+    return marks == len(dumps) and data.find(b"```", 0) < 0
+
+
 def _pass_name(title: bytes) -> str:
     name = title.decode("utf-8", "replace").replace("(anonymous namespace)::", "")
     return re.split(_NAME_END, name, maxsplit=1)[0].strip()[:200]
 
 
-def read_dump(text: Text, dump: Dump, dialects: Dialects) -> TextModule | None:
-    """The dump's IR without the text around it. None if it has none."""
-    data, (start, end) = text.data, dump.span
+def _read_dump(text: Text, span: Span, dialects: Dialects) -> TextModule | None:
+    """`span` is from the end of the header to the next one."""
+    data, (start, end) = text.data, span
     first = re.compile(rb"\n(?:%s| +[%%\w\"])" % _IR_START, re.M).search(data, start, end)
     if first is None:
         return None

@@ -8,10 +8,13 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, TypeAlias, cast
 
 from convir._errors import Place, ReadError, UnsupportedError
-from convir.readers.files import File, FilePath, decode_text, load_file
+from convir.readers.errors import EmptyError, MalformedError
+from convir.readers.files import File, FilePath, decode_text, load_file, unpacked
 from convir.readers.mlir.dialects import Dialects
+from convir.readers.mlir.lexing import gap
 from convir.readers.mlir.module import TextModule
-from convir.readers.pass_log import find_dumps
+from convir.readers.mlir.outline import TOP
+from convir.readers.pass_log import Dump, find_dumps, is_plain_log
 from convir.readers.protocol import Module
 from convir.readers.text import Text
 
@@ -19,7 +22,13 @@ if TYPE_CHECKING:
     from onnx import ModelProto
     from xdsl.ir import Operation
 
+    from convir.readers.dump_folder import DumpFolder
+    from convir.readers.pasted.snippets import Pasted
+
 Source: TypeAlias = "FilePath | File | Operation | ModelProto"
+
+# A search of all the weights would take as long as a check.
+_LOG_HEADER_WITHIN = 1 << 20
 
 
 def open_source(source: Source, dialects: Dialects, caller: str = "convir") -> Text | Module:
@@ -28,12 +37,13 @@ def open_source(source: Source, dialects: Dialects, caller: str = "convir") -> T
     Text is decoded but not yet scanned, since it may be a pass log or a file of several parts.
     """
     if isinstance(source, str):
-        if source.endswith((*SUFFIXES, ".log")) and "\n" not in source:
+        if source.endswith((*SUFFIXES, ".log", ".gz")) and "\n" not in source:
             raise ReadError(f"a string is MLIR text; for a file, pass pathlib.Path({source!r})")
         source = File("<string>", source.encode("utf-8", "replace"))
     elif isinstance(source, os.PathLike):
         source = load_file(source)
     if isinstance(source, File):
+        source = unpacked(source)
         read = _BINARY_FORMATS.get(_suffix(source.name))
         return read(source) if read else decode_text(source.name, source.data)
     if is_instance(source, "onnx", "ModelProto"):
@@ -50,17 +60,110 @@ def open_source(source: Source, dialects: Dialects, caller: str = "convir") -> T
     )
 
 
+def read_text(text: Text, dialects: Dialects) -> TextModule | list[Dump] | Pasted:
+    """Plain IR, the dumps of a plain pass log, or the IR inside other text."""
+    dumps = find_dumps(text, _LOG_HEADER_WITHIN)
+    if not dumps:
+        try:
+            module = TextModule(text, dialects)
+        except ReadError as error:
+            if not (dumps := find_dumps(text)):
+                return _pasted_or_raise(text, dialects, error)
+        else:
+            return module if _is_all_ir(module) else _pasted_or_raise(text, dialects, module)
+    if is_plain_log(text, dumps):
+        return dumps
+    pasted = find_pasted(text)
+    return pasted if pasted and (pasted.dumps or pasted.snippets) else dumps
+
+
+def find_pasted(text: Text) -> Pasted | None:
+    from convir.readers.pasted import snippets
+
+    return snippets.find_pasted(text)
+
+
+def _pasted_or_raise(
+    text: Text, dialects: Dialects, plain: TextModule | ReadError
+) -> TextModule | Pasted:
+    """`plain` is what comes of taking all of the text for IR."""
+    pasted = find_pasted(text)
+    if pasted and pasted.holds_ir(dialects):
+        return pasted
+    if pasted and isinstance(plain, MalformedError) and plain.message == "expected an operation":
+        raise MalformedError(f"{plain.message}, and found none in the rest", place=plain.place)
+    if pasted:
+        raise EmptyError("it holds no operation", place=Place(text.name))
+    if isinstance(plain, ReadError):
+        raise plain
+    return plain
+
+
+def _is_all_ir(module: TextModule) -> bool:
+    """The scanner takes any dotted word for an op, and other words for the end of the one before.
+
+    True spares a clean file the search for other text.
+    """
+    outline, data = module.outline, module.text.data
+    for index in outline.indices_in(TOP):
+        start, limit, regions = (
+            outline.starts[index],
+            outline.limits[index],
+            outline.regions_of(index),
+        )
+        end = data.find(b"\n", outline.region_closes[regions[-1]] if regions else start, limit)
+        if end >= 0 and (blank := gap(data, end, limit)) and blank.end() < limit:
+            return False
+        if not (regions or data[start] in b'%"' or data.find(b" @", start, limit) >= 0):
+            return False
+        if not regions and data.find(b"<<", start, limit) >= 0:
+            return False
+    return not outline.faults
+
+
+def dumps_of(source: Source, dialects: Dialects) -> list[Dump]:
+    """Of a pass log or a folder of dumps, in the order of the passes. Of anything else, none."""
+    if folder := dump_folder(source):
+        return folder.dumps
+    opened = open_source(source, dialects)
+    found = read_text(opened, dialects) if isinstance(opened, Text) else []
+    return (
+        [] if isinstance(found, TextModule) else found if isinstance(found, list) else found.dumps
+    )
+
+
+def dump_folder(source: object) -> DumpFolder | None:
+    """If the source is the path of a folder with the dumps of one compilation."""
+    if not (isinstance(source, os.PathLike) and os.path.isdir(top := os.fspath(source))):
+        return None
+    from convir.readers.dump_folder import files_in, gather_dumps
+
+    folders = [found for found in gather_dumps(top, files_in(top)) if not isinstance(found, str)]
+    return folders[0] if len(folders) == 1 else None
+
+
 def read_program(opened: Text | Module, dialects: Dialects) -> Module:
     """The one program of a source. A pass log holds many, whose functions must not be mixed."""
     if not isinstance(opened, Text):
         return opened
-    if len(dumps := find_dumps(opened)) > 1:
+    found = read_text(opened, dialects)
+    if isinstance(found, TextModule):
+        dumps = find_dumps(opened)
+    else:
+        dumps = found if isinstance(found, list) else found.dumps
+    if len(dumps) > 1:
         raise UnsupportedError(
             f"this is a pass log of {len(dumps)} dumps, and not one program; "
             "put the dump to use in a file of its own",
             place=Place(opened.name),
         )
-    return TextModule(opened, dialects)
+    if isinstance(found, TextModule):
+        return found
+    from convir.readers.pasted.program import sole_program
+
+    if isinstance(found, list):
+        found = find_pasted(opened)
+    return TextModule(sole_program(found, dialects) if found else opened, dialects)
 
 
 def files_of(path: str) -> Iterator[FilePath]:
@@ -82,7 +185,7 @@ def is_instance(value: object, module: str, class_name: str) -> bool:
 
 
 def _suffix(path: FilePath) -> str:
-    return "".join(os.fspath(path).lower().rpartition(".")[1:])
+    return "".join(os.fspath(path).lower().removesuffix(".gz").rpartition(".")[1:])
 
 
 def _read_onnx(file: File) -> Module:

@@ -22,12 +22,14 @@ SPLIT_MARKER = "// -----"
 class Text:
     """UTF-8, whatever the file's own encoding. Spans are offsets into `data`."""
 
-    __slots__ = ("_first_line", "_line_starts", "_searched", "data", "encoding", "name")
+    __slots__ = ("_first_line", "_line_starts", "_searched", "data", "encoding", "name", "shown")
 
     def __init__(self, name: str, data: Data, encoding: str = "utf-8", first_line: int = 1) -> None:
         self.name = name
         self.data = data
         self.encoding = encoding
+        self.shown = data
+        """For excerpts: `data` before anything in it was given a name that MLIR allows."""
         first = len(UTF8_BOM) if data[: len(UTF8_BOM)] == UTF8_BOM else 0
         self._line_starts = array("q", [first])
         self._searched = first
@@ -35,6 +37,9 @@ class Text:
 
     def string(self, start: int, end: int) -> str:
         return self.data[start:end].decode("utf-8", "replace")
+
+    def excerpt(self, start: int, end: int) -> str:
+        return self.shown[start:end].decode("utf-8", "replace")
 
     def encode(self, edited: bytes) -> bytes:
         """An edited copy of `data`, in the encoding that the file came in."""

@@ -311,6 +311,13 @@ CODES: Mapping[str, CatalogEntry] = {
         "A file that was cut off may have lost the very op that is wrong.",
         _PLAIN.removesuffix("}\n"),
     ),
+    "partly-read": CatalogEntry(
+        "IR inside other text is cut off or damaged",
+        "A snippet in an issue or a log closes its brackets and strings, or shows with dots that "
+        "it is abridged. If not, what can be read of it is checked, with this warning.",
+        "The part that is lost may hold the very op that is wrong.",
+        "".join(f"> {line}\n" for line in _PLAIN.splitlines()[:-1]),
+    ),
     "unchecked": CatalogEntry(
         "Nothing could be checked",
         "An op that looks like a convolution or a pool is reported as unchecked if convir does not "

@@ -23,14 +23,14 @@ def position_of(name_start: int, location: Span | None, definitions: Definitions
     text = definitions.text
     line, column = text.line_and_column(name_start)
     first = name_start - min(column - 1, _EXCERPT_BEFORE)
-    before = text.string(first, name_start).lstrip()
+    before = text.excerpt(first, name_start).lstrip()
     if first > name_start - column + 1 and len(before) == name_start - first:
         results = re.search(r"%[\w$.:, %-]* = $", before)
         before = "…" + (results[0] if results else "")
     before = _without_data(before)
     stop = name_start + _EXCERPT_WIDTH - len(before)
     end = line_end(text.data, name_start, min(stop + 1, len(text.data)))
-    rest = _without_data(text.string(name_start, min(end, stop)).rstrip())
+    rest = _without_data(text.excerpt(name_start, min(end, stop)).rstrip())
     excerpt = before + rest + "…" * (end > stop and not rest.endswith("…"))
     origin = _origin(location, definitions) if location else None
     return Position(line, column, None, origin, excerpt.replace("\t", " "), len(before))

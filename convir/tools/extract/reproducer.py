@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 import os
-from itertools import islice
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple, cast
 
-from convir._errors import ConvirError, Place, ReadError
+from convir._errors import ConvirError, Place, ReadError, UnsupportedError
 from convir.checking.module import Rules, report_op, windowed
+from convir.checking.pass_log import check_log
 from convir.checking.source import check_text
 from convir.diagnostics.records import OpReport
+from convir.diagnostics.report import Report
 from convir.frontends.common.reading import WindowReader
 from convir.frontends.registry import find_syntax
 from convir.readers.files import FilePath, load_file, write_atomically
 from convir.readers.mlir.module import TextModule, TextOp
-from convir.readers.pass_log import find_dumps, read_dump
-from convir.readers.protocol import Module, Op
-from convir.readers.source import open_source, read_program
+from convir.readers.pass_log import Dump
+from convir.readers.pasted.snippets import Pasted
+from convir.readers.protocol import Module, Op, place_of
+from convir.readers.source import dump_folder, open_source, read_text
 from convir.readers.text import Text
 from convir.shapes.findings import counted
 from convir.tools.extract import from_graph, from_text
@@ -34,10 +39,18 @@ class Reproducer(NamedTuple):
 
 def extract(path: FilePath, number: int, rules: Rules) -> Reproducer:
     """Op `number` of the file's report, counted from 0."""
-    opened = open_source(load_file(path), find_syntax)
-    if isinstance(opened, Text) and find_dumps(opened):
-        return _from_log(opened, number, rules)
-    module = read_program(opened, find_syntax)
+    if folder := dump_folder(Path(path)):
+        return _from_parts(folder.name, check_log(*folder, rules), folder.dumps, (), number, rules)
+    module = open_source(load_file(path), find_syntax)
+    if isinstance(text := module, Text):
+        module = read_text(text, find_syntax)
+        if isinstance(module, list):
+            return _from_parts(text.name, check_text(text, rules), module, (), number, rules)
+        if isinstance(pasted := module, Pasted):
+            snippets = (pasted.read(snippet, find_syntax) for snippet in pasted.snippets)
+            report = check_text(text, rules)
+            return _from_parts(text.name, report, pasted.dumps, snippets, number, rules)
+    module = cast(Module, module)
     return reproducer_of(*_nth(module, number, rules), module.file, rules)
 
 
@@ -93,19 +106,33 @@ def _nth(module: Module, number: int, rules: Rules) -> tuple[Op, WindowReader]:
     return found
 
 
-def _from_log(text: Text, number: int, rules: Rules) -> Reproducer:
-    """A log's report holds each fault once, so the op is looked up by its place."""
-    ops = check_text(text, rules).ops
-    if number < len(ops):
-        place = ops[number].position[:2]
-        dumps = [d for d in find_dumps(text) if text.line_and_column(d.span[0]) <= place]
-        module = read_dump(text, dumps[-1], find_syntax) if dumps else None
+def _from_parts(
+    name: str,
+    report: Report,
+    dumps: Sequence[Dump],
+    snippets: Iterable[TextModule],
+    number: int,
+    rules: Rules,
+) -> Reproducer:
+    """Such a report holds each op once, so the op is looked up by its place."""
+    if number >= len(report.ops):
+        raise _no_such_op(name, number, len(report.ops))
+    wanted = report.ops[number]
+    place = place_of(wanted.file, wanted.position)
+    if wanted.status == "unchecked" and wanted.conv is None:
+        raise UnsupportedError(f"cannot extract '{wanted.op}': {wanted.reason}", place=place)
+    before = [d for d in dumps if d.file == wanted.file and d.line <= (wanted.line or 0)][-1:]
+    read = ((dump.read(find_syntax), dump) for dump in before)
+    for module, dump in chain(read, ((snippet, None) for snippet in snippets)):
         for op, reader in windowed(module, rules) if module else ():
-            if op.position[:2] == place:
-                when = "after" if dumps[-1].is_after else "before"
-                note = f"the op is from the log's dump {when} the pass {dumps[-1].pass_name}"
-                return reproducer_of(op, reader, text.name, rules)._replace(notes=(note,))
-    raise _no_such_op(text.name, number, len(ops))
+            if op.position[:2] == wanted.position[:2]:
+                found = reproducer_of(op, reader, wanted.file, rules)
+                if dump is None:
+                    return found
+                when = "after" if dump.is_after else "before"
+                note = f"the op is from the log's dump {when} the pass {dump.pass_name}"
+                return found._replace(notes=(note,))
+    raise UnsupportedError(f"cannot extract '{wanted.op}' from the text around it", place=place)
 
 
 def _no_such_op(file: str, number: int, count: int) -> ConvirError:

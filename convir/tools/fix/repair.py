@@ -7,13 +7,14 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from convir._errors import Place, ReadError, ShapeError, UnsupportedError
 from convir.checking.module import Rules
-from convir.checking.source import check_text
+from convir.checking.source import check_any_text, check_text
 from convir.checking.walk import Walk
 from convir.diagnostics.records import Diagnostic, every_diagnostic, require_readable
 from convir.diagnostics.report import Report
 from convir.frontends.registry import find_syntax
 from convir.readers.files import FilePath, load_bytes, load_file, write_atomically
 from convir.readers.mlir.module import TextModule, TextOp
+from convir.readers.pasted.program import sole_program
 from convir.readers.protocol import place_of
 from convir.readers.source import is_onnx_path, open_source
 from convir.readers.text import Text
@@ -31,19 +32,28 @@ class Fix(NamedTuple):
     notes: list[str]
 
 
-def load(path: FilePath, rules: Rules) -> tuple[Text, Report]:
+def load(path: FilePath, rules: Rules, writes: bool = False) -> tuple[Text, Report]:
     """The text to fix, and its faults. Raises a ConvirError for any other kind of input."""
     text = None if is_onnx_path(path) else open_source(load_file(path), find_syntax)
     if not isinstance(text, Text):
         kind = "an ONNX" if text is None else "a TensorFlow Lite"
         reason = f"only MLIR text can be fixed, and this is {kind} model"
         raise UnsupportedError(reason, place=Place(str(path)))
-    report = check_text(text, rules)
+    report, pasted = check_any_text(text, rules)
     if report.dumps:
         raise UnsupportedError(
             "this is a pass log; fix the pass or its input", place=Place(text.name)
         )
     require_readable(report)
+    if pasted is not None:
+        if writes:
+            reason = (
+                "will not write it: only plain IR is edited, and this IR is abridged or inside "
+                "other text; put it in a file of its own, or leave out --write for a diff"
+            )
+            raise UnsupportedError(reason, place=Place(text.name))
+        text = sole_program(pasted, find_syntax)
+        report = check_text(text, rules)
     return text, report
 
 
@@ -64,8 +74,8 @@ def write(path: FilePath, fix: Fix) -> None:
     text = fix.patch.text
     if memoryview(load_bytes(path)) != _encoded(text):
         raise UnsupportedError(
-            "cannot write it back byte for byte: it has colour codes, bare carriage "
-            "returns or broken UTF-16, or it has changed meanwhile",
+            "cannot write it back byte for byte: it is gzipped, it has colour codes, no-break "
+            "spaces, bare carriage returns or broken UTF-16, or it has changed meanwhile",
             place=Place(text.name),
         )
     write_atomically(path, text.encode(fix.patch.apply()))

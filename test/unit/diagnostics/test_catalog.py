@@ -12,7 +12,7 @@ import convir
 from convir.cli.main import main
 from convir.diagnostics.catalog import CAUSES, CODES
 from convir.diagnostics.messages import messages_of
-from convir.diagnostics.records import MALFORMED, UNCHECKED, UNREADABLE
+from convir.diagnostics.records import MALFORMED, PARTLY_READ, UNCHECKED, UNREADABLE
 
 ROOT = Path(__file__).parents[3]
 ENTRIES = [*CODES.items(), *CAUSES.items()]
@@ -33,7 +33,12 @@ def first_arguments(*classes):
 
 
 def test_every_code_in_the_source_is_catalogued():
-    used = first_arguments("Finding", "Diagnostic") | {MALFORMED, UNCHECKED, UNREADABLE}
+    used = first_arguments("Finding", "Diagnostic") | {
+        MALFORMED,
+        PARTLY_READ,
+        UNCHECKED,
+        UNREADABLE,
+    }
     assert used | {"values-differ"} == CODES.keys()
 
 

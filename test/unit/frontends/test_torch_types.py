@@ -63,7 +63,11 @@ def right_calls(torch, seed, count):
         packet, _, overload = name.removeprefix("torch.aten.").partition(".")
         op = getattr(getattr(torch.ops.aten, packet, None), overload or "default", None)
         # PyTorch checks the operands of these too little, and may crash.
-        if op is None or row.window or re.search("(batch|group|instance)_norm|quantize|interpolate|Device", name):
+        if (
+            op is None
+            or row.window
+            or re.search("(batch|group|instance)_norm|quantize|interpolate|Device", name)
+        ):
             continue
         if any(str(result.type) != "Tensor" for result in op._schema.returns):
             continue
