@@ -90,9 +90,7 @@ class GraphOp:
 class Model:
     is_partly_typed = True
 
-    def __init__(
-        self, file: str, functions: list[GraphOp], held: Sequence[_Weight] = ()
-    ) -> None:
+    def __init__(self, file: str, functions: list[GraphOp], held: Sequence[_Weight] = ()) -> None:
         """`held` are the weights whose data may lie in what can change."""
         self.file = file
         self.functions = functions

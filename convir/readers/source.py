@@ -132,7 +132,7 @@ def dumps_of(source: Source, dialects: Dialects) -> list[Dump]:
     )
 
 
-def dump_folder(source: object) -> DumpFolder | None:
+def dump_folder(source: Source) -> DumpFolder | None:
     """If the source is the path of a folder with the dumps of one compilation."""
     if not (isinstance(source, os.PathLike) and os.path.isdir(top := os.fspath(source))):
         return None

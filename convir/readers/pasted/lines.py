@@ -34,7 +34,8 @@ _is_statement = re.compile(
 ).match
 _is_op = re.compile(_DOTTED + rb' (?:[%@^"]|public |private )').match
 _is_operand_list = re.compile(
-    rb"[^%<]*+(?:%[\w$]|(?<=\w)<\S)|(?:[{:]|->|attributes\b|loc\(|[a-z_]++ = [\[{])|.*![a-z]\w*+\.\w"
+    rb"[^%<]*+(?:%[\w$]|(?<=\w)<\S)"
+    rb"|(?:[{:]|->|attributes\b|loc\(|[a-z_]++ = [\[{])|.*![a-z]\w*+\.\w"
 ).match
 _is_inner = re.compile(
     rb"[\w.\"$-]++(?:\s*+=[^=]|: [\"{]|,?\s*+$(?<!\.))|[-+(\[<\"#!@\d][^ ]*+(?:, .*+|\s*+)$"

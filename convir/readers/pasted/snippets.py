@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 from itertools import count
 from typing import NamedTuple
 
@@ -75,7 +76,7 @@ class Pasted:
 
     def _dump(self, snippet: Snippet, pass_name: str, is_after: bool) -> Dump:
         line, _ = self.text.line_and_column(snippet.span[0])
-        return Dump(self.text.name, line, pass_name, is_after, lambda d: self.read(snippet, d))
+        return Dump(self.text.name, line, pass_name, is_after, partial(self.read, snippet))
 
 
 def find_pasted(text: Text) -> Pasted | None:
