@@ -7,7 +7,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from math import inf
 from typing import TYPE_CHECKING
 
-from convir.cli.options import ALLOW, FUNCTION, OPS, protect_inputs
+from convir.cli.options import ALLOW, ARRAY_FILES, ARRAYS, FUNCTION, OPS, protect_inputs
 from convir.cli.run import load_program, print_warnings
 from convir.cli.shell import FAULT, OK, UNUSABLE, Progress, print_notes, wants_colour
 from convir.diagnostics.escaping import printable
@@ -19,14 +19,12 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="MLIR text, an .onnx file, or -")
-    parser.add_argument(
-        "--inputs", metavar="IN.npz", help="input0, input1, ... (default: the file of --actual)"
-    )
+    parser.add_argument("--inputs", **ARRAYS, help=f"{ARRAY_FILES} (default: those of --actual)")
     parser.add_argument(
         "--actual",
         required=True,
-        metavar="OUT.npz",
-        help="the device's output0, output1, ... and any values named as by 'run --all'",
+        **ARRAYS,
+        help="the device's outputs, and any values named as by 'run --all'; files as for --inputs",
     )
     parser.add_argument("--function", **FUNCTION)
     parser.add_argument("--allow", **ALLOW)
@@ -45,25 +43,30 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(arguments: Namespace) -> int:
     from convir.tools.compare.agreement import Tolerance
     from convir.tools.compare.comparison import compare
+    from convir.tools.compare.device_arrays import device_arrays
     from convir.tools.compare.plot import plot_format
     from convir.tools.compare.render import render_json, render_text
+    from convir.tools.run.dumps import list_dumps
     from convir.tools.run.inputs import read_inputs
-    from convir.tools.run.npz import read_arrays
     from convir.tools.run.stepwise import Graph
 
     if arguments.plot is not None:
         plot_format(arguments.plot)
-        protect_inputs(arguments.plot, arguments, arguments.actual, arguments.inputs or "")
+        protect_inputs(arguments.plot, arguments, *arguments.actual, *arguments.inputs or ())
     tolerance = None
     if (arguments.atol, arguments.rtol) != (None, None):
         tolerance = Tolerance(arguments.atol or 0.0, arguments.rtol or 0.0)
     with Progress("reading") as progress:
         program = load_program(arguments)
-        graph = Graph(program, read_inputs(program, arguments.inputs or arguments.actual))
-        arrays = read_arrays(arguments.actual)
+        actual = list_dumps(arguments.actual)
+        given = list_dumps(arguments.inputs) if arguments.inputs else actual
+        inputs, input_notes = read_inputs(program, given, is_shared=given is actual)
+        graph = Graph(program, inputs)
+        arrays, notes = device_arrays(program, graph, actual)
         comparison = compare(
             graph, arrays, tolerance, lambda text: setattr(progress, "status", text)
         )
+    comparison = comparison._replace(notes=(*input_notes, *notes, *comparison.notes))
     print_warnings(program)
     if arguments.format == "json":
         print(render_json(comparison))

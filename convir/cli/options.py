@@ -21,6 +21,8 @@ ALLOW: Mapping[str, Any] = {
     "metavar": "CODE",
     "help": "turn a diagnostic code off",
 }
+ARRAYS: Mapping[str, Any] = {"action": "append", "metavar": "PATH"}
+ARRAY_FILES = "an .npz or .safetensors file, a folder, or an .npy or raw .bin file; may be repeated"
 FUNCTION: Mapping[str, Any] = {
     "metavar": "NAME",
     "help": "the function to run (default: @main, or the only public one)",

@@ -2,29 +2,30 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from convir.checking.source import read_source
-from convir.cli.options import ALLOW, FUNCTION, OPS, protect_inputs, rules_of
+from convir.cli.options import ALLOW, ARRAY_FILES, ARRAYS, FUNCTION, OPS, protect_inputs, rules_of
 from convir.cli.shell import OK, Progress, print_notes, wants_colour
 from convir.diagnostics.escaping import printable
 from convir.diagnostics.text import render_messages
-from convir.readers.files import is_same_file, load_file
+from convir.readers.files import is_same_file, load_file, refuse_to_overwrite
 from convir.shapes.findings import show_shape
 
 if TYPE_CHECKING:
     from convir.dialect.constants import Array
     from convir.tools.run.compile import Options
+    from convir.tools.run.dumps import Dump
     from convir.tools.run.program import Program
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="MLIR text, an .onnx file, or -")
-    parser.add_argument(
-        "--inputs", metavar="IN.npz", help="input0, input1, ... (default: seeded random values)"
-    )
+    parser.add_argument("--inputs", **ARRAYS, help=f"{ARRAY_FILES} (default: seeded random values)")
     parser.add_argument(
         "--output",
         "-o",
@@ -55,25 +56,41 @@ def main(arguments: Namespace) -> int:
         program = load_program(arguments, arguments.until)
 
         from convir.tools.run.compile import named_outputs
+        from convir.tools.run.dumps import list_dumps
         from convir.tools.run.inputs import read_inputs, seeded_inputs
         from convir.tools.run.npz import numbered, write_arrays
         from convir.tools.run.stepwise import every_value
 
         seeded = arguments.inputs is None
-        inputs = seeded_inputs(program) if seeded else read_inputs(program, arguments.inputs)
+        dumps = list_dumps(arguments.inputs or ())
+        holds_inputs = arguments.output is not None and _holds_inputs(arguments.output, dumps)
+        inputs, input_notes = (
+            (seeded_inputs(program), []) if seeded else read_inputs(program, dumps)
+        )
         options = _engine_options(arguments, progress)
         results, notes = (every_value if arguments.all else named_outputs)(program, inputs, options)
     print_warnings(program)
-    print_notes(notes)
+    print_notes([*input_notes, *notes])
     arrays = (numbered("input", inputs) if seeded else {}) | results
     if arguments.output is not None:
-        holds_inputs = not seeded and is_same_file(arguments.output, arguments.inputs)
         write_arrays(arguments.output, arrays, keep_others=holds_inputs)
         return OK
     for name, array in arrays.items():
         values = _summary(array) if name in results else "seeded"
         print(printable(f"{name}: {show_shape(array.shape)} {array.dtype}, {values}"))
     return OK
+
+
+def _holds_inputs(output: str, dumps: Sequence[Dump]) -> bool:
+    """Raises ReadError if it does, and is no .npz file, which can keep them."""
+    import zipfile
+
+    files = dict.fromkeys(dump.file for dump in dumps)
+    if not any(is_same_file(output, file) for file in files):
+        return False
+    if not zipfile.is_zipfile(os.path.realpath(output)):
+        refuse_to_overwrite(output, files)
+    return True
 
 
 def load_program(arguments: Namespace, until: str | None = None) -> Program:

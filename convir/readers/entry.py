@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from convir._errors import Place, UnsupportedError
+from convir.readers.errors import MalformedError
 from convir.readers.mlir.dialects import no_dialects
 from convir.readers.mlir.symbols import Symbols
-from convir.readers.protocol import Module, Op
+from convir.readers.protocol import Attribute, Module, Op, Value
 from convir.shapes.findings import counted
 
 _MOST_LISTED = 3
+# As in onnx.name, tf._user_specified_name, tf_saved_model.index_path and jax.result_info.
+_NAMING = ("name", "index_path", "arg_info", "result_info")
 
 
 class EntryFunction(NamedTuple):
@@ -67,6 +71,39 @@ def find_entry(module: Module, symbols: Symbols, name: str | None = None) -> Ent
     rivals = [op for op in offered if (op.parent, symbols.part_of(op)) != home]
     note = f"the entry function is {_listed(chosen)}, and not {_listed(rivals)}"
     return EntryFunction(entry, (note,) if rivals else ())
+
+
+def signature_names(function: Op) -> tuple[list[list[str]], list[list[str]]]:
+    """The names of each argument and of each result: those in attributes, and its value's."""
+    returned = function.body[-1].operands if function.body else ()
+    return (
+        _names(function, function.arguments, "input", "arg_attrs"),
+        _names(function, returned, "output", "res_attrs"),
+    )
+
+
+def _names(function: Op, values: Sequence[Value], side: str, key: str) -> list[list[str]]:
+    lists: list[Sequence[Attribute]] = []
+    with suppress(MalformedError):  # Nothing else reads these attributes.
+        attributes = function.attributes
+        if isinstance(entry := attributes.get("tf.entry_function"), dict):
+            lists.append(str(entry.get(f"{side}s", "")).split(","))
+        lists += (
+            own for name in (f"{side}_names", key) if isinstance(own := attributes.get(name), list)
+        )
+    lists = [own for own in lists if len(own) == len(values)]
+    return [
+        [*(name for own in lists for name in _strings(own[at])), value.name]
+        for at, value in enumerate(values)
+    ]
+
+
+def _strings(attribute: Attribute) -> list[str]:
+    if isinstance(attribute, dict):
+        attribute = [own for key, own in attribute.items() if key.endswith(_NAMING)]
+    if isinstance(attribute, list):
+        return [name for item in attribute for name in _strings(item)]
+    return [attribute] if isinstance(attribute, str) and attribute else []
 
 
 def nearest(name: str, names: Sequence[str]) -> str:

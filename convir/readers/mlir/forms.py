@@ -8,10 +8,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TypeAlias
 
-from convir.readers.mlir.attributes import symbol_name
+from convir.readers.mlir.attributes import read_attribute, symbol_name
 from convir.readers.mlir.cursor import Cursor
-from convir.readers.mlir.parts import Entry, Parts, argument_list, implied, read_clauses
-from convir.readers.protocol import Span, Type, is_function
+from convir.readers.mlir.definitions import Definitions
+from convir.readers.mlir.parts import Argument, Entry, Parts, argument_list, implied, read_clauses
+from convir.readers.protocol import Attribute, Span, Type, is_function
 
 Form: TypeAlias = Callable[[Parts], None]
 
@@ -123,7 +124,7 @@ def _function(parts: Parts) -> None:
     cursor = parts.cursor
     symbol_header(parts, cursor)
     if cursor.peek() == b"(":
-        parts.arguments = argument_list(cursor.inside(cursor.group()))
+        parts.arguments = _signature_list(parts, cursor, "arg_attrs")
         if cursor.accept(b"->"):
             parts.returns = _result_list(parts, cursor)
     is_guessed = parts.is_guessed
@@ -132,10 +133,28 @@ def _function(parts: Parts) -> None:
     parts.is_guessed = is_guessed
 
 
+def _signature_list(parts: Parts, cursor: Cursor, attribute: str) -> list[Argument]:
+    group = cursor.group()
+    if cursor.data.find(b"{", *group) >= 0:
+        parts.attributes[attribute] = Entry(group, None, _item_dictionaries)
+    return argument_list(cursor.inside(group))
+
+
+def _item_dictionaries(group: Span, definitions: Definitions) -> Attribute:
+    inside, found = Cursor(definitions.text, group[0] + 1, group[1] - 1), list[Attribute]()
+    for _ in inside.separated():
+        found.append({})
+        while inside.peek() not in (b",", b""):
+            is_dictionary, span = inside.peek() == b"{", inside.item()
+            if is_dictionary:
+                found[-1] = read_attribute(span, definitions)
+    return found
+
+
 def _result_list(parts: Parts, cursor: Cursor) -> list[Span]:
     """IREE needs no brackets around several, and may name an argument in place of a type."""
     if cursor.peek() == b"(":
-        types = [type for _, type in argument_list(cursor.inside(cursor.group()))]
+        types = [type for _, type in _signature_list(parts, cursor, "res_attrs")]
     else:
         types: list[Span | None] = []
         while not types or cursor.accept(b","):

@@ -1,24 +1,26 @@
-"""Reads and writes `.npz` files. Nothing is ever unpickled."""
+"""Reads and writes `.npz` files, and reads `.npy` files. Nothing is ever unpickled."""
 
 from __future__ import annotations
 
 import io
 import os
-import re
 import zipfile
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from math import prod
 from typing import IO, TypeVar
 
 import numpy as np
 from numpy.lib import format as npy
 
-from convir._errors import ConvirError, Place, ReadError, ShapeError
+from convir._errors import ConvirError, Place, ReadError
 from convir._memory import require_bytes
 from convir.dialect.constants import Array, dtype_of
 from convir.dialect.elements import BF16
-from convir.readers.files import FilePath, atomic_output, input_name, load_bytes
+from convir.readers.files import File, FilePath, atomic_output, load_file
+
+ZIP_MAGIC, NPY_MAGIC = b"PK\x03\x04", npy.MAGIC_PREFIX
 
 _T = TypeVar("_T")
 
@@ -26,28 +28,33 @@ _T = TypeVar("_T")
 _OPAQUE_BF16 = np.dtype("V2")
 
 
-def read_arrays(path: FilePath, wanted: Callable[[str], object] = bool) -> dict[str, Array]:
-    """The arrays whose names are `wanted`. Raises ReadError if the file is damaged."""
-    arrays: dict[str, Array] = {}
-    with _opened(path, wanted) as (archive, members):
-        for member in members:
-            key = member.filename.removesuffix(".npy")
-            with archive.open(member) as file:
-                arrays[key] = _read_array(file, member.file_size, ascii(key[:80]))
-    return arrays
+def members_of(file: File) -> dict[str, Callable[[], Array]]:
+    """By its name, what decodes each array. Both steps raise ReadError if the file is damaged."""
+
+    def read(member: zipfile.ZipInfo) -> Array:
+        with _reading(file, ".npz"), archive.open(member) as stream:
+            require_bytes(member.file_size, "its arrays")
+            return _read_array(stream, member.file_size, ascii(_key(member)[:80]))
+
+    with _reading(file, ".npz"):
+        archive = zipfile.ZipFile(io.BytesIO(file.data))
+    return {_key(member): partial(read, member) for member in archive.infolist()}
+
+
+def read_npy(file: File) -> Array:
+    with _reading(file, ".npy"):
+        return _read_array(io.BytesIO(file.data), len(file.data), "it")
+
+
+def _key(member: zipfile.ZipInfo) -> str:
+    return member.filename.removesuffix(".npy")
 
 
 @contextmanager
-def _opened(
-    path: FilePath, wanted: Callable[[str], object]
-) -> Generator[tuple[zipfile.ZipFile, list[zipfile.ZipInfo]]]:
-    place, data = Place(input_name(path)), load_bytes(path)
+def _reading(file: File, kind: str) -> Generator[None]:
+    place = Place(file.name)
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            named = {member.filename.removesuffix(".npy"): member for member in archive.infolist()}
-            members = [member for key, member in named.items() if wanted(key)]
-            require_bytes(sum(member.file_size for member in members), "its arrays")
-            yield archive, members
+        yield
     except ConvirError as error:
         error.place = place
         raise
@@ -55,20 +62,8 @@ def _opened(
         raise
     except Exception as error:  # zipfile, zlib, lzma and NumPy's header parser each have their own.
         reason = str(error)[:100] or type(error).__name__
-        raise ReadError(f"this is no .npz file, or a damaged one ({reason})", place=place) from None
-
-
-def read_numbered(path: FilePath, prefix: str, count: int) -> list[Array]:
-    """`input0`, `input1` and so on. Raises ShapeError unless the file has exactly `count`."""
-    arrays = read_arrays(path, re.compile(rf"{prefix}[0-9]+").fullmatch)
-    names = list(numbered(prefix, [None] * count))
-    if arrays.keys() != set(names):
-        found = ", ".join(sorted(arrays)[:8]) or f"no array named {prefix}0"
-        needed = ", ".join(names if count < 4 else (names[0], "...", names[-1])) or "none"
-        hint = "" if arrays else f"; name them by position: np.savez(file, {prefix}0=...)"
-        reason = f"it holds {found}, but the program needs {needed}{hint}"
-        raise ShapeError(reason, place=Place(input_name(path)), code="operand-count")
-    return [arrays[name] for name in names]
+        message = f"this is no {kind} file, or a damaged one ({reason})"
+        raise ReadError(message, place=place) from None
 
 
 def numbered(prefix: str, items: Sequence[_T]) -> dict[str, _T]:
@@ -82,7 +77,10 @@ def write_arrays(path: FilePath, arrays: Mapping[str, Array], keep_others: bool 
     """
     kept: list[tuple[zipfile.ZipInfo, bytes]] = []
     if keep_others:
-        with _opened(os.path.realpath(path), lambda key: key not in arrays) as (old, members):
+        before = load_file(os.path.realpath(path))
+        with _reading(before, ".npz"), zipfile.ZipFile(io.BytesIO(before.data)) as old:
+            members = [member for member in old.infolist() if _key(member) not in arrays]
+            require_bytes(sum(member.file_size for member in members), "its arrays")
             kept = [(member, old.read(member)) for member in members]
     with atomic_output(path) as output, zipfile.ZipFile(output, "w") as archive:
         for member, content in kept:

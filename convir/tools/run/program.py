@@ -17,13 +17,15 @@ from convir.frontends.common.reading import Described
 from convir.frontends.common.values.arrays import element_named
 from convir.frontends.registry import find_syntax
 from convir.importer.module import Imported, entry_inputs, import_module, require_supported
-from convir.importer.part import Part
+from convir.importer.part import Chosen, Part
+from convir.readers.entry import signature_names
 from convir.readers.files import File, load_bytes
 from convir.readers.protocol import Module, Type
 from convir.readers.source import Source, open_source, read_program
 from convir.shapes.findings import show_shape
 from convir.shapes.layout import Shape, agree
 from convir.tools.run.faults import checked
+from convir.tools.run.npz import numbered
 
 _WHOLE = Part()
 
@@ -85,6 +87,18 @@ class Program:
     @property
     def is_dynamic(self) -> bool:
         return any(shape is None or None in shape for shape, _ in self.parameters)
+
+    def model_names(self) -> dict[str, list[str]]:
+        """What the source itself calls `input0`, `output0` and so on, the likeliest first."""
+        entry = Chosen(self.module, self.part).entry
+        inputs, outputs = signature_names(entry)
+        taken = entry_inputs(self.module, self.part.function)
+        inputs = [names for value, names in zip(entry.arguments, inputs) if value in taken]
+        return numbered("input", inputs) | numbered("output", outputs)
+
+    def used_inputs(self) -> list[bool]:
+        needed = Chosen(self.module, self.part).needed()
+        return [value in needed for value in entry_inputs(self.module, self.part.function)]
 
     def require_supported(self, sample: Sequence[Sequence[int]] | None) -> None:
         """Before the inputs' sizes are known. `sample` has shapes that they may have."""

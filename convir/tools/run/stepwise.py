@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
 from math import inf, prod
@@ -27,6 +26,7 @@ from convir.shapes.arithmetic import ceil_div
 from convir.tools.run.compile import Options, build
 from convir.tools.run.duration import announce
 from convir.tools.run.kernel import Kernel
+from convir.tools.run.naming import POSITIONAL
 from convir.tools.run.npz import numbered
 from convir.tools.run.program import Parameter, Program
 
@@ -34,8 +34,6 @@ from convir.tools.run.program import Parameter, Program
 _SHORT_SUM = 100
 _FEW_TERMS = 1 << 20
 _FEW_STEPS = 300
-
-_RESERVED = re.compile(r"(?:in|out)put[0-9]+")
 
 
 def reduction_size(op: TensorOp) -> int:
@@ -248,4 +246,4 @@ def _array_name(name: str) -> str:
     """The value's own name, unless that is an input's or output's, or unsafe in a zip file."""
     if not name.isprintable() or ".." in name.split("/") or "\\" in name:
         name = quote(name, safe="", errors="backslashreplace").replace("..", "%2E%2E")
-    return f"%{name}" if _RESERVED.fullmatch(name) else name
+    return f"%{name}" if POSITIONAL.fullmatch(name) else name
