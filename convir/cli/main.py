@@ -69,7 +69,12 @@ def _dispatch(argv: list[str]) -> int:
         f"convir {name}", description=_COMMANDS[name], epilog=_EXIT_STATUS, allow_abbrev=False
     )
     command.add_arguments(parser)
-    return command.main(parser.parse_intermixed_args(argv[1:]))
+    if name == "explain":
+        return command.main(parser.parse_intermixed_args(argv[1:]))
+    from convir.cli.options import OPT_TOOL, with_opt_tool
+
+    parser.add_argument("--opt-tool", **OPT_TOOL)
+    return with_opt_tool(command.main, parser.parse_intermixed_args(argv[1:]))
 
 
 def _overview() -> ArgumentParser:

@@ -13,7 +13,7 @@ from convir._bugs import InternalError
 from convir._errors import ConvirError, ReadError, ShapeError
 from convir.checking.module import Rules
 from convir.cli.opt_flags import PROGRAM, parse_arguments
-from convir.cli.options import protect_inputs, rules_of
+from convir.cli.options import protect_inputs, rules_of, with_opt_tool
 from convir.cli.shell import (
     FAULT,
     OK,
@@ -32,6 +32,7 @@ from convir.diagnostics.records import UNREADABLE, Diagnostic
 from convir.diagnostics.report import Report, merged
 from convir.diagnostics.text import render_message, summary_line
 from convir.frontends.registry import find_syntax
+from convir.readers.bytecode import Converted
 from convir.readers.files import atomic_output, load_file
 from convir.readers.mlir.module import TextModule
 from convir.readers.protocol import Module
@@ -65,7 +66,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         allow_deep_ir()
         interrupt_once()
     words = sys.argv[1:] if argv is None else argv
-    return run_guarded(lambda: _run(parse_arguments(words)), PROGRAM)
+    return run_guarded(lambda: with_opt_tool(_run, parse_arguments(words)), PROGRAM)
 
 
 def _run(arguments: argparse.Namespace) -> int:
@@ -77,6 +78,7 @@ def _run(arguments: argparse.Namespace) -> int:
     name, data = file.name, file.data
     with Progress(f"working on {name}"):
         opened = open_source(file, find_syntax)
+        data = opened.data if isinstance(opened, Converted) else data
         text = opened if isinstance(opened, Text) else Text(name, b"")
         sources = _split(text, arguments) if opened is text else [opened]
         parts = [_process(source, specs, rules, arguments) for source in sources]

@@ -7,7 +7,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator, Sequence
 
 from convir._version import VERSION
-from convir.cli.options import ALLOW, OPS
+from convir.cli.options import ALLOW, OPS, OPT_TOOL
 from convir.readers.text import SPLIT_MARKER
 from convir.tools.opt.pass_table import PASSES
 
@@ -107,6 +107,7 @@ def _parser() -> ArgumentParser:
     )
     parser.add_argument("--allow", **ALLOW)
     parser.add_argument("--ops", **OPS)
+    parser.add_argument("--opt-tool", **OPT_TOOL)
     parser.add_argument("--version", action="version", version=f"convir {VERSION}")
     flags = parser.add_argument_group("passes", "Options follow an '=': --schedule=target=avx2")
     for name, summary in _PASS_FLAGS.items():

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+import os
+from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -39,6 +40,23 @@ INPUT_SHAPE: Mapping[str, Any] = {
     "metavar": "NAME=SIZES",
     "help": "the sizes of an input, such as input0=1x3x196x196; a ? leaves one open",
 }
+OPT_TOOL: Mapping[str, Any] = {
+    "metavar": "PROGRAM",
+    "help": "converts MLIR bytecode to text (default: one on the path that knows its dialects)",
+}
+
+
+def with_opt_tool(main: Callable[[Namespace], int], arguments: Namespace) -> int:
+    if getattr(arguments, "opt_tool", None) is None:
+        return main(arguments)
+    from convir.readers.bytecode import TOOL_VARIABLE
+
+    before = os.environ.get(TOOL_VARIABLE, "")
+    os.environ[TOOL_VARIABLE] = arguments.opt_tool
+    try:
+        return main(arguments)
+    finally:
+        os.environ[TOOL_VARIABLE] = before
 
 
 def rules_of(ops: list[str], allow: Iterable[str] = (), shapes: Collection[str] = ()) -> Rules:

@@ -18,10 +18,10 @@ from convir.readers.text import UTF8_BOM, Data, Text
 FilePath: TypeAlias = "str | os.PathLike[str]"
 
 STDIN_NAME = "<stdin>"
+BYTECODE = b"ML\xefR"
 
 _SMALLEST_MAPPED = 1 << 20
 _SNIFFED = 4096
-_BYTECODE = b"ML\xefR"
 _GZIP = b"\x1f\x8b\x08"
 _MOST_UNPACKED = 2 << 30
 # In UTF-8: no-break and typographic spaces, and those without a width.
@@ -89,12 +89,6 @@ def unpacked(file: File) -> File:
 def decode_text(name: str, data: Data) -> Text:
     """UTF-8 with plain spaces and no colours. A byte order mark stays, so that an edit keeps it."""
     head = data[:_SNIFFED]
-    if head.startswith(_BYTECODE):
-        from shlex import quote
-
-        command = f"mlir-opt {quote('-' if name == STDIN_NAME else name)} -o text.mlir"
-        reason = f"this is MLIR bytecode; convert it to text with: {command}"
-        raise ReadError(reason, place=Place(name))
     encoding = encoding_of(head)
     if encoding != "utf-8":
         head = head.decode(encoding, "replace").encode()

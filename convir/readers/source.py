@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias, cast
 
 from convir._errors import Place, ReadError, UnsupportedError
 from convir.readers.errors import EmptyError, MalformedError
-from convir.readers.files import File, FilePath, decode_text, load_file, unpacked
+from convir.readers.files import BYTECODE, File, FilePath, decode_text, load_file, unpacked
 from convir.readers.mlir.dialects import Dialects
 from convir.readers.mlir.lexing import gap
 from convir.readers.mlir.module import TextModule
@@ -45,7 +45,7 @@ def open_source(source: Source, dialects: Dialects, caller: str = "convir") -> T
     if isinstance(source, File):
         source = unpacked(source)
         read = _BINARY_FORMATS.get(_suffix(source.name))
-        return read(source) if read else decode_text(source.name, source.data)
+        return (read or _as_text)(source)
     if is_instance(source, "onnx", "ModelProto"):
         from convir.readers.onnx.file import read_onnx
 
@@ -188,6 +188,15 @@ def _suffix(path: FilePath) -> str:
     return "".join(os.fspath(path).lower().removesuffix(".gz").rpartition(".")[1:])
 
 
+def _as_text(file: File) -> Text:
+    if file.data[:4] == BYTECODE or 0 in file.data[:8]:
+        from convir.readers.bytecode import convert, is_bytecode
+
+        if is_bytecode(file.data):
+            return convert(file)
+    return decode_text(file.name, file.data)
+
+
 def _read_onnx(file: File) -> Module:
     from pathlib import Path
 
@@ -208,5 +217,5 @@ _BINARY_FORMATS: Mapping[str, Callable[[File], Module]] = {
 }
 """By the end of a file's name. Any other file is text."""
 
-SUFFIXES = (".mlir", *_BINARY_FORMATS)
+SUFFIXES = (".mlir", ".mlirbc", *_BINARY_FORMATS)
 """Of the files that are taken for programs without a look inside."""

@@ -12,6 +12,7 @@ from convir.checking.walk import Walk
 from convir.diagnostics.records import Diagnostic, every_diagnostic, require_readable
 from convir.diagnostics.report import Report
 from convir.frontends.registry import find_syntax
+from convir.readers.bytecode import Converted
 from convir.readers.files import FilePath, load_bytes, load_file, write_atomically
 from convir.readers.mlir.module import TextModule, TextOp
 from convir.readers.pasted.program import sole_program
@@ -39,6 +40,9 @@ def load(path: FilePath, rules: Rules, writes: bool = False) -> tuple[Text, Repo
         kind = "an ONNX" if text is None else "a TensorFlow Lite"
         reason = f"only MLIR text can be fixed, and this is {kind} model"
         raise UnsupportedError(reason, place=Place(str(path)))
+    if writes and isinstance(text, Converted):
+        reason = "will not write it: only plain IR is edited; convert this bytecode to text first"
+        raise UnsupportedError(reason, place=Place(text.name))
     report, pasted = check_any_text(text, rules)
     if report.dumps:
         raise UnsupportedError(

@@ -84,7 +84,11 @@ def _in_file(path: str) -> Iterator[Dump]:
         yield Dump(Path(path).stem, path, partial(_single, file), True, True)
     else:
         for name, read in members_of(file).items():
-            yield Dump(name, path, lambda _, read=read: read())
+            yield Dump(name, path, partial(_typed, read))
+
+
+def _typed(read: Callable[[], Array], _: Parameter) -> Array:
+    return read()
 
 
 def _load_single(path: str, type_: Parameter) -> Array:

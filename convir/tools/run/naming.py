@@ -43,7 +43,11 @@ class Names:
 
     def of(self, dump: Dump) -> str | None:
         """Raises ReadError if the name has several meanings."""
-        spellings = [dump.name, dump.name.removeprefix("%"), *[_loose(unquote(dump.name))] * dump.is_stem]
+        spellings = [
+            dump.name,
+            dump.name.removeprefix("%"),
+            *[_loose(unquote(dump.name))] * dump.is_stem,
+        ]
         for tier, spelling in zip(self._tiers, spellings):
             if len(found := sorted(tier.get(spelling, ()))) > 1:
                 both = " or ".join(ascii(name[:60]) for name in found[:2])
