@@ -40,7 +40,7 @@ def _maker(node: Node, at: int) -> Op:
 
 def _on_numbers(function: str, element: str, node: Node, wide: str | None = None) -> Term:
     """Python's arithmetic. `wide` is what it computes in, if not `element`."""
-    first, *others = (cast(term, wide or element) for term in node.inputs())
+    first, *others = (cast(term, wide or element) for term in node.inputs() or [node.input()])
     is_test = element == "i1"
     return cast(first.then(Elementwise(function), *others, element="i1" * is_test or None), element)
 

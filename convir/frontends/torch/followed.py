@@ -63,7 +63,7 @@ def _any(node: Node) -> None:
 
 def _indices(node: Node) -> str | None:
     """torch-mlir lowers them to any integers."""
-    return "i64" if is_float(node.result_type(-1).element) else None
+    return "i64" if any(is_float(type_.element) for type_ in node.result_types[-1:]) else None
 
 
 def _reduce(
@@ -81,7 +81,6 @@ def _with_indices(node: Node, values: Term) -> list[Term]:
 
 
 def _extreme(node: Node) -> list[Term]:
-    node.result_type()
     return _with_indices(node, _reduce(1, 2, _own, node)[0])
 
 
