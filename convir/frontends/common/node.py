@@ -92,7 +92,7 @@ class Node(OverlaidOp):
         """The op that gives this operand."""
         self.operand_type(at)
         op = source_value(self.operands[at]).producer
-        return op and Node(op, self._overlay, self.known)
+        return None if op is None else Node(op, self._overlay, self.known)
 
     def shape(self, at: int = 0) -> Shape:
         return ranked(self.input(at).shape)
