@@ -15,7 +15,7 @@ from convir.checking.source import check_read
 from convir.diagnostics.records import UNCHECKED, Diagnostic, every_diagnostic
 from convir.diagnostics.report import Report
 from convir.frontends.registry import find_syntax
-from convir.readers.files import decode_text, input_name, load_file, unpacked
+from convir.readers.files import BYTECODE, decode_text, input_name, load_file, unpacked
 from convir.readers.source import SUFFIXES, open_source
 from convir.readers.text import Text
 
@@ -56,6 +56,8 @@ def _is_input(path: str) -> bool:
     if name.removesuffix(".gz").endswith(SUFFIXES) or os.path.isdir(path):
         return True
     if not name.endswith((*_TEXT_SUFFIXES, ".gz")):
+        with suppress(OSError), open(path, "rb") as start:
+            return start.read(len(BYTECODE)) == BYTECODE
         return False
     from convir.readers.pasted.lines import may_hold_ir
 

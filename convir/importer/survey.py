@@ -78,9 +78,9 @@ class Surveying(Importing):
     def _stand_ins(self, op: Op) -> list[SSAValue | None]:
         """What is neither declared nor follows from a rule is taken from the first operand."""
         stand_ins: list[SSAValue | None] = [None] * len(op.results)
-        with suppress(ConvirError):
-            if self._walk.is_cellwise:
-                return stand_ins
+        if self._walk.is_cellwise:
+            return stand_ins
+        with suppress(Exception):  # The op may have failed in its rule, which runs again here.
             for value in op.results:
                 self.unbind(value)
             typed, terms = self._walk.on(op), self._walk.infer(op).terms

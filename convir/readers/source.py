@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from convir.readers.dump_folder import DumpFolder
     from convir.readers.pasted.snippets import Pasted
 
-Source: TypeAlias = "FilePath | File | Operation | ModelProto"
+Source: TypeAlias = "FilePath | bytes | File | Operation | ModelProto"
 
 # A search of all the weights would take as long as a check.
 _LOG_HEADER_WITHIN = 1 << 20
@@ -40,6 +40,8 @@ def open_source(source: Source, dialects: Dialects, caller: str = "convir") -> T
         if source.endswith((*SUFFIXES, ".log", ".gz")) and "\n" not in source:
             raise ReadError(f"a string is MLIR text; for a file, pass pathlib.Path({source!r})")
         source = File("<string>", source.encode("utf-8", "replace"))
+    elif isinstance(source, bytes | bytearray) and BYTECODE in source:
+        source = File("<bytecode>", bytes(source))
     elif isinstance(source, os.PathLike):
         source = load_file(source)
     if isinstance(source, File):

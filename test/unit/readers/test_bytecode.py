@@ -30,6 +30,8 @@ def test_a_fault_that_the_tool_would_refuse_is_found(tmp_path, caplog):
     source = CASES / "faults/unet_tosa__hm1.mlir"
     report = convir.check(written(source, tmp_path / "any name; really"))
     assert [op.status for op in report.ops] == [op.status for op in convir.check(source).ops]
+    assert convir.check((tmp_path / "any name; really").read_bytes()).summary == report.summary
+    assert main(["check", str(tmp_path)]) == 1
     assert not report.ok and "positions refer to the text that mlir-opt" in caplog.text
 
 

@@ -202,3 +202,47 @@ def test_onnx_lists_nodes_and_stops_at_a_name(run):
         convir.compile(model)
     for name in ("/sum:0", "/Add"):
         assert np.array_equal(run(model, "--until", name)[1], 2 * X)
+
+
+def test_an_unsupported_attribute_is_listed_with_the_unknown_ops():
+    onnx = pytest.importorskip("onnx")
+    scales = onnx.numpy_helper.from_array(np.float32([1, 1, 2, 2]), "scales")
+    crop = {"coordinate_transformation_mode": "tf_crop_and_resize"}
+    nodes = [
+        onnx.helper.make_node("Blur", ["x"], ["a"], domain="acme"),
+        onnx.helper.make_node("Resize", ["a", "", "scales"], ["y"], **crop),
+    ]
+    x = onnx.helper.make_tensor_value_info("x", 1, ["n", 3, "h", "w"])
+    y = onnx.helper.make_tensor_value_info("y", 1, None)
+    model = onnx.helper.make_model(onnx.helper.make_graph(nodes, "g", [x], [y], [scales]))
+    model.opset_import.append(onnx.helper.make_opsetid("acme", 1))
+    with pytest.raises(convir.UnsupportedError, match=r"Blur': 1.*\n.*Resize': 1.*tf_crop"):
+        convir.compile(model)
+
+
+def test_an_allowed_use_has_the_shape_of_its_definition(run):
+    other = "tensor<3x2xf32>"
+    text = function(
+        "@main",
+        add("%a", "%x", "%x"),
+        f'%r = "stablehlo.add"(%a, %x) : ({other}, {T}) -> {T}',
+    )
+    assert run(text)[0] == 1
+    assert np.array_equal(run(text, "--allow", "type-mismatch,operand-shape")[1], 3 * X)
+    halves = text.replace(f"({other}, {T}) -> {T}", f"(tensor<2x3xf16>, {T}) -> {T}")
+    assert run(halves, "--allow", "type-mismatch,element-type")[0] == 2
+
+
+@pytest.mark.parametrize(
+    ("attributes", "code"),
+    [({"kernel_shape": [3]}, "kernel-shape"), ({"s": 2}, "attribute-unknown")],
+)
+def test_an_allowed_attribute_is_ignored(run, attributes, code):
+    onnx = pytest.importorskip("onnx")
+    weights = onnx.numpy_helper.from_array(np.float32([[[1, 10]]]), "w")
+    node = onnx.helper.make_node("Conv", ["x", "w"], ["y"], **attributes)
+    x, y = (onnx.helper.make_tensor_value_info(n, 1, s) for n, s in (("x", [1, 1, 6]), ("y", None)))
+    model = onnx.helper.make_model(onnx.helper.make_graph([node], "g", [x], [y], [weights]))
+    inputs = [X.reshape(1, 1, 6)]
+    assert run(model, inputs=inputs)[0] == 1
+    assert run(model, "--allow", code, inputs=inputs)[1].tolist() == [[[10, 21, 32, 43, 54]]]
