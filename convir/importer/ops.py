@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from xdsl.ir import Block, Operation, SSAValue
@@ -52,6 +52,10 @@ MEANINGS = {
     "type-mismatch": "a value has the shape that its definition gives",
 }
 """The faults in spite of which an op runs once they are allowed, and how."""
+_AMENDS: Mapping[str, Mapping[str, Any]] = {
+    "kernel-shape": {"kernel": None},
+    "stride-remainder": {"rounding": "floor"},
+}
 
 
 class ImportedOp(NamedTuple):
@@ -180,8 +184,8 @@ class Importing(Context):
             if not (row and node and any(found.code == code for found in outcome.errors)):
                 continue
             self.note(f"with {code} allowed, {MEANINGS[code]}")
-            if code == "stride-remainder" and row.window:
-                outcome = self._walk.infer(op, row._replace(window=_rounding_down(row.window)))
+            if code in _AMENDS and row.window:
+                outcome = self._walk.infer(op, row._replace(window=_amended(row.window, code)))
             elif code == "result-shape":
                 for value, own, term in zip(op.results, node.result_types, outcome.terms):
                     if term.shape is not None and None not in term.shape:
@@ -364,10 +368,10 @@ def _depends_on_order(body: Sequence[Op]) -> bool:
     return False
 
 
-def _rounding_down(reader: WindowReader) -> WindowReader:
+def _amended(reader: WindowReader, code: str) -> WindowReader:
     def read(op: Op) -> Reading:
         reading = reader.read(op)
-        return reading._replace(conv=reading.conv and reading.conv._replace(rounding="floor"))
+        return reading._replace(conv=reading.conv and reading.conv._replace(**_AMENDS[code]))
 
     return WindowReader(reader.kind, read)
 

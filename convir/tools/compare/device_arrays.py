@@ -43,6 +43,8 @@ def device_arrays(
     arrays = {dump.name: np.empty(0) for dump in others if names.of(dump) is None}
     as_bits: list[str] = []
     for name, dump in named.items():
+        if name in inputs and name != dump.name and "%" + dump.name.lstrip("%") in model[name]:
+            continue  # A compiler may have given an SSA name to another value.
         type_ = _type_of(values[name])
         # The device's copy of an input only serves to notice that it had another.
         with suppress(*[ReadError] * (name in inputs)):

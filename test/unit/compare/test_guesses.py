@@ -181,7 +181,8 @@ def test_empty_arrays(tmp_path):
 
 def test_numbers_of_another_kind_are_not_blamed(tmp_path):
     bits = device()["output0"].astype(bfloat16).view(np.uint16)
-    assert "bits" in reason(judge(tmp_path, TWO_LAYERS, (X, W), bits))
+    assert judge(tmp_path, TWO_LAYERS, (X, W), bits)["match"]
+    assert "bits" in reason(judge(tmp_path, TWO_LAYERS, (X, W), bits.astype(np.uint32)))
     text, x = unary("neg", "9", "i8", "i8"), np.arange(9, dtype=np.int8)
     assert "same bits" in reason(judge(tmp_path, text, [x], (-x).view(np.uint8)))
     assert "dequantised" in reason(judge(tmp_path, text, [x], x * -0.1))
