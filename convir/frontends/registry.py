@@ -44,7 +44,7 @@ FOLDERS: Mapping[str, tuple[str, ...]] = {
     "onnx": ("onnx",),
     "stablehlo": ("stablehlo", "mhlo", "chlo"),
     "tensorflow": ("tf", "tfl", "tf_executor"),
-    "tenstorrent": ("ttir", "ttnn"),
+    "tenstorrent": ("ttir", "ttnn", "ttcore", "tt"),
     "torch": ("torch", "torch_c"),
     "tosa": ("tosa",),
 }

@@ -23,7 +23,14 @@ from convir.frontends.common.layers import is_float
 from convir.frontends.common.node import Node, not_constant
 from convir.frontends.common.reading import Described, Reading, WindowReader
 from convir.frontends.common.table import PLAIN, Row
-from convir.frontends.common.values.context import Binding, Context, Failure, Result, Results
+from convir.frontends.common.values.context import (
+    Binding,
+    Context,
+    Failure,
+    Packed,
+    Result,
+    Results,
+)
 from convir.frontends.common.values.plain import array_of, plain
 from convir.frontends.registry import find_row, find_syntax, find_values
 from convir.importer.bound import BoundWalk
@@ -116,7 +123,8 @@ class Importing(Context):
 
     def first_failure(self, values: Iterable[Value]) -> Failure | None:
         failures = [found for value in values if isinstance(found := self.peek(value), Failure)]
-        return min(failures, key=lambda failure: failure.order, default=None)
+        lost = (failure for failure in failures if failure.content is None)
+        return min(lost, key=lambda failure: failure.order, default=None)
 
     def _role(self, op: Op) -> str | None:
         row = find_row(op.name, self.described)
@@ -256,7 +264,9 @@ class Importing(Context):
             result = results[at] if at < len(results) else None
             if result is None or isinstance(result, Exception):
                 reason = str(result or f"convir does not compute its result {at}")
-                self.bind(value, self._failure(node, UnsupportedError(reason)))
+                failure = self._failure(node, UnsupportedError(reason))
+                failure.content = result.content if isinstance(result, Packed) else None
+                self.bind(value, failure)
                 continue
             if isinstance(result, SSAValue | Operation):
                 binding = named[value.name] = SSAValue.get(result)

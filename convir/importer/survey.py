@@ -96,7 +96,8 @@ class Surveying(Importing):
         return stand_ins
 
     def _bound(self, values: Iterable[Value]) -> Iterator[_Need]:
-        return (own for own in map(self.peek, values) if isinstance(own, SSAValue | Failure))
+        bound = (own for own in map(self.peek, values) if isinstance(own, SSAValue | Failure))
+        return (own.content or own if isinstance(own, Failure) else own for own in bound)
 
     def _failures(self, start: Iterable[_Need]) -> list[Failure]:
         pending = list(start)

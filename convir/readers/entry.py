@@ -32,7 +32,7 @@ def symbols_of(module: Module) -> Symbols:
 
 def find_entry(module: Module, symbols: Symbols, name: str | None = None) -> EntryFunction:
     """The outermost function of this name. Without one: that of an `onnx.EntryPoint`, else the
-    outermost `@main`, else the outermost public function.
+    outermost `@main`, else the outermost public function that no op calls.
 
     Raises UnsupportedError unless there is exactly one. No `// -----` part outranks another.
     """
@@ -54,6 +54,9 @@ def find_entry(module: Module, symbols: Symbols, name: str | None = None) -> Ent
     for op in sorted(mains or offered, key=_depth):
         least.setdefault(symbols.part_of(op), _depth(op))
     chosen = [op for op in mains or offered if _depth(op) == least[symbols.part_of(op)]]
+    if len(chosen) > 1 and not mains:
+        called = {own for op in ops if "callee" in op.attributes for own in symbols.named_by(op)}
+        chosen = [op for op in chosen if op not in called] or chosen
     if len(chosen) != 1:
         found = f"there is no @main, and {counted(len(offered), 'public function')}"
         names = set(map(_name, chosen))

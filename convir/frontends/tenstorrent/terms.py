@@ -1,7 +1,7 @@
 """The terms of the ops that make, move, reduce or multiply tensors."""
 
 from convir._errors import UnsupportedError
-from convir.frontends.common.layers import matmul, number_as, per_channel, swapped
+from convir.frontends.common.layers import is_float, matmul, number_as, per_channel, swapped
 from convir.frontends.common.node import Node, known, ranked
 from convir.frontends.common.sizes import filled
 from convir.frontends.common.table import like_input
@@ -11,10 +11,10 @@ from convir.readers.protocol import Opaque
 from convir.shapes.findings import RuleError, show_shape
 from convir.shapes.layout import Shape, agree
 from convir.shapes.ops.arithmetic import Destination, Elementwise, Loops, Reduce
-from convir.shapes.ops.axes import positions, require_length, result_shape
+from convir.shapes.ops.axes import positions, require_at_least, require_length, result_shape
 from convir.shapes.ops.resize import Resize
 from convir.shapes.ops.selection import Concat, Gather, Pad, Slice, cut
-from convir.shapes.ops.shaping import Broadcast, Reshape, SizeOf, Transpose, tiled
+from convir.shapes.ops.shaping import KEEP, Broadcast, Reshape, SizeOf, Transpose, tiled
 from convir.shapes.ops.terms import Term, scalar
 
 _LONGEST_SIZE = 18
@@ -44,11 +44,12 @@ def empty(node: Node) -> Term:
     return scalar(0, node.result_type().element).then(_made(node))
 
 
-def full(node: Node) -> Term:
+def full(node: Node, number: int | None = None) -> Term:
     declared = node.result_type()
     if declared.quantization:
         raise UnsupportedError("it needs a type that is not quantised")
-    return number_as(node.number("fill_value"), declared.element).then(_made(node))
+    value = node.number("fill_value", "fillValue", default=number)
+    return number_as(value, declared.element).then(_made(node))
 
 
 def constant(node: Node) -> Term:
@@ -98,20 +99,27 @@ def repeat(node: Node) -> Term:
 
 
 def repeat_interleave(node: Node) -> Term:
-    """Only its sizes."""
-    counts = [1] * node.rank()
-    counts[node.axis("dim")] = node.integer("repeats")
-    return tiled(node.input(), counts)
+    axis, rank, count = node.axis("dim"), node.rank(), node.integer("repeats")
+    require_at_least("repeats", [count], 0)
+    sizes = tuple(count if at == axis + 1 else KEEP for at in range(rank + 1))
+    spread = node.input().then(Reshape.unsqueezing(rank, [axis + 1])).then(Broadcast(sizes))
+    groups = [range(at + (at > axis), at + 1 + (at >= axis)) for at in range(rank)]
+    return spread.then(Reshape.merging(ranked(spread.shape), groups))
 
 
 def upsample(node: Node) -> Term:
-    """Only its sizes."""
     scales = node.integers("scale_factor")
     scales *= 2 if len(scales) == 1 else 1
     require_length("scale_factor", scales, 2)
     if node.rank() != 4:
         raise RuleError("rank", f"has an input of {show_shape(node.shape())}, but needs rank 4")
-    return node.input().then(Resize("nearest", None, (1, *scales, 1), (1,) * 4))
+    is_linear = node.word("mode", ("nearest", "bilinear"), "nearest") == "bilinear"
+    rule = (
+        Resize("linear")
+        if is_linear
+        else Resize("nearest", coordinates="asymmetric", nearest="floor")
+    )
+    return node.input().then(rule._replace(numerators=(1, *scales, 1), denominators=(1,) * 4))
 
 
 def _written(node: Node) -> list[Shape | None]:
@@ -137,7 +145,12 @@ def concat(node: Node) -> Term:
 
 def pad(node: Node) -> Term:
     amounts = node.integers("padding")
-    return node.input().then(Pad(amounts[::2], amounts[1::2]))
+    value = node.number("value", default=0)
+    if node.operand_type().quantization:
+        return node.input().then(Pad(amounts[::2], amounts[1::2])).then(Elementwise())
+    if value % 1 == 0 and not is_float(node.input().element):
+        value = int(value)
+    return node.input().then(Pad(amounts[::2], amounts[1::2], "constant", value))
 
 
 def slice_(node: Node) -> Term:
@@ -163,9 +176,14 @@ def gather(node: Node) -> Term:
     return node.input(1).then(Elementwise())
 
 
+def reverse(node: Node) -> Term:
+    cuts = dict.fromkeys(positions(node.integers("dimensions"), node.rank()), cut(step=-1))
+    return node.input().then(Slice.along(cuts, node.rank()))
+
+
 def along_axis(node: Node) -> Term:
     """For an op that keeps its input's shape."""
-    positions(node.integers("dimension", "dimensions", "dim", default=()), node.rank())
+    positions(node.integers("dimension", "dim", default=()), node.rank())
     return like_input(node)
 
 
@@ -211,20 +229,34 @@ def product(node: Node) -> Term:
 
 
 def linear(node: Node) -> Term:
-    """A bias broadcasts with the product, as a destination would. ttnn's may add no axis."""
+    """A bias broadcasts with the product. ttnn's may add no axis."""
     plain = product(node)
-    biased = plain.then(Elementwise(), *node.tensors()[2:])
+    others, producer = node.tensors()[2:], node.producer(-1)
+    has_destination = len(others) > 1 or (producer and producer.name.endswith(".empty"))
+    biased = plain
+    for bias in others[: len(others) - bool(has_destination)]:
+        biased = biased.then(Elementwise("add"), bias)
     is_kept = node.name == "ttnn.linear" and agree(ranked(plain.shape), ranked(_written(node)[-1]))
-    return plain if is_kept else biased
+    if is_kept and biased.shape != plain.shape:
+        return biased.then(Reshape(known(plain.shape)))
+    return biased.then(Destination(), others[-1]) if others and has_destination else biased
 
 
-def dot_general(node: Node) -> Term:
+def dot_axes(node: Node) -> list[tuple[tuple[int, ...], tuple[int, ...]]]:
+    """The batch axes and the summed ones, of each operand."""
     batches, sums = (
         [node.integers(f"{kind}_dims_{side}") for side in ("lhs", "rhs")]
         for kind in ("batch", "contract")
     )
     require_length("batch_dims_rhs", batches[1], len(batches[0]))
     require_length("contract_dims_rhs", sums[1], len(sums[0]))
+    return [
+        (positions(batches[at], node.rank(at)), positions(sums[at], node.rank(at))) for at in (0, 1)
+    ]
+
+
+def dot_general(node: Node) -> Term:
+    batches, sums = zip(*dot_axes(node))
     result, inputs = list(range(len(batches[0]))), list[tuple[int, ...]]()
     for at, first_free in enumerate((node.rank(0), 2 * node.rank(0))):
         shared = positions((*batches[at], *sums[at]), node.rank(at))

@@ -17,7 +17,7 @@ from xdsl.ir import Operation, SSAValue
 from convir._errors import ConvirError, UnsupportedError
 from convir.dialect import constants
 from convir.dialect.constants import Array, constant_array
-from convir.dialect.elements import Element
+from convir.dialect.elements import ELEMENTS, Element
 from convir.frontends.common.node import Node, known, not_constant
 from convir.frontends.common.reading import Described
 from convir.frontends.common.values.arrays import element_named, seeded_array, to_array
@@ -40,6 +40,16 @@ class Failure(Exception):
     def __init__(self, error: ConvirError, order: int, op: Op | None = None) -> None:
         super().__init__(error)
         self.error, self.order, self.op = error, order, op
+        self.content: SSAValue | None = None
+        """Of a result that was `Packed`."""
+
+
+class Packed(UnsupportedError):
+    """A result in a device's own format. Only an op that knows that can use its content."""
+
+    def __init__(self, content: SSAValue) -> None:
+        super().__init__("its result is packed for a device, and only a convolution can read it")
+        self.content = content
 
 
 class Unwritten(NamedTuple):
@@ -176,6 +186,8 @@ class Context(ABC):
 def _as_declared(array: Array, value: Value) -> Array:
     """A constant's data has a type of its own. Axes of size 1 and a single value leave no doubt."""
     declared = value.type.shape if value.type and value.type.kind == "tensor" else None
+    if value.type and value.type.element in ELEMENTS and not value.type.quantization:
+        array = array.astype(constants.dtype_of(element_named(value.type.element)), copy=False)
     if declared is None or agree(array.shape, declared):
         return array
     if None not in declared and array.size == 1:

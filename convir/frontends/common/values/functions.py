@@ -89,7 +89,8 @@ FUNCTIONS: Mapping[str, _Function] = {
 
 _ACTIVATIONS = {
     **{name: name for name in ("relu", "relu6", "relu_n1_to_1", "sigmoid", "tanh", "swish")},
-    **{"silu": "swish", "hardswish": "hard_swish"},
+    **{"silu": "swish", "hardswish": "hard_swish", "hardsigmoid": "hard_sigmoid"},
+    **{"gelu": "gelu", "mish": "mish"},
 }
 
 

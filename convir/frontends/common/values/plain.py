@@ -66,7 +66,7 @@ def binding_of(context: Context, term: Term) -> Binding:
         return binding_of(context, inputs[0])
     if isinstance(rule, Broadcast) and isinstance(inputs[0].rule, Literal) and not inputs[0].shape:
         return np.broadcast_to(array_of(inputs[0].rule.numbers, inputs[0]), known(term.shape))
-    return SSAValue.get(_built(context, term, [value_of(context, part) for part in inputs]))
+    return SSAValue.get(built(context, term, [value_of(context, part) for part in inputs]))
 
 
 def array_of(numbers: Numbers, term: Term) -> Array:
@@ -79,7 +79,7 @@ def _computes(term: Term) -> bool:
     return isinstance(term.rule, Elementwise) and term.rule.function != "identity"
 
 
-def _built(context: Context, term: Term, values: Sequence[SSAValue]) -> Operand:
+def built(context: Context, term: Term, values: Sequence[SSAValue]) -> Operand:
     match term.rule:
         case Elementwise("convert"):
             is_truth = term.element == "i1"

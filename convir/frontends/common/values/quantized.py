@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 from xdsl.ir import SSAValue
 
@@ -74,19 +76,18 @@ def per_tensor(type_: Type, role: str) -> tuple[float, int]:
 
 
 def convolve_by_types(
-    context: Context, op: Node, reading: Reading, input: SSAValue | None = None
+    context: Context, op: Node, reading: Reading, values: Sequence[SSAValue] = ()
 ) -> SSAValue:
     """Dequantises, convolves and quantises; on plain types it only convolves.
 
-    A result that holds the integer sum itself is computed exactly. `input` replaces the operand.
+    A result that holds the integer sum itself is computed exactly. `values` replace the operands.
     """
     conv, result = conv_of(reading), op.result_types[0]
     at = [
         reading.operands[role] for role in ("input", "filter", "bias") if role in reading.operands
     ]
     types = [op.operand_types[index] for index in at]
-    values = [input or context.value(op.operands[at[0]])]
-    values += [context.value(op.operands[index]) for index in at[1:]]
+    values = values or [context.value(op.operands[index]) for index in at]
     if not any(type_.quantization for type_ in (*types, result)):
         element = context.element(result) if result.element else None
         return convolve(context, conv, *values[:3], element=element)

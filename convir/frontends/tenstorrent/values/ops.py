@@ -1,4 +1,4 @@
-"""The convolutions and pools, and the ops whose types say what they do."""
+"""The convolutions and pools, and the ops that move or prepare tensors."""
 
 from __future__ import annotations
 
@@ -13,22 +13,27 @@ from convir._errors import UnsupportedError
 from convir.dialect import builders as build
 from convir.frontends.common.node import Node
 from convir.frontends.common.reading import Reading
-from convir.frontends.common.values.context import Context, Result
-from convir.frontends.common.values.elementwise import refuse_truth_values
-from convir.frontends.common.values.functions import FUNCTIONS, activated
+from convir.frontends.common.values.context import Context, Failure, Packed, Result
+from convir.frontends.common.values.functions import activated
 from convir.frontends.common.values.pool_indices import max_pool_indices
-from convir.frontends.common.values.quantized import convolve_by_types, quantized, real_operand
+from convir.frontends.common.values.quantized import (
+    convolve_by_types,
+    quantized,
+    real_operand,
+    refuse_quantized,
+)
+from convir.frontends.common.values.tensors import converted
 from convir.frontends.common.values.uninitialized import uninitialized
 from convir.frontends.common.values.windows import checked_conv, checked_reading, conv_of, pool
 from convir.frontends.tenstorrent.common import GUESSED_BIAS, padding_mode
 from convir.frontends.tenstorrent.general import pooling_method, read_pooling
+from convir.frontends.tenstorrent.values.computing import as_result, by_types
 from convir.frontends.tenstorrent.weights import PADDED
 from convir.readers.attributes import dense
 from convir.readers.live.attributes import shape_of
 from convir.readers.protocol import Op, Opaque
 from convir.shapes.conv import Conv
 from convir.shapes.layout import agree
-from convir.shapes.ops.arithmetic import Destination, Elementwise
 
 _Kind: TypeAlias = Literal["max", "avg", "sum"]
 _METHODS: Mapping[str | None, _Kind] = {"Max": "max", "Average": "avg", "Sum": "sum"}
@@ -44,19 +49,25 @@ def convolution(context: Context, op: Node) -> SSAValue:
     if GUESSED_BIAS in reading.notes:
         context.note(GUESSED_BIAS)
     input_ = context.input(op)
-    conv, stored = conv_of(reading), op.operand_types[1].shape
-    if PADDED in reading.notes and stored is not None and len(stored) == 5:
+    filter_, bias = (
+        None if at is None else _unpacked(context, op, at) or context.input(op, at)
+        for at in map(reading.operands.get, ("filter", "bias"))
+    )
+    assert filter_ is not None
+    conv, stored = conv_of(reading), shape_of(filter_)
+    if PADDED in reading.notes and len(stored) == 5:
         context.note(PADDED)
         input_ = build.slice(input_, [*[slice(None)] * 4, slice(stored[1])]).result
         reading = reading._replace(conv=conv._replace(input=shape_of(input_), filter=stored))
-    elif stored is not None and conv.filter is not None and not agree(stored, conv.filter):
+    elif conv.filter is not None and not agree(stored, conv.filter):
         raise UnsupportedError("its weight is packed for a device")
     if padding_mode(op) == "replicate":
         input_, reading = _with_replicated_edges(input_, reading)
     activation = _activation(op)
     if activation and op.result_type().quantization:
         raise UnsupportedError("convir cannot apply an activation to its quantised result")
-    return activated(convolve_by_types(context, op, reading, input_), activation)
+    operands = [input_, filter_, *([bias] if bias else [])]
+    return activated(convolve_by_types(context, op, reading, operands), activation)
 
 
 def _activation(op: Op) -> str:
@@ -117,18 +128,6 @@ def pooling(context: Context, op: Node) -> list[Result]:
     ]
 
 
-def by_types(context: Context, op: Node) -> SSAValue:
-    """An elementwise op, on the real numbers that its operands stand for."""
-    term = op.terms[0]
-    term = term.inputs[0] if isinstance(term.rule, Destination) else term
-    assert isinstance(term.rule, Elementwise)
-    if term.rule.function in ("add", "sub"):
-        refuse_truth_values(op)
-    reals = [real_operand(context, op, at) for at in range(len(term.inputs))]
-    result = FUNCTIONS[term.rule.function](*reals) if term.rule.function else reals[0]
-    return quantized(context, SSAValue.get(result), op.result_type())
-
-
 def device_quantization(context: Context, op: Node) -> SSAValue:
     """The device reads scales and zero points from operands, which must repeat the types'."""
     hows = [t.quantization for t in (op.operand_types[0], op.result_type()) if t.quantization]
@@ -149,14 +148,46 @@ def _is_repeated(given: Sequence[float], typed: Sequence[float]) -> bool:
     return fits and np.allclose(given, typed, rtol=1e-6, atol=0)
 
 
+def _unpacked(context: Context, op: Node, at: int = 0) -> SSAValue | None:
+    """What this operand was prepared from, if it was."""
+    bound = context.peek(op.operands[at])
+    return bound.content if isinstance(bound, Failure) else None
+
+
+def _packed(context: Context, op: Node, content: SSAValue) -> Packed:
+    if "bfp_" in (op.result_type().element or ""):
+        context.note("the rounding of weights to block floats is not modelled")
+        return Packed(content)
+    return Packed(converted(content, context.element(op.result_type())))
+
+
+def prepare(context: Context, op: Node) -> Packed:
+    refuse_quantized(op)
+    usual = "IOHW" if "transpose" in op.name else "OIHW"
+    if op.word("weights_format", default=usual) != usual:
+        raise UnsupportedError(f"convir knows only \"{usual}\" in its 'weights_format'")
+    if not op.flag("mirror_kernel", default=True):
+        raise UnsupportedError("it does not mirror the kernel")
+    return _packed(context, op, context.input(op))
+
+
 def relayout(context: Context, op: Node) -> Result:
-    """A move in memory, which may also change the float type."""
+    """A move in memory, which may also change the element."""
     given, declared = op.operand_types[0], op.result_type()
+    if content := _unpacked(context, op):
+        return _packed(context, op, content)
     if given.quantization != declared.quantization:
         raise UnsupportedError("its operand and result are quantised differently")
     if given.element == declared.element:
         return context.binding(op.operands[0])
-    element = context.element(declared)
-    if not element.is_float:
-        raise UnsupportedError("convir does not know how the device rounds to an integer")
-    return build.cast(context.input(op), element)
+    if declared.quantization:
+        raise UnsupportedError("it changes the storage of a quantised type")
+    return as_result(context, op, context.input(op))
+
+
+def copy(context: Context, op: Node) -> list[Result]:
+    """It overwrites its second operand."""
+    if op.operand_type(0).element != op.operand_type(1).element:
+        raise UnsupportedError("its operands differ in their elements")
+    context.bind(op.operands[1], context.binding(op.operands[0]))
+    return []
