@@ -97,8 +97,8 @@ _NO_TENSOR = Row(no_tensor, values=None)
 
 _IN_BOTH: Mapping[str, Row] = {
     **_functions(
-        """abs ceil erf erfc exp expm1 floor gelu hardsigmoid:hard_sigmoid isfinite log log1p
-        logical_not mish neg reciprocal relu relu6 rsqrt sigmoid sign silu:swish sqrt tanh"""
+        """abs ceil cos erf erfc exp expm1 floor gelu hardsigmoid:hard_sigmoid isfinite log log1p
+        logical_not mish neg reciprocal relu relu6 rsqrt sigmoid sign silu:swish sin sqrt tanh"""
     ),
     **_functions(
         """add bitwise_and:and bitwise_or:or bitwise_xor:xor div eq ge gt le logical_and logical_or
@@ -126,6 +126,9 @@ _IN_BOTH: Mapping[str, Row] = {
     "concat": _row(terms.concat, None, _BY_TERM, moves=True),
     "embedding": _row(terms.embedding, 2, "computing.embedding"),
     "gather": _row(terms.gather, 2, "computing.gather"),
+    "scatter": _row(like_input, None, "computing.scatter"),
+    "cumsum": _row(terms.along_axis, 1, "computing.cumsum"),
+    **_each("sort topk", Row(terms.top, values="computing.top")),
     "pad": _move(terms.pad),
     "permute": _move(terms.permute),
     "repeat": _move(terms.repeat),
@@ -137,14 +140,12 @@ _IN_BOTH: Mapping[str, Row] = {
     "dealloc": _NO_TENSOR,
     # These do not run.
     **_shape_only(
-        "acos all_reduce asin asinh atan bitcast_convert bitwise_not cbrt cos dropout sin tan", 1
+        "acos all_reduce asin asinh atan bitcast_convert bitwise_not cbrt dropout tan", 1
     ),
     **_shape_only("atan2 gelu_bw logical_left_shift logical_right_shift", 2),
     **_each("alloc rand", _FILLED),
-    **_each("cumprod cumsum", _row(terms.along_axis)),
-    **_each("sort topk", Row(terms.top, values=None)),
+    "cumprod": _row(terms.along_axis),
     "batch_norm_training": Row(terms.batch_norm_training, values=None),
-    "scatter": _row(like_input, None),
 }
 
 _TTIR: Mapping[str, Row] = {

@@ -12,7 +12,7 @@ from convir._errors import UnsupportedError
 from convir.dialect import builders as build
 from convir.dialect.builders import Operand
 from convir.dialect.ops.elementwise import PREDICATES
-from convir.frontends.common.values import activations
+from convir.frontends.common.values import activations, waves
 from convir.frontends.common.values.elementwise import reciprocal_root
 from convir.frontends.common.values.tensors import rounded_once
 
@@ -63,6 +63,8 @@ FUNCTIONS: Mapping[str, _Function] = {
     "log1p": build.log1p,
     "erf": build.erf,
     "erfc": build.erfc,
+    "sin": waves.sine,
+    "cos": waves.cosine,
     "sqrt": build.sqrt,
     "rsqrt": reciprocal_root,
     "reciprocal": activations.reciprocal,

@@ -17,11 +17,10 @@ from convir.dialect.builders import Operand
 from convir.dialect.constants import Array, dtype_of
 from convir.dialect.elements import F32, F64, I64, element_of
 from convir.frontends.common.node import Node, known
-from convir.frontends.common.values import norms
+from convir.frontends.common.values import lookups, norms
 from convir.frontends.common.values.context import Context
 from convir.frontends.common.values.elementwise import nonzero, refuse_truth_values
 from convir.frontends.common.values.functions import FUNCTIONS, activated
-from convir.frontends.common.values.lookups import picked
 from convir.frontends.common.values.plain import built
 from convir.frontends.common.values.quantized import quantized, real_operand, refuse_quantized
 from convir.frontends.common.values.tensors import (
@@ -38,6 +37,8 @@ from convir.readers.protocol import Value
 from convir.shapes.ops.arithmetic import Destination, Elementwise, Reduce
 from convir.shapes.ops.axes import positions
 from convir.shapes.ops.terms import Term
+
+_REDUCTIONS = {"invalid": "", "sum": "sum", "prod": "product", "max": "max", "min": "min"}
 
 
 def as_result(context: Context, op: Node, result: Operand) -> SSAValue:
@@ -206,7 +207,30 @@ def gather(context: Context, op: Node) -> SSAValue:
     if op.rank(1) != op.rank():
         raise UnsupportedError("its indices need the rank of its input")
     indices = {op.axis("dim"): context.input(op, 1)}
-    return as_result(context, op, picked(real_operand(context, op, 0), indices, op.rank()))
+    return as_result(context, op, lookups.picked(real_operand(context, op, 0), indices, op.rank()))
+
+
+def scatter(context: Context, op: Node) -> SSAValue:
+    kind = _REDUCTIONS[op.word("scatter_reduce_type", _REDUCTIONS, "invalid")]
+    if op.shape(1) != op.shape(2):
+        raise UnsupportedError("convir needs an index for each of its updates")
+    data, updates = _promoted([real_operand(context, op, at) for at in (0, 2)])
+    placed = lookups.scattered(data, context.input(op, 1), updates, op.axis("dim"), kind)
+    return as_result(context, op, placed)
+
+
+def cumsum(context: Context, op: Node) -> SSAValue:
+    data = real_operand(context, op, 0)
+    data = data if element_of(data).is_float else truncated(data, I64)
+    return as_result(context, op, lookups.cumulative_sum(data, op.axis("dim")))
+
+
+def top(context: Context, op: Node) -> tuple[SSAValue, SSAValue]:
+    axis = op.axis("dim", default=-1)
+    largest = op.flag("largest", "descending", default=op.name.endswith("topk"))
+    count = known(op.terms[0].shape)[axis]
+    values, indices = lookups.top(real_operand(context, op, 0), axis, count, largest)
+    return as_result(context, op, values), converted(indices, context.element(op.result_type(1)))
 
 
 def embedding(context: Context, op: Node) -> SSAValue:
