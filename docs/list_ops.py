@@ -31,6 +31,8 @@ PARTS = (
     "tfl.pseudo_const",
     "ttir.constant",
     "ttnn.constant",
+    "ttnn.deallocate",
+    "ttnn.get_device",
 )
 # A version, an overload or linalg's quantised form.
 SUFFIX = re.compile(r"(V\d+|\.\w+|_q)$")

@@ -1,0 +1,28 @@
+"""Whole networks. `NAME.npz` has the inputs and the framework's outputs for each `NAME.*`."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import convir
+
+FOLDER = Path(__file__).parents[2] / "cases" / "networks"
+NETWORKS = sorted(path for path in FOLDER.iterdir() if path.suffix != ".npz")
+
+
+def numbered(arrays, stem):
+    return [arrays[f"{stem}{at}"] for at in range(sum(name.startswith(stem) for name in arrays))]
+
+
+@pytest.mark.parametrize("engine", ["interpreter", pytest.param("native", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("path", NETWORKS, ids=lambda path: path.name)
+def test_a_network_gives_the_values_of_its_framework(path, engine):
+    if path.suffix == ".onnx":
+        pytest.importorskip("onnx")
+    arrays = np.load(FOLDER / f"{path.name.partition('.')[0]}.npz")
+    outputs = convir.compile(path, engine)(*numbered(arrays, "input"))
+    outputs = outputs if isinstance(outputs, tuple) else (outputs,)
+    for output, expected in zip(outputs, numbered(arrays, "output"), strict=True):
+        assert output.shape == expected.shape
+        np.testing.assert_allclose(output, expected, rtol=0, atol=1e-4 * np.abs(expected).max())
