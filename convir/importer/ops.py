@@ -91,6 +91,7 @@ class Importing(Context):
         self.steps: list[ImportedOp] = []
         self.folded: dict[str, Array] = {}
         self._file, self._symbols, self._block = file, chosen.symbols, block
+        self._needed = chosen.needed() if chosen.cuts else None
         self._cuts, self._allowed = chosen.cuts, MEANINGS.keys() & allow
         self._walk = BoundWalk(self, inferred, bool(self._allowed))
         self._count = 0
@@ -357,13 +358,17 @@ class Importing(Context):
             error = kind(message, place=place, code=error.code)
         return Failure(error, self._count, op)
 
+    def _may_write(self, op: Op) -> bool:
+        """To a buffer that matters. Such an op is never dead."""
+        return uses_buffer(op) and (self._needed is None or op in self._needed)
+
     def _fail(self, op: Op, failure: Failure) -> None:
         needed = (own for own in operands_of(op) if not own.type or own.type.kind in DATA_KINDS)
         earlier = self.first_failure(needed)
         if earlier is not None and earlier.order < failure.order:
             failure = earlier
-        if uses_buffer(op):
-            raise failure  # It may write to it, so it is never dead.
+        if self._may_write(op):
+            raise failure
         for result in op.results:
             self.bind(result, failure)
 

@@ -94,10 +94,13 @@ class Chosen:
         body, wanted = list(function.body), {cut.value} if cut else set[Value]()
         if cut:
             body = body[: body.index(cut.last) + 1] if cut.last in body else []
+        views = _views(body) if cut else {}
         for op in reversed(body):
             asked = tuple(at for at, value in enumerate(op.results) if value in wanted)
             is_return = not cut and _role(op) == "return"
-            if not (asked or is_return or uses_buffer(op) or function.has_branches):
+            shared = (name for value in _uses(op) for name in views.get(value, ()))
+            writes = uses_buffer(op) and not (cut and wanted.isdisjoint(shared))
+            if not (asked or is_return or writes or function.has_branches):
                 continue
             used, kept = _uses(op), results if is_return else None
             found.update(with_inner(op))
@@ -110,6 +113,20 @@ class Chosen:
             found.add(function)
         known[key] = [at for at, value in enumerate(function.arguments) if value in wanted]
         return known[key]
+
+
+def _views(body: Sequence[Op]) -> dict[Value, set[Value]]:
+    """The names that each buffer may have: an op that gives one may give any that it takes."""
+    views: dict[Value, set[Value]] = {}
+    for op in filter(uses_buffer, body):
+        taken = [value for value in _uses(op) if not value.type or value.type.is_mutable]
+        given = [value for value in op.results if not value.type or value.type.is_mutable]
+        for value in taken:
+            views.setdefault(value, {value})
+        if given:
+            names = {*given, *(name for value in taken for name in views[value])}
+            views |= dict.fromkeys(names, names)
+    return views
 
 
 def with_inner(op: Op) -> list[Op]:

@@ -20,7 +20,7 @@ from convir.frontends.common.values.arrays import element_named
 from convir.frontends.common.values.context import Failure
 from convir.frontends.registry import find_row
 from convir.importer.ops import DATA_KINDS, NO_IMPORTER, Importing
-from convir.importer.part import operands_of, uses_buffer, with_inner
+from convir.importer.part import operands_of, with_inner
 from convir.readers.live.attributes import shape_of
 from convir.readers.protocol import Op, Type, Value
 from convir.shapes.findings import counted
@@ -56,7 +56,7 @@ class Surveying(Importing):
                 for inner in lacking
                 if inner.results and operands_of(inner)
             )
-        if uses_buffer(op):
+        if self._may_write(op):
             self._needs[None].append(outcome)
         for value, stand_in in zip(op.results, self._stand_ins(op)):
             self.bind(value, stand_in or outcome)

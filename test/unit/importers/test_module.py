@@ -135,7 +135,7 @@ def test_a_property_wins_over_an_attribute_of_its_name():
 def test_a_wrong_type_outside_convolutions():
     reshape = f'%a = "tf.Relu"(%x) : ({T}) -> tensor<3xf32>'
     text = function(reshape, f'%y = "tf.Identity"(%a) : (tensor<3xf32>) -> {T}')
-    with pytest.raises(convir.ShapeError, match=r"2:6: 'tf.Relu' declares 3 but computes 2"):
+    with pytest.raises(convir.ShapeError, match=r"2:6: .*'tf.Relu' declares 3 but computes 2"):
         run(text)
 
 

@@ -153,12 +153,15 @@ def test_until_gives_a_buffer_after_its_last_use(run):
     text = f"""func.func @main(%x: {M}) -> {M} {{
       %a = memref.alloc() : {M}
       %b = memref.alloc() : {M}
-      memref.copy %x, %a : {M} to {M}
       "acme.fill"(%b) : ({M}) -> ()
+      memref.copy %x, %a : {M} to {M}
       return %b : {M}
     }}"""
     assert run(text)[0] == 2
     assert np.array_equal(run(text, "--until", "%a")[1], X)
+    view = f'%b = "acme.view"(%a) : ({M}) -> {M}'
+    errors = run(text.replace(f"%b = memref.alloc() : {M}", view), "--until", "%a")[2]
+    assert "'acme.view': 1" in errors and "'acme.fill': 1" in errors
 
 
 def pool(size, result, stride=2):
