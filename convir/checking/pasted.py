@@ -163,6 +163,8 @@ def _has_types(op: TextOp) -> bool:
 
 def _types(op: TextOp) -> Hashable:
     try:
+        if not _has_types(op):
+            return None
         return tuple((one.shape, one.element) for one in (*op.operand_types, *op.result_types))
     except MalformedError:
         return None
@@ -193,9 +195,9 @@ def _each_once(seen: list[_Seen]) -> Iterator[OpReport]:
                 continue
             answered.add((message, entry.op))
         if entry.status in _WORTH[2:]:
-            judged.add((entry.op, types))
+            judged |= {(entry.op, types), (entry.op, None)}
         elif function is None and (entry.op, types) in judged:
-            continue  # Without its function, an op lacks its constants.
+            continue  # Alone it lacks its constants, or it is too abridged to have types.
         key = (entry.op, entry.conv or types, entry.status, *(d.code for d in entry.diagnostics))
         met[key, function, snippet] += 1
         wanted = met[key, function, snippet]
@@ -227,6 +229,7 @@ def _told_losses(
     text = pasted.text
     is_judged = any(op.status != "unchecked" for op in report.ops)
     is_lost = not (pasted.snippets or pasted.dumps) or (bool(report.ops) and not is_judged)
+    is_lost |= pasted.must_be_whole
     for (start, _), reason in losses[: 1 if is_lost else None]:
         position = Position(*text.line_and_column(start))
         if is_lost:

@@ -37,7 +37,7 @@ def open_source(source: Source, dialects: Dialects, caller: str = "convir") -> T
     Text is decoded but not yet scanned, since it may be a pass log or a file of several parts.
     """
     if isinstance(source, str):
-        if source.endswith((*SUFFIXES, ".log", ".gz")) and "\n" not in source:
+        if source.endswith((*SUFFIXES, ".log", ".gz", ".md")) and "\n" not in source:
             raise ReadError(f"a string is MLIR text; for a file, pass pathlib.Path({source!r})")
         source = File("<string>", source.encode("utf-8", "replace"))
     elif isinstance(source, bytes | bytearray) and BYTECODE in source:

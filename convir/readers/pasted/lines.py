@@ -28,6 +28,7 @@ _find_start = re.compile(
     .replace(b"DOTTED", _DOTTED)
     .replace(b"MODULE", rb"(?:builtin\.)?module(?: @[^\s{]{1,200}+)?")
 ).search
+_has_sign = re.compile(rb'[%@{]|[#!]\w++ =|"\(').search  # Most lines of a log have none.
 _is_statement = re.compile(
     rb"%[\w$.-]++(?::\d++)?\s*+(?:[=,]|$)|= |[})\]]|\^\w|#-\}"
     rb"|(?:func\.)?return(?: %|\s*+(?:$|\}|loc\())"
@@ -52,24 +53,32 @@ _code = re.compile(
     rb"""(?>(?:[^"'`\\/ ]++|"(?!"")(?>(?:[^"\\]++|\\.)*)"|/(?!/)| (?!<-++ |\xe2\x86))*)"""
 ).match
 _STRING = re.compile(rb'"(?>(?:[^"\\]++|\\.)*)"')
-_OMISSION = re.compile(rb"\.\.\.|\xe2\x80\xa6|<<(?:NULL|INVALID)|<snip|\{\{|x\{\w|<\[?\{\w++\}[x,]")
+_OMISSION = re.compile(
+    rb"\.\.\.|\xe2\x80\xa6|<<(?:NULL|INVALID)|<snip|\{\{|[\d?]x\{\w|<\[?\{\w++\}[x,]"
+)
 _LONGEST_PREFIX = 16
 
-find_message = re.compile(
-    rb"(?:(?<![^\s(])([^\s:(]++:\d++(?::\d++)?|loc\(.{0,200}\)): |(?<![^\s]))"
+_find_message = re.compile(
+    rb"(?:(?<![\w.<>-])([\w.<>-]++:\d++(?::\d++)?|loc\(.{0,200}\)): |(?<!\S))"
     rb"(error|warning|remark|note): "
 ).search
-is_caret = re.compile(rb"(?:^|\s)\^~*+\s*+$").search
+_has_level = re.compile(rb"(?:error|warning|remark|note): ").search
+is_caret = re.compile(rb"\^(?<!\S.)~*+\s*+$").search
 is_fence = re.compile(rb"```|^[\s>]*+~~~|\"\"\"|'''").search
 mentions_values = re.compile(rb"%\w.{0,400}(?:tensor|memref)(?:<|&lt;)").search
 
 
 def start_of_ir(line: bytes, at: int = 0) -> int | None:
     """Where the first thing starts that only MLIR writes, unless it is commented out."""
-    found = _find_start(line, at)
+    found = _find_start(line, at) if _has_sign(line, at) else None
     if found is None or _is_comment(line, at, found.start() + 1):
         return None
     return None if _is_other_language(line, found.start()) else found.start()
+
+
+def find_message(line: bytes) -> re.Match[bytes] | None:
+    """The place that one of MLIR's messages names, if any, and its level."""
+    return _find_message(line) if _has_level(line) else None
 
 
 def may_hold_ir(data: Data) -> bool:
@@ -87,7 +96,7 @@ def starts_statement(text: bytes, is_nested: bool) -> bool:
 
 def continues(text: bytes, is_nested: bool) -> bool:
     """Whether a line that follows IR is more of it. Within brackets, more may be."""
-    if _is_prose(text) or find_message(text, 0, 400):
+    if _is_prose(text) or find_message(text[:400]):
         return False
     return bool(_is_operand_list(text) or (is_nested and _is_inner(text)))
 
@@ -103,8 +112,8 @@ def without_strings(code: bytes) -> bytes:
 
 
 def has_omission(code: bytes) -> bool:
-    """In code without strings. Data and locations may be left out, and variadics have dots."""
-    if not _OMISSION.search(code) or b"llvm." in code or b"vm.import" in code:
+    """Without strings. Data and locations may be left out, and in `llvm` and `vm` dots are syntax."""
+    if not _OMISSION.search(code) or b"vm." in code:
         return False
     return bool(_OMISSION.search(re.sub(rb"dense(?:_resource)?<[^>]*+|\bloc\([^)]*+", b"", code)))
 
@@ -123,10 +132,12 @@ def prefix_like(prefix: bytes) -> re.Pattern[bytes]:
         if own == b"return" or own[:1] in b"%})]":
             pattern = b""
             continue
-        if re.search(rb"\d|^\W*[A-Z]{3,}\W*$", own):
-            shape = rb"[\w+-]++".join(map(re.escape, re.split(rb"[\w+-]+", own)))
-        else:
-            shape = re.escape(own)
+        shape = re.escape(own)
+        if kind := re.search(rb"\d|[A-Z]{3}", own):  # A time or a count, or a level such as INFO.
+            shape = rb"(?=\S*?\d)" if kind[0].isdigit() else rb"(?=\S*?[A-Z]{3})"
+            for at, piece in enumerate(re.split(rb"([\w+-]+)", own)):
+                run = rb"\d[\w+-]*+" if piece[:1].isdigit() else rb"[\w+-]++"
+                shape += run if at % 2 else re.escape(piece)
         ending = rb"(?!\S)" if own != word else b""
         pattern = rb"(?:\s*+" + shape + ending + pattern + rb")?"
     return re.compile(pattern + rb"\s*+")

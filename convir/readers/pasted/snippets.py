@@ -21,7 +21,7 @@ _is_function = re.compile(rb'"?(?:(?:\w++\.)?func|(?:builtin\.)?module)\b').matc
 
 
 class Message(NamedTuple):
-    """One of MLIR's errors, with its notes."""
+    """One of MLIR's errors, with those of its notes that are about the same place."""
 
     offset: int
     origin: bytes
@@ -44,11 +44,15 @@ class Snippet:
 class Pasted:
     """The IR of a text that also holds something else."""
 
-    def __init__(self, text: Text, snippets: list[Snippet], unread: list[Span]) -> None:
+    def __init__(
+        self, text: Text, snippets: list[Snippet], unread: list[Span], must_be_whole: bool
+    ) -> None:
         self.text = text
         """Blank outside the snippets."""
         self.unread = unread
         """Lines that look like IR, and belong to no snippet."""
+        self.must_be_whole = must_be_whole
+        """It is a file of IR into which a message or a note has strayed."""
         self.dumps: list[Dump] = []
         self.everything = snippets
         self.snippets: list[Snippet] = []
@@ -82,15 +86,17 @@ class Pasted:
 def find_pasted(text: Text) -> Pasted | None:
     """None if it is all meant as IR, so that a damaged file is never taken in part."""
     finder = _Finder(text.data[:])
-    is_meant_as_ir = finder.starts_with_ir or ".mlir" in text.name.lower()[-8:]
-    is_doubtful = finder.is_damaged and is_meant_as_ir
-    if not (finder.is_surely_pasted or (finder.has_other_text and not is_doubtful)):
+    is_named_as_ir = text.name.lower().removesuffix(".gz").endswith(".mlir")
+    is_doubtful = finder.is_damaged and (finder.starts_with_ir or is_named_as_ir)
+    if not (
+        finder.is_framed or finder.is_surely_pasted or (finder.has_other_text and not is_doubtful)
+    ):
         return None
     shown, numbers = bytes(finder.kept), count()
     data = _UNNAMED.sub(lambda old: (b"%%unknown%d" % next(numbers)).ljust(len(old[0])), shown)
     blanked = Text(text.name, data, text.encoding)
     blanked.shown = shown
-    return Pasted(blanked, finder.snippets, finder.unread)
+    return Pasted(blanked, finder.snippets, finder.unread, is_named_as_ir and not finder.is_framed)
 
 
 class _Finder:
@@ -103,6 +109,8 @@ class _Finder:
         self.unread: list[Span] = []
         self.starts_with_ir = self.has_other_text = False
         self.is_surely_pasted = self.is_damaged = False
+        self.is_framed = False
+        """It has a fence, or a prefix that repeats."""
 
         self._open: Snippet | None = None
         self._depth = 0
@@ -140,7 +148,7 @@ class _Finder:
             elif self._open and not self._is_interrupted:
                 self.kept[offset + at : offset + len(line)] = rest
         elif self._open and self._depth and lines.starts_statement(rest, True):
-            self.is_surely_pasted |= bool(line[:at].strip())
+            self.is_framed |= bool(line[:at].strip())
             self._take(line, at, offset)
         else:
             self._unsure_line(line, at, offset)
@@ -158,7 +166,9 @@ class _Finder:
                 return
             self._prefix = lines.prefix_like(line[:start])
         elif line[:at].strip():
-            self.is_surely_pasted = True
+            self.is_framed = True
+        if self._open and self._open.quoted_by and not self._depth:
+            self._close()
         if self._open and self._is_interrupted and _is_function(line, start):
             self._close_unless_module()
         self.starts_with_ir |= not (self.snippets or self.has_other_text)
@@ -167,11 +177,16 @@ class _Finder:
     def _other_text(self, line: bytes, at: int, offset: int, is_prefix: bool) -> None:
         rest, snippet = line[at:], self._open
         message, is_current = lines.find_message(line), _CURRENT in line
-        if not is_prefix and lines.is_caret(line):
+        is_message = message and (message[1] or not self._depth)
+        is_caret = not is_prefix and lines.is_caret(line)
+        if is_caret or (message and message[2] == b"note"):
             self._quote_last_line(offset)
-        elif lines.is_fence(line) or is_current or (message and (message[1] or not self._depth)):
+        if is_caret and snippet and self._depth and not snippet.quoted_by:
+            self._is_interrupted = True  # FileCheck marks lines of its input so.
+        elif is_caret or is_current or is_message or lines.is_fence(line):
             self._close()
             self.is_surely_pasted = True
+            self.is_framed |= bool(lines.is_fence(line))
             self._header = None if message or is_current else self._header
         elif lines.has_omission(rest) and (self._depth or len(rest) < 40) and snippet:
             # A sentence may trail off too.
@@ -185,20 +200,19 @@ class _Finder:
             self.is_damaged |= rest[0] in b"})]" or rest.rstrip().endswith(b"{")
             self.has_other_text |= not (is_stump and self.starts_with_ir and len(rest.split()) < 3)
         self._is_current_next = is_current
-        if message and message[2] != b"note":
-            self._message = Message(offset, message[1] or b"")
-        elif not (message or is_prefix or b"CHECK" in line) and lines.mentions_values(line):
+        if message:
+            is_note = message[2] == b"note"
+            self._message = Message(self._message.offset if is_note else offset, message[1] or b"")
+        elif not (is_prefix or b"CHECK" in line) and lines.mentions_values(line):
             self.unread.append((offset + at, offset + len(line)))
             self.is_damaged = True
 
     def _quote_last_line(self, offset: int) -> None:
-        """A caret points into the line above it."""
-        if self._open and not self._is_interrupted:
-            self._open.quoted_by = self._message
+        """A message's source line stands above a caret, or above the next note."""
+        if self._open and not self._is_interrupted and self.kept.find(b"\n", *self._open.span) < 0:
+            self._open.quoted_by = self._open.quoted_by or self._message
         if self.unread and offset - self.unread[-1][1] <= 2:
             self.unread.pop()
-        self._close()
-        self.is_surely_pasted = True
 
     def _take(self, line: bytes, at: int, offset: int) -> None:
         """The IR from here on. Where a quotation closes, the rest of the line may have more."""
@@ -216,7 +230,7 @@ class _Finder:
                     self._close()
                 return
             self.has_other_text |= line[end] in b"`'"
-            self.is_surely_pasted |= bool(lines.is_fence(line, end))
+            self.is_framed |= bool(lines.is_fence(line, end, end + 3))
             self._close()
             start = lines.start_of_ir(line, end + 1)
 
@@ -240,7 +254,8 @@ class _Finder:
         self._open.span, self._depth = (self._open.span[0], offset + end), depth
         self.kept[offset + start : offset + end] = line[start:end]
         if lines.has_omission(code):
-            self._open.is_abridged = self.is_surely_pasted = True
+            self._open.is_abridged = True
+            self.is_surely_pasted |= b"{{" not in code and b"x{" not in code  # Or mere damage.
         self.is_surely_pasted |= b"<<" in code and bool(_UNNAMED.search(code))
         if not depth:
             self._gaps.clear()

@@ -82,7 +82,16 @@ def test_in_a_frame(frame):
 
 
 def test_with_a_prefix_on_the_first_line_alone():
-    assert_same("I0105 10:11:12.1 41 a.cc:7] Module: " + WRONG, WRONG)
+    for clean in (WRONG, *(f"module {{\n{path.read_text()}}}\n" for path in SAMPLES)):
+        pasted = f"I0105 10:11:12.1 41 a.cc:7] Module: {clean}"
+        assert_same(pasted, clean)
+        assert convir.check(pasted).other_ops == convir.check(clean).other_ops
+
+
+def test_in_filechecks_dump_of_its_input():
+    numbered = prefixed(WRONG, "# |  {n:3}: ").splitlines(True)
+    numbered.insert(2, "# | check:5'0   ^~~~~~ error: no match found\n")
+    assert statuses("".join(numbered)) == ["error"]
 
 
 def test_in_a_string_of_one_line():
@@ -127,6 +136,7 @@ def test_an_op_that_is_quoted_again_counts_once():
     assert statuses(message(2, op, unnamed)) == ["error"]
     assert statuses(message(2, op, op) * 2) == ["error"]
     assert statuses(message(2, op[:40] + "\n", op)) == ["error"]
+    assert statuses(f'See `%y = "onnx.Conv"(...)` in\n{WRONG}') == ["error"]
     issue = f"```\n{message(2, op, op)}```\nfrom\n```\n{WRONG}```\n> ```\n{prefixed(WRONG, '> ')}"
     assert [one.line for one in convir.check(issue).ops] == [10]
 
