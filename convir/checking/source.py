@@ -125,7 +125,7 @@ def check_any_text(text: Text, rules: Rules) -> tuple[Report, Pasted | None]:
     if not isinstance(found, TextModule | list):
         return report, found
     pasted = find_pasted(text) if _may_mislead(text, report) else None
-    if pasted and (pasted.dumps or any(one.is_abridged for one in pasted.snippets)):
+    if pasted and any(one.is_abridged or (one.quoted_by and report.ok) for one in pasted.snippets):
         return _check_found(text.name, pasted, rules), pasted
     return report, None
 

@@ -171,7 +171,8 @@ def read_program(opened: Text | Module, dialects: Dialects) -> Module:
 def files_of(path: str) -> Iterator[FilePath]:
     """The file, and those that hold its weights."""
     yield path
-    if is_onnx_path(path) and os.path.isfile(path):  # A pipe can be read only once.
+    # A pipe can be read only once.
+    if path.lower().endswith(".onnx") and os.path.isfile(path):
         from convir.readers.onnx.file import external_files
 
         yield from external_files(path)

@@ -112,7 +112,7 @@ def without_strings(code: bytes) -> bytes:
 
 
 def has_omission(code: bytes) -> bool:
-    """Without strings. Data and locations may be left out, and in `llvm` and `vm` dots are syntax."""
+    """In code without strings, but for data and locations. In `llvm` and `vm`, dots are syntax."""
     if not _OMISSION.search(code) or b"vm." in code:
         return False
     return bool(_OMISSION.search(re.sub(rb"dense(?:_resource)?<[^>]*+|\bloc\([^)]*+", b"", code)))

@@ -210,6 +210,7 @@ def test_a_damaged_file_is_not_taken_in_part(tmp_path):
     whole = f"module {{\n{RIGHT}}}\n"
     path = tmp_path / "a.mlir"
     cuts = [whole[length:] for length in range(1, whole.rindex("}\n}"), 7)]
+    cuts += [f"a.py:1:1: warning: old\n{whole[:-2]}", whole.replace("{auto", "{{auto")]
     for text in (
         *cuts,
         whole + "func.fu",
