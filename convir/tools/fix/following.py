@@ -154,7 +154,7 @@ class ChangedOp:
     @property
     def only_observes(self) -> bool:
         """It measures its operand, or frees it."""
-        row, _, terms, findings, unread = self.vague
+        row, _, terms, findings, unread, *_ = self.vague
         leaves = (part for term in terms for part in term.walk() if not part.inputs)
         is_read = bool(row and row.read) and not (findings or unread)
         return is_read and all(isinstance(leaf.rule, Literal) for leaf in leaves)
