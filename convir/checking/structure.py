@@ -43,6 +43,8 @@ def check_live(root: Operation, rules: Rules, source: TextModule | None = None) 
 
 
 def _check(judged: Module, live: LiveModule, wrong_uses: Sequence[Fault], rules: Rules) -> Report:
+    if "invalid-ir" in rules.allow:  # Users' scripts know a wrong type here by that code too.
+        rules = rules._replace(allow={*rules.allow, signatures.CODE})
     report = check_module(judged, rules)
     # What else an op with a wrong use would report follows from a type that it does not mean.
     misled = {op for op, _ in wrong_uses}

@@ -94,7 +94,7 @@ func.func @structure(%a: tensor<2xf32>, %s: f32) -> tensor<3xf32> {
   %late = convir.relu %a : (tensor<4xf32>) -> tensor<2xf32>
   // expected-error @+1 {{'convir.relu' is not well formed}}
   %2 = "convir.relu"(%s) : (f32) -> f32
-  // expected-error @+1 {{'func.return' is not well formed}}
+  // expected-error @+1 {{returns tensor<2xf32>, but its function's signature says tensor<3xf32>}}
   return %a : tensor<2xf32>
 }
 

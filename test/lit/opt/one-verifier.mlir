@@ -57,7 +57,7 @@ func.func @property(%x: tensor<2xf32>) {
 
 // -----
 
-// CHECK: error: 'func.return' is not well formed: {{.*}} [invalid-ir]
+// CHECK: error: 'func.return' returns tensor<2xf32>, but {{.*}} [type-mismatch]
 func.func @signature(%x: tensor<2xf32>) -> tensor<3xf32> {
   %y = convir.relu %x : (tensor<2xf32>) -> tensor<2xf32>
   return %y : tensor<2xf32>

@@ -140,6 +140,12 @@ def test_two_faults_are_two_errors():
     assert faults(text) == [(2, "result-shape"), (3, "result-shape")]
 
 
+def test_allowing_invalid_ir_covers_the_types_in_a_convir_file():
+    text = function(tanh("%a", "%x", op="convir.tanh"), f"return %a : {A}", gives=B)
+    assert faults(text) == [(3, "type-mismatch")]
+    assert not faults(text, allow=["invalid-ir"])
+
+
 def test_ops_without_a_rule_are_counted():
     unknown = [tanh(name, "%x", gives=B, op="acme.foo") for name in ("%b", "%c")]
     report = convir.check(function(tanh("%a", "%x"), *unknown, f"return %a : {A}"))
