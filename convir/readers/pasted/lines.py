@@ -33,7 +33,7 @@ _is_statement = re.compile(
     rb"%[\w$.-]++(?::\d++)?\s*+(?:[=,]|$)|= |[})\]]|\^\w|#-\}"
     rb"|(?:func\.)?return(?: %|\s*+(?:$|\}|loc\())"
 ).match
-_is_op = re.compile(_DOTTED + rb' (?:[%@^"]|public |private )').match
+_is_op = re.compile(_DOTTED + rb' (?:[%@^"#]|public |private )').match
 _is_operand_list = re.compile(
     rb"[^%<]*+(?:%[\w$]|(?<=\w)<\S)"
     rb"|(?:[{:]|->|attributes\b|loc\(|[a-z_]++ = [\[{])|.*![a-z]\w*+\.\w"

@@ -81,6 +81,12 @@ def test_in_a_frame(frame):
     assert_same(prefixed(frame.format(WRONG), "> "), WRONG)
 
 
+def test_ir_in_any_layout_is_kept_whole():
+    clean = (CASES.parent / "lit/check/Inputs/syntax.mlir").read_text()
+    report = convir.check(prefixed(clean, STAMP))
+    assert (report.other_ops, report.diagnostics) == (convir.check(clean).other_ops, [])
+
+
 def test_with_a_prefix_on_the_first_line_alone():
     for clean in (WRONG, *(f"module {{\n{path.read_text()}}}\n" for path in SAMPLES)):
         pasted = f"I0105 10:11:12.1 41 a.cc:7] Module: {clean}"
