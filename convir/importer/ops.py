@@ -367,7 +367,7 @@ class Importing(Context):
         earlier = self.first_failure(needed)
         if earlier is not None and earlier.order < failure.order:
             failure = earlier
-        if self._may_write(op):
+        if self._may_write(op) or failure.error.code == "assertion":
             raise failure
         for result in op.results:
             self.bind(result, failure)

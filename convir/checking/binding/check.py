@@ -10,6 +10,7 @@ from convir.checking.binding.carrier import Carrier
 from convir.checking.binding.facts import Fact, FactWalk
 from convir.checking.binding.inputs import bound_shapes
 from convir.checking.inference import Inference, Known, Rules, Step
+from convir.checking.walk import Outcome
 from convir.frontends.registry import find_row
 from convir.readers.protocol import Module, Op, Value
 
@@ -20,7 +21,10 @@ class BoundInference(Inference):
     def __init__(self, module: Module, rules: Rules) -> None:
         carrier = Carrier(module, rules)
         shapes = bound_shapes(carrier.entry, rules.input_shapes or {}, module.file)
-        _, faults, visits = carrier.run(shapes, stops=False)
+        trace, faults, visits = carrier.run(shapes, stops=False)
+        fault = trace[faults[0]][1].fault if faults else None
+        if fault and fault.code == "assertion":  # The program stops, and calls nothing more.
+            visits = [visit for visit in visits if visit.steps.start <= faults[0]]
         faulty = [visit for visit in visits if faults and faults[0] in visit.steps]
         self._facts: dict[Value, Fact] = {}
         for visit in reversed(faulty + visits):
@@ -56,3 +60,7 @@ class BoundInference(Inference):
             empty = self._not_allowed(self.declared.infer(op).errors)
             return step._replace(verdict=step.verdict._replace(findings=empty))
         return step
+
+    def _may_not_run(self, op: Op, outcome: Outcome) -> bool:
+        runs = op in self._taken and op.parent is not None and not op.parent.has_branches
+        return not runs and super()._may_not_run(op, outcome)

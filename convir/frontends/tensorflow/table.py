@@ -30,6 +30,7 @@ from convir.frontends.common.table import (
     window_rows,
 )
 from convir.frontends.tensorflow import dynamic
+from convir.frontends.tensorflow.syntax import SYNTAX
 from convir.frontends.tensorflow.windows import WINDOWS
 from convir.readers.attributes import dense
 from convir.shapes.layout import agree
@@ -460,6 +461,7 @@ OPS: Mapping[str, Row] = {
     **{f"tfl.{name}": row for (_, name), row in _IN_BOTH.items()},
     **{f"tf.{name}": row for name, row in _TF.items()},
     **{f"tfl.{name}": row for name, row in _TFL.items()},
+    **dict.fromkeys(SYNTAX.callees, Row(role="call", refines=True)),
     **dict.fromkeys(("tf_executor.graph", "tf_executor.island"), holder("runs")),
     **dict.fromkeys(("tf_executor.yield", "tf_executor.fetch"), Row(role="yield")),
     **window_rows(WINDOWS, _window_values),

@@ -21,6 +21,8 @@ class Syntax(NamedTuple):
     """What an op or a global holds. An op named `const` or `constant` needs no row."""
     loads: Mapping[str, str] = {}
     """For an op that loads a global, the attribute that names it."""
+    callees: Mapping[str, str] = {}
+    """For a call, the attribute that names its function, if that is not `callee`."""
     functions: Collection[str] = ("func.func",)
     """The ops that can be called and run."""
     operators: Mapping[str, str] = {}

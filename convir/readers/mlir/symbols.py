@@ -29,7 +29,9 @@ class Symbols:
 
     def reference(self, user: Op) -> Attribute:
         """The `name` or `outer::name` in a call or in a load of a global."""
-        return user.attributes.get(self.dialects(user.name).loads.get(user.name, "callee"), "")
+        syntax = self.dialects(user.name)
+        name = syntax.loads.get(user.name) or syntax.callees.get(user.name, "callee")
+        return user.attributes.get(name, "")
 
     def named_by(self, user: Op) -> list[Op]:
         """The definitions of its `reference`. In valid IR there is exactly one."""

@@ -1,0 +1,59 @@
+module {
+  func.func @main(%arg0: !torch.vtensor<[?,3,?,?],f32>) -> !torch.vtensor<[?,4,?,?],f32> {
+    %int-6 = torch.constant.int -6
+    %int-2 = torch.constant.int -2
+    %true = torch.constant.bool true
+    %0 = torch.vtensor.literal(dense_resource<__elided__> : tensor<2xf32>) : !torch.vtensor<[2],f32>
+    %1 = torch.vtensor.literal(dense_resource<__elided__> : tensor<2x2x2x2xf32>) : !torch.vtensor<[2,2,2,2],f32>
+    %2 = torch.vtensor.literal(dense_resource<__elided__> : tensor<2xf32>) : !torch.vtensor<[2],f32>
+    %3 = torch.vtensor.literal(dense_resource<__elided__> : tensor<2x2x3x3xf32>) : !torch.vtensor<[2,2,3,3],f32>
+    %false = torch.constant.bool false
+    %int0 = torch.constant.int 0
+    %int1 = torch.constant.int 1
+    %4 = torch.vtensor.literal(dense_resource<__elided__> : tensor<2xf32>) : !torch.vtensor<[2],f32>
+    %5 = torch.vtensor.literal(dense_resource<__elided__> : tensor<2x3x3x3xf32>) : !torch.vtensor<[2,3,3,3],f32>
+    %int3 = torch.constant.int 3
+    %int2 = torch.constant.int 2
+    %6 = torch.aten.size.int %arg0, %int2 : !torch.vtensor<[?,3,?,?],f32>, !torch.int -> !torch.int
+    %7 = torch.aten.size.int %arg0, %int3 : !torch.vtensor<[?,3,?,?],f32>, !torch.int -> !torch.int
+    %8 = torch.prim.ListConstruct %int1, %int1 : (!torch.int, !torch.int) -> !torch.list<int>
+    %9 = torch.prim.ListConstruct %int0, %int0 : (!torch.int, !torch.int) -> !torch.list<int>
+    %10 = torch.prim.ListConstruct %int1, %int1 : (!torch.int, !torch.int) -> !torch.list<int>
+    %11 = torch.prim.ListConstruct %int0, %int0 : (!torch.int, !torch.int) -> !torch.list<int>
+    %12 = torch.aten.convolution %arg0, %5, %4, %8, %9, %10, %false, %11, %int1 : !torch.vtensor<[?,3,?,?],f32>, !torch.vtensor<[2,3,3,3],f32>, !torch.vtensor<[2],f32>, !torch.list<int>, !torch.list<int>, !torch.list<int>, !torch.bool, !torch.list<int>, !torch.int -> !torch.vtensor<[?,2,?,?],f32>
+    %13 = torch.prim.ListConstruct %int2, %int2 : (!torch.int, !torch.int) -> !torch.list<int>
+    %14 = torch.prim.ListConstruct  : () -> !torch.list<int>
+    %15 = torch.prim.ListConstruct %int0, %int0 : (!torch.int, !torch.int) -> !torch.list<int>
+    %16 = torch.prim.ListConstruct %int1, %int1 : (!torch.int, !torch.int) -> !torch.list<int>
+    %17 = torch.aten.max_pool2d %12, %13, %14, %15, %16, %false : !torch.vtensor<[?,2,?,?],f32>, !torch.list<int>, !torch.list<int>, !torch.list<int>, !torch.list<int>, !torch.bool -> !torch.vtensor<[?,2,?,?],f32>
+    %18 = torch.prim.ListConstruct %int1, %int1 : (!torch.int, !torch.int) -> !torch.list<int>
+    %19 = torch.prim.ListConstruct %int0, %int0 : (!torch.int, !torch.int) -> !torch.list<int>
+    %20 = torch.prim.ListConstruct %int1, %int1 : (!torch.int, !torch.int) -> !torch.list<int>
+    %21 = torch.prim.ListConstruct %int0, %int0 : (!torch.int, !torch.int) -> !torch.list<int>
+    %22 = torch.aten.convolution %17, %3, %2, %18, %19, %20, %false, %21, %int1 : !torch.vtensor<[?,2,?,?],f32>, !torch.vtensor<[2,2,3,3],f32>, !torch.vtensor<[2],f32>, !torch.list<int>, !torch.list<int>, !torch.list<int>, !torch.bool, !torch.list<int>, !torch.int -> !torch.vtensor<[?,2,?,?],f32>
+    %23 = torch.prim.ListConstruct %int2, %int2 : (!torch.int, !torch.int) -> !torch.list<int>
+    %24 = torch.prim.ListConstruct %int0, %int0 : (!torch.int, !torch.int) -> !torch.list<int>
+    %25 = torch.prim.ListConstruct %int1, %int1 : (!torch.int, !torch.int) -> !torch.list<int>
+    %26 = torch.prim.ListConstruct %int0, %int0 : (!torch.int, !torch.int) -> !torch.list<int>
+    %27 = torch.aten.convolution %22, %1, %0, %23, %24, %25, %true, %26, %int1 : !torch.vtensor<[?,2,?,?],f32>, !torch.vtensor<[2,2,2,2],f32>, !torch.vtensor<[2],f32>, !torch.list<int>, !torch.list<int>, !torch.list<int>, !torch.bool, !torch.list<int>, !torch.int -> !torch.vtensor<[?,2,?,?],f32>
+    %28 = torch.aten.add.int %int-2, %6 : !torch.int, !torch.int -> !torch.int
+    %29 = torch.aten.floordiv.int %6, %int2 : !torch.int, !torch.int -> !torch.int
+    %30 = torch.aten.mul.int %int2, %29 : !torch.int, !torch.int -> !torch.int
+    %31 = torch.aten.add.int %int-6, %30 : !torch.int, !torch.int -> !torch.int
+    %32 = torch.aten.sub.int %28, %31 : !torch.int, !torch.int -> !torch.int
+    %33 = torch.aten.floordiv.int %32, %int2 : !torch.int, !torch.int -> !torch.int
+    %34 = torch.aten.add.int %int-2, %7 : !torch.int, !torch.int -> !torch.int
+    %35 = torch.aten.floordiv.int %7, %int2 : !torch.int, !torch.int -> !torch.int
+    %36 = torch.aten.mul.int %int2, %35 : !torch.int, !torch.int -> !torch.int
+    %37 = torch.aten.add.int %int-6, %36 : !torch.int, !torch.int -> !torch.int
+    %38 = torch.aten.sub.int %34, %37 : !torch.int, !torch.int -> !torch.int
+    %39 = torch.aten.floordiv.int %38, %int2 : !torch.int, !torch.int -> !torch.int
+    %40 = torch.aten.sub.int %28, %33 : !torch.int, !torch.int -> !torch.int
+    %41 = torch.aten.sub.int %34, %39 : !torch.int, !torch.int -> !torch.int
+    %42 = torch.aten.slice.Tensor %12, %int2, %int2, %40, %int1 : !torch.vtensor<[?,2,?,?],f32>, !torch.int, !torch.int, !torch.int, !torch.int -> !torch.vtensor<[?,2,?,?],f32>
+    %43 = torch.aten.slice.Tensor %42, %int3, %int2, %41, %int1 : !torch.vtensor<[?,2,?,?],f32>, !torch.int, !torch.int, !torch.int, !torch.int -> !torch.vtensor<[?,2,?,?],f32>
+    %44 = torch.prim.ListConstruct %43, %27 : (!torch.vtensor<[?,2,?,?],f32>, !torch.vtensor<[?,2,?,?],f32>) -> !torch.list<vtensor>
+    %45 = torch.aten.cat %44, %int1 : !torch.list<vtensor>, !torch.int -> !torch.vtensor<[?,4,?,?],f32>
+    return %45 : !torch.vtensor<[?,4,?,?],f32>
+  }
+}
