@@ -226,6 +226,8 @@ _COMPUTE: Mapping[type[ElementwiseOp], _Compute] = {
     ops.Expm1Op: _as(math.ExpM1Op),
     ops.LogOp: _as(math.LogOp),
     ops.Log1pOp: _as(math.Log1pOp),
+    ops.SinOp: _as(math.SinOp),
+    ops.CosOp: _as(math.CosOp),
     ops.TanhOp: _as(math.TanhOp),
     ops.ErfOp: _as(math.ErfOp),
     ops.ErfcOp: _as(MathErfcOp),

@@ -38,9 +38,10 @@ FOLDERS: Mapping[str, tuple[str, ...]] = {
     "builtin": (
         *("builtin", "func", "util", "tensor", "memref", "bufferization"),
         *("affine", "arith", "math", "index", "cf", "quant", "scf", "shape"),
+        *("hal", "flow", "iree_encoding", "iree_tensor_ext"),
     ),
     "convir": ("convir",),
-    "linalg": ("linalg",),
+    "linalg": ("linalg", "iree_linalg_ext"),
     "onnx": ("onnx",),
     "stablehlo": ("stablehlo", "mhlo", "chlo"),
     "tensorflow": ("tf", "tfl", "tf_executor"),

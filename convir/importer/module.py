@@ -23,7 +23,7 @@ from convir.frontends.common.values.context import Context, Failure
 from convir.importer.ops import DATA_KINDS, NO_IMPORTER, ImportedOp, Importing
 from convir.importer.part import Chosen, Part
 from convir.importer.survey import Surveying, refusal
-from convir.readers.entry import find_entry, symbols_of
+from convir.readers.entry import find_entry, held_type, symbols_of
 from convir.readers.protocol import Module, Op, Type, Value, is_function, place_of
 from convir.shapes.findings import counted, show_shape
 from convir.shapes.layout import agree
@@ -68,11 +68,11 @@ def import_module(
     block, place = Block(), place_of(module.file, entry.position)
     inferred = _inferred(module, described)
     context = Importing(module.file, chosen, block, described, on_seeded, inferred, allow)
-    inputs = _inputs(entry)
+    inputs = _inputs(module, entry)
     _bind_inputs(module, entry, context, block, shapes)
     try:
         with inserting_with(block.add_op):
-            returned, written = _results(entry, context, block)
+            returned, written = _results(module, entry, context, block)
             if failure := context.first_failure(returned):
                 raise failure
             if not returned:
@@ -155,7 +155,7 @@ def _obstacles(
     with suppress(UnboundSizes):  # An unranked input stays a failure, which names no op.
         _bind_inputs(module, chosen.entry, context, block, shapes)
     with inserting_with(block.add_op):
-        return context.obstacles(_results(chosen.entry, context, block)[0])
+        return context.obstacles(_results(module, chosen.entry, context, block)[0])
 
 
 def _inferred(module: Module, described: Described | None) -> dict[Value, Type]:
@@ -163,23 +163,26 @@ def _inferred(module: Module, described: Described | None) -> dict[Value, Type]:
 
 
 def _results(
-    entry: Op, context: Importing, block: Block
+    module: Module, entry: Op, context: Importing, block: Block
 ) -> tuple[Sequence[Value], Sequence[Value]]:
     """And the arguments that are written: a function on memrefs gives its results that way."""
     returned = context.run_function(entry, "")
-    written = [own for own, arg in zip(_inputs(entry), block.args) if context.peek(own) is not arg]
+    written = [
+        own for own, arg in zip(_inputs(module, entry), block.args) if context.peek(own) is not arg
+    ]
     return returned or written, written
 
 
 def entry_inputs(module: Module, function: str | None = None) -> dict[Value, Type]:
     """The arrays that the entry function takes, with their declared types."""
     entry = find_entry(module, symbols_of(module), function).function
-    return {value: value.type for value in _inputs(entry) if value.type}
+    return _inputs(module, entry)
 
 
-def _inputs(function: Op) -> list[Value]:
-    """A device or an absent operand is no input."""
-    return [value for value in function.arguments if value.type and value.type.kind in DATA_KINDS]
+def _inputs(module: Module, function: Op) -> dict[Value, Type]:
+    """A device or an absent operand is no input, but a handle that holds a tensor is."""
+    types = {value: held_type(value, module) for value in function.arguments}
+    return {value: own for value, own in types.items() if own and own.kind in DATA_KINDS}
 
 
 def _bind_inputs(
@@ -189,7 +192,7 @@ def _bind_inputs(
     block: Block,
     shapes: Sequence[Sequence[int]] | None,
 ) -> None:
-    inputs = _inputs(entry)
+    inputs = _inputs(module, entry)
     if shapes is not None and len(shapes) != len(inputs):
         message = f"the program takes {counted(len(inputs), 'input')}, not {len(shapes)}"
         raise ShapeError(message, code="operand-count")
@@ -197,8 +200,7 @@ def _bind_inputs(
     for value in entry.arguments:
         error = UnsupportedError(f"the argument {value.name!a} is no tensor", place=place)
         context.bind(value, Failure(error, 0))
-    for index, value in enumerate(inputs):
-        type_ = value.type or Type("tensor")
+    for index, (value, type_) in enumerate(inputs.items()):
         shape = () if type_.kind == "scalar" else type_.shape
         if shapes is not None:
             if shape is not None and not agree(shape, tuple(shapes[index])):

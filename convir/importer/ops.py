@@ -157,8 +157,7 @@ class Importing(Context):
         if row is not None and row.role == "call" and not self._walk.is_cellwise:
             return self._call(op, prefix or "")
         if op.name in find_syntax(op.name).loads:
-            self._definition(op)
-            raise UnsupportedError("its global is mutable, or has no value that convir can read")
+            return self._load(op)
         if row is None or not row.runs or row.role:
             raise UnsupportedError(NO_IMPORTER)
         if failure := self.first_failure(v for v in op.operands if v.type and v.type.is_mutable):
@@ -221,7 +220,7 @@ class Importing(Context):
             raise self._unbound(node, outcome.unread)
         if outcome.unread:
             raise outcome.unread
-        if self._walk.is_cellwise and (op.body or not all(map(_is_scalar, node.terms))):
+        if self._walk.is_cellwise and (op.body or not _are_scalars(node)):
             raise UnsupportedError("in a body, convir runs only elementwise ops on scalars")
         return node
 
@@ -302,8 +301,8 @@ class Importing(Context):
             for new in built:
                 set_place(new, self._file, position.line, position.column or 1)
         if built and not op.results:
-            last = built[0].results[0]
-            named = {value.name: last for value in op.operands if self.peek(value) is last}
+            held = ((value.name, self.peek(value)) for value in op.operands)
+            named = {n: own for n, own in held if isinstance(own, SSAValue) and own.owner in built}
         results = {prefix + name: value for name, value in named.items()}
         self.steps.append(ImportedOp(op, results, tuple(reversed(built)), assumptions))
 
@@ -328,6 +327,21 @@ class Importing(Context):
             raise UnsupportedError("it gives one buffer two names")
         for result, value in zip(op.results, returned):
             self.bind(result, self._outcome(value))
+
+    def _load(self, op: Op) -> None:
+        """Of a global that is no constant. Its initializer runs when it is first needed."""
+        definition = self._definition(op)
+        find_store = find_syntax(definition.name).initializers.get(definition.name)
+        store = find_store and find_store(definition)
+        if not (store and store.parent and op.results) or store.parent in self._calling:
+            raise UnsupportedError("its global is mutable, or has no value that convir can read")
+        if self.peek(store.operands[0]) is None:
+            self._calling.append(store.parent)
+            try:
+                self.run(store.parent.body)
+            finally:
+                self._calling.pop()
+        self.bind(op.results[0], self._outcome(store.operands[0]))
 
     def _definition(self, op: Op) -> Op:
         found = self._symbols.named_by(op)
@@ -395,5 +409,10 @@ def _faults(op: Op, errors: Sequence[Finding]) -> ShapeError:
     return ShapeError("\n".join(describe(op.name, error) for error in errors), code=errors[0].code)
 
 
-def _is_scalar(term: Term) -> bool:
-    return term.shape == () and isinstance(term.rule, Elementwise | Literal | None)
+def _are_scalars(node: Node) -> bool:
+    """An op on a buffer that gives nothing writes to it."""
+    if not node.results and uses_buffer(node):
+        return False
+    return all(
+        t.shape == () and isinstance(t.rule, Elementwise | Literal | None) for t in node.terms
+    )

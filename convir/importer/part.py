@@ -64,7 +64,7 @@ class Chosen:
             returned = [value for op in body if _role(op) == "return" for value in op.operands]
             named = {f"output{at}": value for at, value in enumerate(returned)} | named
         if (value := named.get(name) or named.get(name.removeprefix("%"))) is not None:
-            users = [op for op in body if _is_mutable(value.type) and value in _uses(op)]
+            users = _sharing(value, body) if _is_mutable(value.type) else []
             return {prefix: Cut(users[-1] if users else value.producer, value)}
         first, _, rest = name.partition("/")
         call = named[first].producer if first in named else None
@@ -152,6 +152,16 @@ def _operand_types(op: Op) -> Iterator[Type | None]:
     yield from (value.type for value in operands_of(op))
     with suppress(ReadError):
         yield from op.operand_types
+
+
+def _sharing(buffer: Value, body: Sequence[Op]) -> list[Op]:
+    """The ops that use a buffer, or a view that is made of it."""
+    names, users = {buffer}, list[Op]()
+    for op in body:
+        if not names.isdisjoint(_uses(op)):
+            names.update(value for value in op.results if _is_mutable(value.type))
+            users.append(op)
+    return users
 
 
 def _uses(op: Op) -> list[Value]:

@@ -97,6 +97,8 @@ FUNCTIONS: Mapping[type[Operation], Callable[..., Array]] = {
     math.LogOp: _in_f64(np.log),
     math.ExpM1Op: _in_f64(np.expm1),
     math.Log1pOp: _in_f64(np.log1p),
+    math.SinOp: _in_f64(np.sin),
+    math.CosOp: _in_f64(np.cos),
     math.TanhOp: _in_f64(np.tanh),
     math.PowFOp: _in_f64(np.power),
     math.ErfOp: _in_f64(np.frompyfunc(python_math.erf, 1, 1)),

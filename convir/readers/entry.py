@@ -10,7 +10,7 @@ from convir._errors import Place, UnsupportedError
 from convir.readers.errors import MalformedError
 from convir.readers.mlir.dialects import no_dialects
 from convir.readers.mlir.symbols import Symbols
-from convir.readers.protocol import Attribute, Module, Op, Value
+from convir.readers.protocol import Attribute, Module, Op, Type, Value
 from convir.shapes.findings import counted
 
 _MOST_LISTED = 3
@@ -30,6 +30,28 @@ def symbols_of(module: Module) -> Symbols:
     return own or Symbols((op for op in module.walk() if op.parent is None), no_dialects)
 
 
+def held_type(argument: Value, module: Module) -> Type | None:
+    """Its own, or that of the tensor which its function or a callee takes out of this handle."""
+    if argument.type is None or argument.type.kind != "other":
+        return argument.type
+    symbols, pending = symbols_of(module), [argument]
+    for value in pending:  # The list grows as it is walked.
+        for user in value.users:
+            if opener := symbols.dialects(user.name).openers.get(user.name):
+                if user.operands[0] == value and user.results:
+                    return opener(user)
+            elif user.name.endswith(".call"):
+                pairs = (
+                    pair
+                    for own in symbols.named_by(user)
+                    for pair in zip(user.operands, own.arguments)
+                )
+                pending += (
+                    inner for outer, inner in pairs if outer == value and inner not in pending
+                )
+    return argument.type
+
+
 def find_entry(module: Module, symbols: Symbols, name: str | None = None) -> EntryFunction:
     """The outermost function of this name. Without one: that of an `onnx.EntryPoint`, else the
     outermost `@main`, else the outermost public function that no op calls.
@@ -39,6 +61,8 @@ def find_entry(module: Module, symbols: Symbols, name: str | None = None) -> Ent
     ops, place = list(module.walk()), Place(module.file)
     defined = list(filter(symbols.is_callable, ops))
     offered = [op for op in defined if _name(op) == "main" or _is_public(op)]
+    wrapped = {f"{_name(op)}$async" for op in offered}  # IREE adds such a twin to a function.
+    offered = [op for op in offered if _name(op) not in wrapped]
     marked = [op.attributes.get("func") for op in ops if op.name == "onnx.EntryPoint"]
     if name is None:
         mains = [op for op in defined if _name(op) in marked]
@@ -72,6 +96,7 @@ def find_entry(module: Module, symbols: Symbols, name: str | None = None) -> Ent
     (entry,) = chosen
     home = entry.parent, symbols.part_of(entry)
     rivals = [op for op in offered if (op.parent, symbols.part_of(op)) != home]
+    rivals = [op for op in rivals if not _is_dispatched(op)]
     note = f"the entry function is {_listed(chosen)}, and not {_listed(rivals)}"
     return EntryFunction(entry, (note,) if rivals else ())
 
@@ -127,6 +152,11 @@ def _path(op: Op | None) -> str:
     while op is not None:
         names, op = [_name(op), *names], op.parent
     return "::" + "::".join(names)
+
+
+def _is_dispatched(function: Op) -> bool:
+    holder = function.parent and function.parent.parent
+    return holder is not None and holder.name.endswith(".executable")
 
 
 def _is_public(function: Op) -> bool:

@@ -123,7 +123,7 @@ class Case:
         if self.transposed and not isinstance(self.padding, str):
             texts["output_padding"] = _array(self.extra)
         if self.input_zero_point:
-            texts["input_zero_point"] = f"{self.input_zero_point} : i32"
+            texts["input_zero_point"] = f"{self.input_zero_point} : i64"
         if self.filter_zero_points:
             texts["filter_zero_point"] = _array(self.filter_zero_points)
         if self.general:

@@ -206,6 +206,8 @@ CASES = {
     "erf": (build.erf, lambda x: np.float32([math.erf(value) for value in x]), [SPECIAL]),
     "erfc": (build.erfc, lambda x: np.float32([math.erfc(value) for value in x]), [SPECIAL]),
     "expm1": (build.expm1, np.expm1, [SPECIAL]),
+    "sin": (build.sin, np.sin, [SPECIAL]),
+    "cos": (build.cos, np.cos, [SPECIAL]),
     "log1p": (build.log1p, np.log1p, [SPECIAL]),
     "sqrt": (build.sqrt, np.sqrt, [SPECIAL]),
     "round": (build.round_even, np.rint, [SPECIAL]),

@@ -210,6 +210,16 @@ class ErfOp(FloatFunctionOp):
 
 
 @irdl_op_definition
+class SinOp(FloatFunctionOp):
+    name = "convir.sin"
+
+
+@irdl_op_definition
+class CosOp(FloatFunctionOp):
+    name = "convir.cos"
+
+
+@irdl_op_definition
 class Expm1Op(FloatFunctionOp):
     name = "convir.expm1"
 
@@ -307,5 +317,5 @@ OPS = (
     *(AndOp, OrOp, XorOp, ShiftLeftOp, ShiftRightOp, ShiftRightLogicalOp),
     *(PowOp, CompareOp, SelectOp, ReluOp, NegOp, AbsOp),
     *(SigmoidOp, ExpOp, LogOp, TanhOp, ErfOp, SqrtOp, FloorOp, CeilOp, RoundEvenOp),
-    *(Expm1Op, Log1pOp, ErfcOp, ClampOp, CastOp, WrapOp),
+    *(Expm1Op, Log1pOp, ErfcOp, SinOp, CosOp, ClampOp, CastOp, WrapOp),
 )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import reduce
 
 from convir._errors import UnsupportedError
+from convir.frontends.builtin.lists import DYNAMIC
 from convir.frontends.common.layers import is_float
 from convir.frontends.common.node import Node, ranked
 from convir.frontends.common.sizes import assertion, size_in, stacked
@@ -73,6 +74,32 @@ def affine(function: str, node: Node) -> Term:
 
     first, *others = (scalar(0, "index").then(Elementwise("add"), term(e)) for e in found.results)
     return reduce(lambda total, other: total.then(Elementwise(function), other), others, first)
+
+
+def _basis(node: Node, count: int) -> list[Term]:
+    """The sizes of all but the first of `count` indices. The dynamic ones are the last operands."""
+    sizes = node.integers("static_basis")
+    if len(sizes) not in (count - 1, count) or not count:
+        raise UnsupportedError("it needs a size for each index")
+    places = iter(range(len(node.operands) - sizes.count(DYNAMIC), len(node.operands)))
+    terms = [node.input(next(places)) if n == DYNAMIC else scalar(n, "index") for n in sizes]
+    return terms[len(terms) + 1 - count :]
+
+
+def delinearized(node: Node) -> list[Term]:
+    rest, indices = node.input().then(Elementwise("add"), scalar(0, "index")), list[Term]()
+    for size in reversed(_basis(node, len(node.results))):
+        indices.append(rest.then(Elementwise("mod"), size))
+        rest = rest.then(Elementwise("floor_div"), size)
+    return [rest, *reversed(indices)]
+
+
+def linearized(node: Node) -> Term:
+    count = len(node.operands) - node.integers("static_basis").count(DYNAMIC)
+    flat = node.input().then(Elementwise("add"), scalar(0, "index"))
+    for at, size in enumerate(_basis(node, count), 1):
+        flat = flat.then(Elementwise("mul"), size).then(Elementwise("add"), node.input(at))
+    return flat
 
 
 def from_elements(node: Node) -> Term:

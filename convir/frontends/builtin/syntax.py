@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from convir.readers.mlir.attributes import read_attribute
+from convir.frontends.builtin import iree_syntax
+from convir.frontends.builtin.lists import static_list
 from convir.readers.mlir.cursor import Cursor
 from convir.readers.mlir.definitions import Definitions
 from convir.readers.mlir.dense import TextDense
@@ -17,23 +18,13 @@ from convir.readers.mlir.forms import (
     result_only,
     same_type,
     symbol_header,
+    terminator,
 )
 from convir.readers.mlir.parts import Entry, Parts, implied, values_in
 from convir.readers.mlir.types import read_type
 from convir.readers.protocol import Attribute, Op, Span, Type
 
-DYNAMIC = -(2**63)
-"""Stands in a static list, such as `static_low`, for an entry that is an operand."""
-
 _INDEX = Type("scalar", (), "index", text="index")
-
-
-def _static_list(span: Span, definitions: Definitions) -> Attribute:
-    if definitions.text.data.find(b"%", *span) < 0:
-        return read_attribute(span, definitions)
-    inside = Cursor(definitions.text, span[0] + 1, span[1] - 1)
-    items = [(inside.peek(), inside.items_until_comma()) for _ in inside.separated()]
-    return [DYNAMIC if first == b"%" else read_attribute(at, definitions) for first, at in items]
 
 
 def _add_static_lists(parts: Parts, leading: int, lists: dict[str, Span | None]) -> None:
@@ -41,7 +32,7 @@ def _add_static_lists(parts: Parts, leading: int, lists: dict[str, Span | None])
     counts: list[Attribute] = [1] * leading
     for name, group in lists.items():
         if group is not None:
-            parts.attributes[name] = Entry(group, group, _static_list)
+            parts.attributes[name] = Entry(group, group, static_list)
             counts.append(len(values_in(parts.cursor, group)))
     parts.attributes["operandSegmentSizes"] = implied(counts)
     parts.operand_types += [None] * (leading - len(parts.operand_types))
@@ -75,7 +66,7 @@ def _reshape(parts: Parts) -> None:
         parts.attributes["reassociation"] = Entry(group, group)
     if group := parts.clause("output_shape"):
         parts.attributes.pop("output_shape", None)
-        parts.attributes["static_output_shape"] = Entry(group, group, _static_list)
+        parts.attributes["static_output_shape"] = Entry(group, group, static_list)
 
 
 def _copy(parts: Parts) -> None:
@@ -133,6 +124,18 @@ def _util_value(definition: Op) -> Attribute | None:
     return None if "is_mutable" in attributes else attributes.get("initial_value")
 
 
+def _initializing_store(definition: Op) -> Op | None:
+    name, module = definition.attributes.get("sym_name"), definition.parent
+    stores = [
+        op
+        for sibling in (module.body if module else ())
+        if sibling.name == "util.initializer" and not sibling.has_branches
+        for op in sibling.body
+        if op.name == "util.global.store" and op.attributes.get("global") == name and op.operands
+    ]
+    return stores[0] if len(stores) == 1 and "is_mutable" not in definition.attributes else None
+
+
 def _constant_shape(parts: Parts) -> None:
     if group := parts.clause(""):
         parts.attributes["shape"] = Entry(group, group)
@@ -178,6 +181,18 @@ def _insert(parts: Parts) -> None:
     result_only(parts)
 
 
+def _passing(parts: Parts) -> None:
+    parts.operand_types += parts.types
+    parts.result_types += parts.types
+
+
+def _with_basis(parts: Parts) -> None:
+    """`%index into (4, %size)`, or `[%indices] by (4, %size)`."""
+    if group := parts.clause("into") or parts.clause("by"):
+        parts.attributes["static_basis"] = Entry(group, group, static_list)
+    _on_indices(parts)
+
+
 def _with_overflow(parts: Parts) -> None:
     parts.operand_types += parts.types[:1] * 2
     parts.result_types += parts.types
@@ -185,6 +200,7 @@ def _with_overflow(parts: Parts) -> None:
 
 _FORMS: dict[str, Form] = {
     **{f"affine.{name}": naming("map", _on_indices) for name in ("apply", "max", "min")},
+    **dict.fromkeys(("affine.delinearize_index", "affine.linearize_index"), _with_basis),
     "arith.*": same_type,
     **{f"arith.{name}": _rounding for name in ("addf", "subf", "mulf", "divf", "truncf")},
     **dict.fromkeys(("arith.addui_extended", "arith.subui_extended"), _with_overflow),
@@ -225,11 +241,17 @@ _FORMS: dict[str, Form] = {
     "util.call": _call,
     "util.global": _global,
     "util.global.load": _global_load,
+    "util.global.store": naming("global", terminator),
+    "util.optimization_barrier": _passing,
+    **iree_syntax.FORMS,
 }
 
 SYNTAX = Syntax(
     _FORMS,
+    iree_syntax.TYPES,
     constants={"memref.global": _memref_value, "util.global": _util_value},
     loads={"memref.get_global": "name", "util.global.load": "global"},
+    initializers={"util.global": _initializing_store},
+    openers=iree_syntax.OPENERS,
     functions=("func.func", "util.func"),
 )

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from functools import partial
 
 from convir._errors import UnsupportedError
-from convir.frontends.builtin import sizes, tensors
+from convir.frontends.builtin import iree, sizes, tensors
 from convir.frontends.common.node import Node
-from convir.frontends.common.table import Read, Row, elementwise, holder, shape_only
+from convir.frontends.common.table import Read, Row, elementwise, holder, like_input, shape_only
 from convir.shapes.ops.arithmetic import Elementwise
 from convir.shapes.ops.terms import Term
 
@@ -43,6 +43,16 @@ def _on_sizes(read: Read, operands: tuple[int, ...] | None = None) -> Row:
     return Row(read, operands, None, folds=True)
 
 
+def _on_indices(read: Read) -> Row:
+    return Row(read, values="scalars.affine", folds=True)
+
+
+def _computed(names: str, values: str, count: int, element: str | None = None) -> dict[str, Row]:
+    """For elementwise ops that are no one function."""
+    read = partial(_applied, "", element=element)
+    return _rows(names, Row(read, (count,), f"scalars.{values}"))
+
+
 def _alike(functions: Mapping[str, str], count: int) -> dict[str, Row]:
     return {name: elementwise(own, count, broadcasts=False) for name, own in functions.items()}
 
@@ -55,6 +65,10 @@ def _select(node: Node) -> Term:
     return condition.then(rule, chosen, other)._replace(element=chosen.element)
 
 
+def _halves(node: Node) -> list[Term]:
+    return [_applied("", node)] * 2
+
+
 def _no_result(node: Node) -> list[Term]:
     return []
 
@@ -63,7 +77,7 @@ def _rows(names: str, row: Row) -> dict[str, Row]:
     return dict.fromkeys(names.split(), row)
 
 
-_SAME_NAME = "ceil erf erfc exp expm1 floor log log1p rsqrt sqrt tanh"
+_SAME_NAME = "ceil cos erf erfc exp exp2 expm1 floor log log10 log1p log2 rsqrt sin sqrt tanh trunc"
 
 _UNSIGNED = {"ceildiv": "ceil_div", "div": "div", "max": "max", "min": "min", "rem": "remainder"}
 
@@ -74,48 +88,54 @@ _ARITH = {
     **{f"{name}f": _binary(name, "scalars.rounded") for name in ("add", "sub", "mul", "div")},
     **{f"{name}i": _binary(name) for name in ("add", "sub", "mul")},
     **{f"{name}si": _binary(name) for name in ("div", "max", "min")},
-    "floordivsi": _binary("floor_div", "scalars.floor_divide"),
-    "ceildivsi": _binary("ceil_div", None),
-    "remsi": _binary("remainder", None),
+    "floordivsi": _binary("floor_div", "scalars.divided"),
+    "ceildivsi": _binary("ceil_div", "scalars.divided"),
+    "remsi": _binary("remainder", "scalars.divided"),
+    **_alike({"maxf": "max", "minf": "min"}, 2),
+    **_alike(dict.fromkeys(("maxnumf", "maximumnumf"), "max_number"), 2),
+    **_alike(dict.fromkeys(("minnumf", "minimumnumf"), "min_number"), 2),
+    **_computed("shli shrsi shrui", "shifted", 2),
     "cmpf": Row(partial(_applied, "", element="i1"), (2,), "scalars.compare_floats"),
     "cmpi": Row(sizes.compare_integers, (2,), "scalars.compare_integers", folds=True),
     **{
-        f"{name}ui": _on_sizes(partial(sizes.unsigned, own), (2,))
+        f"{name}ui": Row(partial(sizes.unsigned, own), (2,), "scalars.unsigned", folds=True)
         for name, own in _UNSIGNED.items()
     },
     **_rows("extf extsi fptosi index_cast sitofp trunci", _cast("scalars.signed")),
     "truncf": _cast("scalars.rounded"),
-    **_rows("extui uitofp", Row(sizes.widened, (1,), "scalars.unsigned_cast", folds=True)),
-    **_rows("fptoui index_castui", _on_sizes(sizes.widened, (1,))),
+    **_rows(
+        "extui uitofp fptoui index_castui",
+        Row(sizes.widened, (1,), "scalars.unsigned_cast", folds=True),
+    ),
     **_rows("bitcast convertf", _cast(None, "")),
     **_rows("scaling_extf scaling_truncf", _cast(None, "")._replace(operands=(2,))),
+    "mulsi_extended": Row(_halves, (2,), "scalars.long_product"),
     **shape_only(
-        """addui_extended flush_denormals maxf maximumnumf maxnumf minf minimumnumf minnumf
-        mulsi_extended mului_extended remf shli shrsi shrui subui_extended""",
-        broadcasts=False,
+        "addui_extended flush_denormals mului_extended remf subui_extended", broadcasts=False
     ),
 }
 
 _MATH = {
     **_alike({name: name for name in _SAME_NAME.split()}, 1),
-    **_alike({"absf": "abs", "roundeven": "round_even"}, 1),
+    **_alike({"absf": "abs", "absi": "abs", "round": "round_away", "roundeven": "round_even"}, 1),
     **_alike({"powf": "pow"}, 2),
+    **_computed("fpowi", "integer_power", 2),
+    **_computed("fma", "multiply_add", 3),
+    **_computed("clampf", "clamped", 3),
+    **_computed("isfinite isinf isnan", "classified", 1, "i1"),
     **shape_only(
-        """abs absi acos acosh asin asinh atan atan2 atanh cbrt clampf copysign cos cosh ctlz ctpop
-        cttz exp2 fma fpowi ipowi log10 log2 round sin sincos sinh tan trunc""",
+        """abs acos acosh asin asinh atan atan2 atanh cbrt copysign cosh ctlz ctpop cttz ipowi
+        sincos sinh tan""",
         broadcasts=False,
     ),
-    **shape_only("isfinite isinf isnan isnormal", broadcasts=False, element="i1"),
+    **shape_only("isnormal", broadcasts=False, element="i1"),
 }
 
 _INDEX = {
-    **{name: _binary(name, None) for name in ("add", "sub", "mul")},
-    **{f"{name}s": _binary(name, None) for name in ("div", "max", "min")},
-    "floordivs": _binary("floor_div", None),
-    "ceildivs": _binary("ceil_div", None),
-    "rems": _binary("remainder", None),
+    **{name: _ARITH[f"{name}i"] for name in ("add", "sub", "mul")},
+    **{f"{name}s": _ARITH[f"{name}si"] for name in (*_UNSIGNED, "floordiv")},
     **{f"{name}u": _ARITH[f"{name}ui"] for name in _UNSIGNED},
-    "casts": _cast(None),
+    "casts": _ARITH["index_cast"],
     "castu": _ARITH["index_castui"],
 }
 
@@ -130,13 +150,13 @@ _TENSOR = {
     "extract_slice": Row(tensors.extract_slice),
     "from_elements": _on_sizes(sizes.from_elements),
     "bitcast": _cast(None, ""),
-    "generate": Row(tensors.empty, values=None),
-    "insert": Row(tensors.insert, values=None),
+    "generate": Row(tensors.empty, values="tensors.generate"),
+    "insert": Row(tensors.insert, values="tensors.insert"),
     "insert_slice": Row(tensors.insert_slice, values="tensors.insert_slice"),
     "pad": Row(tensors.pad, values="tensors.pad"),
     "rank": _on_sizes(sizes.rank, (1,)),
     "reshape": Row(tensors.reshape, (2,)),
-    "splat": Row(tensors.splat, values=None),
+    "splat": Row(tensors.splat, values="tensors.splat"),
     "yield": Row(role="yield"),
 }
 
@@ -145,22 +165,28 @@ _MEMREF = {
     "copy": Row(tensors.copy, (2,)),
     "dealloc": Row(_no_result),
     "dim": _TENSOR["dim"],
-    # A view cannot run, since a write to it would have to show in its source.
-    **shape_only("cast", broadcasts=False),
-    **{name: _TENSOR[name]._replace(values=None) for name in ("collapse_shape", "expand_shape")},
-    "subview": Row(tensors.extract_slice, values=None),
-    "load": Row(tensors.load, values=None),
+    **{
+        name: _TENSOR[name]._replace(values="buffers.view", folds=False)
+        for name in ("cast", "collapse_shape", "expand_shape", "reshape")
+    },
+    "subview": Row(tensors.extract_slice, values="buffers.view"),
+    "load": Row(tensors.load, values="tensors.extract"),
+    "store": Row(tensors.store, values="tensors.insert"),
 }
 
 _FUNC = {"call": Row(role="call"), "return": Row(role="return")}
 
 _DIALECTS: Mapping[str, Mapping[str, Row]] = {
-    "affine": {name: _on_sizes(partial(sizes.affine, name)) for name in ("apply", "max", "min")},
+    "affine": {
+        **{name: _on_indices(partial(sizes.affine, name)) for name in ("apply", "max", "min")},
+        "delinearize_index": _on_indices(sizes.delinearized),
+        "linearize_index": _on_indices(sizes.linearized),
+    },
     "arith": _ARITH,
     "bufferization": {
-        **shape_only("clone to_buffer to_memref to_tensor", broadcasts=False),
-        "alloc_tensor": Row(tensors.empty, values=None),
-        **_rows("dealloc dealloc_tensor", Row(_no_result, values=None)),
+        **_rows("clone to_buffer to_memref to_tensor", Row(like_input, (1,), "tensors.copied")),
+        "alloc_tensor": Row(tensors.empty, values="tensors.copied"),
+        **_rows("dealloc dealloc_tensor", Row(_no_result)),
     },
     "builtin": {
         "unrealized_conversion_cast": Row(tensors.unrealized_cast, values="tensors.unrealized_cast")
@@ -177,7 +203,7 @@ _DIALECTS: Mapping[str, Mapping[str, Row]] = {
         "assuming_yield": Row(role="yield"),
         "add": _INDEX["add"],
         "mul": _INDEX["mul"],
-        "div": _INDEX["floordivs"],
+        "div": _binary("floor_div", None),
         "dim": _TENSOR["dim"],
         "shape_of": Row(tensors.shape_of, (1,)),
         "broadcast": _on_sizes(sizes.broadcast_shapes),
@@ -194,4 +220,4 @@ _DIALECTS: Mapping[str, Mapping[str, Row]] = {
 
 OPS: Mapping[str, Row] = {
     f"{dialect}.{name}": row for dialect, rows in _DIALECTS.items() for name, row in rows.items()
-}
+} | dict(iree.OPS)

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import count
 
 from convir._errors import UnsupportedError
-from convir.frontends.builtin.syntax import DYNAMIC
+from convir.frontends.builtin.lists import DYNAMIC
 from convir.frontends.common.node import Node, ranked
 from convir.frontends.common.sizes import size_in
 from convir.readers.attributes import integers
@@ -123,16 +123,18 @@ def reshape(node: Node) -> Term:
 
 
 def slice_of(node: Node, whole: int) -> Slice:
-    """What a slice op names of this operand, which comes last before the dynamic numbers."""
-    places = count(whole + 1)
-    lists = {n: _mixed(node, f"static_{n}", places) for n in ("offsets", "sizes", "strides")}
+    """What a slice op names of this operand. The dynamic numbers are the last operands."""
+    names = ("offsets", "sizes", "strides")
+    dynamic = sum(node.integers(f"static_{name}").count(DYNAMIC) for name in names)
+    places = count(max(whole + 1, len(node.operands) - dynamic))
+    lists = {name: _mixed(node, f"static_{name}", places) for name in names}
     for name, numbers in lists.items():
         require_length(f"static_{name}", numbers, node.rank(whole))
-    cuts = map(partial(_cut, least=0 if node.known.has_given_sizes else 1), *lists.values())
+    cuts = map(partial(cut_of, least=0 if node.known.has_given_sizes else 1), *lists.values())
     return Slice(tuple(cuts), clamps=False)
 
 
-def _cut(start: Size, size: Size, step: Size, least: int) -> range | None:
+def cut_of(start: Size, size: Size, step: Size, least: int = 1) -> range | None:
     if start is None or size is None or step is None:
         return None
     if size < least or step < 1:
@@ -176,6 +178,11 @@ def extract(node: Node) -> Term:
 def load(node: Node) -> Term:
     node.require_operands((node.rank() + 1,))
     return Term((), node.input().element)
+
+
+def store(node: Node) -> list[Term]:
+    node.require_operands((node.rank(1) + 2,))
+    return []
 
 
 def insert(node: Node) -> Term:

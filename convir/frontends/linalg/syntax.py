@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import re
+
 from convir.readers.mlir.dialects import Syntax
 from convir.readers.mlir.forms import naming, result_only
-from convir.readers.mlir.parts import Parts, argument_list, implied
+from convir.readers.mlir.parts import Parts, argument_list, implied, values_in
 from convir.readers.protocol import Attribute, Span
+
+_PAYLOAD = re.compile(rb"\s*\{\s*(\w+\.\w+)\s*(?:\{[^{}]*\}\s*)?\}").match
 
 
 def _structured(parts: Parts) -> None:
@@ -40,7 +44,32 @@ def _structured(parts: Parts) -> None:
         parts.arguments = argument_list(parts.cursor.inside(group))
 
 
+def _with_payload(parts: Parts) -> None:
+    """In the short form, `{ arith.addf }` stands for a body of that one op."""
+    _structured(parts)
+    if found := _PAYLOAD(parts.cursor.data, parts.start, parts.cursor.end):
+        parts.attributes["payload"] = implied(found[1].decode())
+
+
+def _packing(parts: Parts) -> None:
+    """`%source padding_value(%value : type) ... into %destination : types`."""
+    parts.rename({"inner_tiles": "static_inner_tiles"})
+    parts.operands[1:] = parts.operands[-1:] + parts.operands[1:-1]
+    parts.operand_types += [*parts.types, *(parts.target_types or ())]
+    parts.result_types += (parts.target_types or [])[: parts.result_count]
+    if "static_inner_tiles" in parts.attributes:
+        span = parts.attributes["static_inner_tiles"].value
+        if span and values_in(parts.cursor, span):
+            del parts.attributes["static_inner_tiles"]
+
+
 SYNTAX = Syntax(
-    forms={"linalg.*": _structured, "linalg.index": naming("dim", result_only)},
+    forms={
+        "iree_linalg_ext.arg_compare": _structured,
+        "linalg.*": _structured,
+        "linalg.index": naming("dim", result_only),
+        **dict.fromkeys(("linalg.map", "linalg.reduce"), _with_payload),
+        **dict.fromkeys(("linalg.pack", "linalg.unpack"), _packing),
+    },
     has_region_headers=True,
 )

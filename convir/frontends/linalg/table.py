@@ -4,20 +4,59 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from convir._errors import UnsupportedError
-from convir.frontends.common.node import Node
+from convir.frontends.common.node import Node, known
 from convir.frontends.common.table import Row, window_rows
 from convir.frontends.linalg.windows import WINDOWS
 from convir.readers.affine import AffineMap, affine_maps
 from convir.shapes.ops.arithmetic import Destination, Elementwise, Loops, Reduce
 from convir.shapes.ops.axes import positions, require_length
-from convir.shapes.ops.shaping import KEEP, Broadcast, Transpose
+from convir.shapes.ops.selection import Pad, Slice, cut
+from convir.shapes.ops.shaping import KEEP, Broadcast, Reshape, Transpose
 from convir.shapes.ops.terms import Term, scalar
 
+# The two zero points of a quantised one follow its matrices.
+_PRODUCTS = {
+    "matmul quantized_matmul": "mk kn mn",
+    "batch_matmul quantized_batch_matmul": "bmk bkn bmn",
+    "batch_reduce_matmul": "bmk bkn mn",
+    "matmul_transpose_a": "km kn mn",
+    "matmul_transpose_b": "mk nk mn",
+    "batch_matmul_transpose_a": "bkm bkn bmn",
+    "batch_matmul_transpose_b": "bmk bnk bmn",
+    "matvec": "mk k m",
+    "vecmat": "k kn n",
+    "batch_matvec": "bmk bk bm",
+    "batch_vecmat": "bk bkn bn",
+    "dot": "k k ",
+    "mmt4d": "MKmk NKnk MNmn",
+    "batch_mmt4d": "bMKmk bNKnk bMNmn",
+}
+
+
+def _einsum(formula: str) -> Loops:
+    left, right, result = formula.split(" ")
+    order = list(dict.fromkeys(result + left + right))
+    return Loops(
+        (tuple(map(order.index, left)), tuple(map(order.index, right))), tuple(range(len(result)))
+    )
+
+
 PRODUCTS = {
-    "linalg.matmul": Loops(((0, 2), (2, 1)), (0, 1)),
-    "linalg.batch_matmul": Loops(((0, 1, 3), (0, 3, 2)), (0, 1, 2)),
+    f"linalg.{name}": _einsum(formula)
+    for names, formula in _PRODUCTS.items()
+    for name in names.split()
 }
 """Their loops, unless they have maps of their own."""
+
+_SAME_NAME = """
+    abs add ceil div erf exp floor log max min mul reciprocal rsqrt select sqrt square sub tanh
+"""
+ELEMENTWISE = {name: name for name in _SAME_NAME.split()} | {
+    "negf": "neg",
+    "powf": "pow",
+    "round": "round_away",
+}
+"""The function that each of these named ops applies."""
 
 
 def indexing_maps(node: Node) -> list[AffineMap]:
@@ -26,6 +65,14 @@ def indexing_maps(node: Node) -> list[AffineMap]:
         raise UnsupportedError("it needs affine maps over the same loops in 'indexing_maps'")
     require_length("indexing_maps", maps, len(node.operands))
     return maps
+
+
+def output_count(node: Node) -> int:
+    segments = node.integers("operandSegmentSizes", "operand_segment_sizes", default=())
+    count = len(node.results) or (max(segments[-1], 0) if segments else 1)
+    if count > len(node.operands):
+        raise UnsupportedError("it lacks a destination")
+    return count
 
 
 def _into(node: Node, term: Term, at: int = -1) -> Term:
@@ -51,10 +98,7 @@ def _loops(inputs: Sequence[AffineMap], result: AffineMap) -> Loops:
 
 def _mapped(node: Node) -> list[Term]:
     maps = indexing_maps(node)
-    segments = node.integers("operandSegmentSizes", "operand_segment_sizes", default=())
-    count = len(maps) - (len(node.results) or max((1, *segments[-1:])))
-    if count < 0:
-        raise UnsupportedError("it lacks a destination")
+    count = len(maps) - output_count(node)
     first, *others = node.inputs(0, count) or [scalar(0)]
     inputs = maps[:count] or [AffineMap(0, ())]
     terms = [
@@ -113,35 +157,79 @@ def _reduce(node: Node) -> list[Term]:
     return [_into(node, node.input(at).then(rule), count + at) for at in range(count)]
 
 
-# They cannot run. The two zero points of a quantised one follow its matrices.
-_OTHER_PRODUCTS = {
-    "matvec": Loops(((0, 1), (1,)), (0,)),
-    "vecmat": Loops(((1,), (1, 0)), (0,)),
-    "dot": Loops(((0,), (0,)), ()),
-    "batch_matvec": Loops(((0, 1, 2), (0, 2)), (0, 1)),
-    "matmul_transpose_a": Loops(((2, 0), (2, 1)), (0, 1)),
-    "matmul_transpose_b": Loops(((0, 2), (1, 2)), (0, 1)),
-    "quantized_matmul": PRODUCTS["linalg.matmul"],
-    "quantized_batch_matmul": PRODUCTS["linalg.batch_matmul"],
-}
+def _arg_compare(node: Node) -> list[Term]:
+    """The best value and its index. A second input may give the indices."""
+    first = 1 + (node.rank(1) == node.rank())
+    rest = node.input().then(Reduce("", (node.integer("dimension"),)))
+    return [_into(node, rest, at) for at in (first, first + 1)]
 
-_ALIKE = """
-    abs add ceil div div_unsigned elemwise_binary elemwise_unary erf exp floor log map max min mul
-    negf powf reciprocal round rsqrt select softmax sqrt square sub tanh
-"""
+
+def _tiling(node: Node, rank: int) -> tuple[dict[int, int], tuple[int, ...]]:
+    """Each tiled axis with its tile's size, and the order in which a packed tensor has the axes of
+    one in which each tile follows its axis."""
+    axes = positions(node.integers("inner_dims_pos"), rank, "inner_dims_pos")
+    sizes = node.integers("static_inner_tiles")
+    require_length("inner_tiles", sizes, len(axes))
+    if min(sizes, default=1) < 1:
+        raise UnsupportedError("its tiles have no constant size")
+    outer = positions(
+        node.integers("outer_dims_perm", default=()) or range(rank), rank, "outer_dims_perm"
+    )
+    require_length("outer_dims_perm", outer, rank)
+    starts = [axis + sum(tiled < axis for tiled in axes) for axis in range(rank)]
+    return dict(zip(axes, sizes)), (*(starts[n] for n in outer), *(starts[n] + 1 for n in axes))
+
+
+def _pack(node: Node) -> Term:
+    """The destination may have more tiles than the source fills."""
+    shape, packed = known(node.shape()), known(node.shape(1))
+    tiles, order = _tiling(node, len(shape))
+    require_length("the destination's shape", packed, len(order))
+    split, high = list[int](), list[int]()
+    for axis, size in enumerate(shape):
+        tile = tiles.get(axis, 1)
+        count = node.quotient(size + tile - 1, tile) or 0
+        if axis in tiles and node.has(2):
+            count = max(count, packed[order.index(len(split))])
+        split += [count, tile] if axis in tiles else [count]
+        high.append(count * tile - size)
+    source = node.input()
+    if any(high):
+        source = source.then(Pad((0,) * len(shape), tuple(high)), node.input(2))
+    return _into(node, source.then(Reshape(tuple(split))).then(Transpose(order)), 1)
+
+
+def _unpack(node: Node) -> Term:
+    shape = known(node.shape(1))
+    tiles, order = _tiling(node, len(shape))
+    require_length("the source's shape", node.shape(), len(order))
+    split = node.input().then(Transpose(tuple(map(order.index, range(len(order))))))
+    sizes = iter(known(split.shape))
+    whole = tuple(next(sizes) * (next(sizes) if axis in tiles else 1) for axis in range(len(shape)))
+    cuts = tuple(cut(0, size if axis in tiles else whole[axis]) for axis, size in enumerate(shape))
+    return _into(node, split.then(Reshape(whole)).then(Slice(cuts, clamps=False)), 1)
+
 
 OPS: Mapping[str, Row] = {
-    **{f"linalg.{name}": Row(_alike, values=None) for name in _ALIKE.split()},
-    **{name: Row(partial(_product, own), (3,), "named.matmul") for name, own in PRODUCTS.items()},
     **{
-        f"linalg.{n}": Row(partial(_product, own), values=None)
-        for n, own in _OTHER_PRODUCTS.items()
+        f"linalg.{name}": Row(_elementwise, values="generic.elementwise")
+        for name in (*ELEMENTWISE, "elementwise", "elemwise_binary", "elemwise_unary")
     },
-    "linalg.contract": Row(_mapped, values=None),
-    "linalg.reduce": Row(_reduce, values=None),
+    **{
+        name: Row(partial(_product, own), values="generic.contraction")
+        for name, own in PRODUCTS.items()
+    },
+    "iree_linalg_ext.arg_compare": Row(_arg_compare, values="generic.arg_compare"),
+    "iree_linalg_ext.yield": Row(role="yield"),
+    "linalg.contract": Row(_mapped, values="generic.contraction"),
+    "linalg.div_unsigned": Row(_alike, values=None),
+    "linalg.map": Row(_alike, values="generic.map_"),
+    "linalg.pack": Row(_pack, values="named.packed"),
+    "linalg.reduce": Row(_reduce, values="generic.reduce"),
+    "linalg.softmax": Row(_alike, values="named.softmax"),
+    "linalg.unpack": Row(_unpack, values="named.packed"),
     "linalg.broadcast": Row(_broadcast, (2,)),
     "linalg.copy": Row(_copy, (2,), "named.copy"),
-    "linalg.elementwise": Row(_elementwise, values=None),
     "linalg.fill": Row(_fill, (2,), "named.copy"),
     "linalg.generic": Row(_mapped, values="generic.generic"),
     "linalg.index": Row(_index, values=None),

@@ -78,6 +78,7 @@ _INTRINSICS = {
 _C_FUNCTIONS = {
     "math.powf": "pow",
     **{f"math.{name}": name for name in ("erf", "erfc", "exp", "expm1", "log", "tanh")},
+    **{f"math.{name}": name for name in ("sin", "cos")},
 }
 _CASTS = {
     "arith.extf": "fpext",

@@ -33,6 +33,10 @@ class Syntax(NamedTuple):
     """For an op that `wraps` another, how many results it adds to that op's."""
     has_region_headers: bool = False
     """Its forms give the arguments of a block that has no label."""
+    initializers: Mapping[str, Callable[[Op], Op | None]] = {}
+    """For a global without a value: the op that stores its first operand there, once."""
+    openers: Mapping[str, Callable[[Op], Type]] = {}
+    """For an op that takes the tensor out of a handle, the type of that tensor."""
 
 
 Dialects: TypeAlias = Callable[[str], Syntax]

@@ -39,6 +39,8 @@ _BOUNDED = (
     | elementwise.ErfcOp
     | elementwise.Expm1Op
     | elementwise.Log1pOp
+    | elementwise.SinOp
+    | elementwise.CosOp
 )
 APPROXIMATION_ULPS = 8
 # Longer reductions are taken in blocks, so their errors lean no further.

@@ -55,7 +55,20 @@ CASES = {
             lambda name=name: getattr(b, name)(ROW),
             np.float32([*map(getattr(math, name), ROW)]),
         )
-        for name in ("tanh", "exp", "expm1", "log", "log1p", "erf", "erfc", "sqrt", "floor", "ceil")
+        for name in (
+            "tanh",
+            "exp",
+            "expm1",
+            "log",
+            "log1p",
+            "erf",
+            "erfc",
+            "sqrt",
+            "floor",
+            "ceil",
+            "sin",
+            "cos",
+        )
     },
     "round_even": (lambda: b.round_even(X), np.rint(X)),
     "clamp": (lambda: b.clamp(X, 0, 1), X.clip(0, 1)),

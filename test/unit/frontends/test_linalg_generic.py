@@ -127,13 +127,13 @@ def test_what_slides_no_window_is_not_counted(maps, shapes, body):
     ],
     ids=range(5),
 )
-def test_a_window_that_cannot_be_read_is_unchecked_and_does_not_run(maps, shapes, body, reason):
+@needs_mlir
+def test_a_window_that_cannot_be_read_is_unchecked_and_still_runs(maps, shapes, body, reason):
     text = generic(maps, shapes, body)
     (op,) = convir.check(text).ops
     assert op.status == "unchecked"
     assert reason in op.reason
-    with pytest.raises(convir.UnsupportedError, match=reason):
-        convir.compile(text, "interpreter")
+    assert_same_as_mlir([text])
 
 
 @pytest.mark.parametrize(
@@ -146,11 +146,11 @@ def test_a_window_that_cannot_be_read_is_unchecked_and_does_not_run(maps, shapes
     ],
     ids=range(4),
 )
-def test_a_body_that_sums_no_products_is_checked_but_does_not_run(body):
+@needs_mlir
+def test_a_body_that_sums_no_products_is_checked_and_runs(body):
     text = generic("p + k | k | p", "9 3 7", body)
     assert verdicts(text) == [("conv", "ok", (7,), [])]
-    with pytest.raises(convir.UnsupportedError, match=r"sum|product"):
-        convir.compile(text, "interpreter")
+    assert_same_as_mlir([text], 1e-5)
 
 
 @needs_mlir

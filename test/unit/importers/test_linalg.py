@@ -208,10 +208,10 @@ def test_generic_ops():
     assert_same_as_mlir(texts, native_every=len(texts))
 
 
-def test_a_generic_op_with_a_shifted_index_is_refused():
+def test_a_generic_op_that_reads_outside_is_refused():
     text = generic("ac cb ab", "2x6xf32", "4x3xf32", "2x3xf32", "%r = arith.addf %o, %p : f32")
-    with pytest.raises(convir.UnsupportedError, match="does more than pick loops"):
-        convir.compile(text.replace("(a, c)", "(a, c + 1)"), "interpreter")
+    with pytest.raises(convir.UnsupportedError, match="reaches cell 6 of an axis of 6"):
+        convir.compile(text.replace("(a, c)", "(a, c + 3)"), "interpreter")
 
 
 def doubling(*steps, maps="ab ab ab"):
@@ -232,7 +232,7 @@ def test_a_constant_operand_of_a_generic_op_is_more_than_its_first_value():
 @pytest.mark.parametrize(
     ("steps", "reason"),
     [
-        (["%r = math.sin %p : f32"], r":5:14: cannot run 'math.sin'"),
+        (["%r = math.tan %p : f32"], r":5:14: cannot run 'math.tan'"),
         (["%r = func.call @other(%p) : (f32) -> f32"], "cannot run 'func.call'"),
         (
             [

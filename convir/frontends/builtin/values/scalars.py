@@ -3,18 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import inf
 
 from xdsl.ir import Operation, SSAValue
 
 from convir._errors import UnsupportedError
 from convir.dialect import builders as build
+from convir.dialect.builders import Operand
+from convir.dialect.elements import F64, I64, element_of
 from convir.frontends.builtin.sizes import INTEGER_PREDICATES
 from convir.frontends.builtin.table import rounds_to_even
 from convir.frontends.common.node import Node
 from convir.frontends.common.values.context import Context, Results
-from convir.frontends.common.values.elementwise import refuse_truth_values, zero_extended
-from convir.frontends.common.values.plain import plain
-from convir.frontends.common.values.tensors import truncated
+from convir.frontends.common.values.elementwise import (
+    in_signed_order,
+    is_filled_with,
+    refuse_truth_values,
+    zero_extended,
+)
+from convir.frontends.common.values.functions import FUNCTIONS
+from convir.frontends.common.values.plain import plain, value_of
+from convir.frontends.common.values.tensors import converted, truncated
+from convir.shapes.ops.arithmetic import Elementwise
+from convir.shapes.ops.terms import Term
 
 # In the order of their numbers in generic syntax.
 _ORDERED = ("oeq", "ogt", "oge", "olt", "ole", "one", "ord")
@@ -63,28 +74,125 @@ def compare_floats(context: Context, op: Node) -> Operation:
 
 
 def compare_integers(context: Context, op: Node) -> Operation:
-    relation = _predicate(op, INTEGER_PREDICATES[:6])[-2:]
-    # Where no type is written, an `i1` shows as the ui8 that holds it.
-    if op.input().element in ("i1", "ui8") and relation not in ("eq", "ne"):
-        raise UnsupportedError("convir cannot order elements of i1")
-    return build.compare(relation, *map(context.value, op.operands))
+    predicate, values = _predicate(op, INTEGER_PREDICATES), list(map(context.value, op.operands))
+    # An `i1` is held as a ui8. With a sign, true is -1.
+    if element_of(values[0]).is_unsigned:
+        return build.compare(predicate[-2:], *(values[::-1] if predicate[0] == "s" else values))
+    return build.compare(
+        predicate[-2:], *(in_signed_order(own, predicate[0] == "u") for own in values)
+    )
 
 
-def floor_divide(context: Context, op: Node) -> Operation:
+def divided(context: Context, op: Node) -> Operation:
     refuse_truth_values(op)
-    dividend, divisor = map(context.value, op.operands)
+    name = op.name.partition(".")[2]
+    function = {"f": "floor_div", "c": "ceil_div", "r": "remainder"}[name[0]]
+    return _divided(function, *map(context.value, op.operands))
+
+
+def _divided(function: str, dividend: SSAValue, divisor: SSAValue) -> Operation:
+    """`mod` has the sign of the divisor, and `remainder` that of the dividend."""
     quotient, zero = build.div(dividend, divisor), build.scalar(0, dividend)
-    inexact = build.compare("ne", build.mul(quotient, divisor), dividend)
-    negative = build.compare("lt", build.bit_xor(dividend, divisor), zero)
-    below = build.sub(quotient, build.scalar(1, dividend))
-    return build.select(build.bit_and(inexact, negative), below, quotient)
+    rest = build.sub(dividend, build.mul(quotient, divisor))
+    if function == "remainder":
+        return rest
+    is_cut = build.compare(
+        "ge" if function == "ceil_div" else "lt", build.bit_xor(dividend, divisor), zero
+    )
+    is_off = build.bit_and(build.compare("ne", rest, zero), is_cut)
+    if function == "mod":
+        return build.select(is_off, build.add(rest, divisor), rest)
+    step = build.scalar(1 if function == "ceil_div" else -1, dividend)
+    return build.select(is_off, build.add(quotient, step), quotient)
+
+
+def unsigned(context: Context, op: Node) -> Operand:
+    refuse_truth_values(op)
+    left, right = map(context.value, op.operands)
+    name, one, zero = op.name.partition(".")[2], build.scalar(1, left), build.scalar(0, left)
+
+    def is_below(*pair: Operand) -> Operation:
+        return build.compare("lt", *(in_signed_order(SSAValue.get(own), True) for own in pair))
+
+    if name.startswith(("max", "min")):
+        return build.select(
+            is_below(left, right), *((left, right) if "min" in name else (right, left))
+        )
+    # Half the dividend has no sign, and twice its quotient is at most 1 short.
+    quotient = build.shift_left(build.div(build.shift_right_logical(left, one), right), one)
+    quotient = build.select(build.compare("lt", right, zero), zero, quotient)
+    is_exact = is_below(build.sub(left, build.mul(quotient, right)), right)
+    quotient = build.select(is_exact, quotient, build.add(quotient, one))
+    rest = build.sub(left, build.mul(quotient, right))
+    if name.startswith("ceil"):
+        return build.select(build.compare("eq", rest, zero), quotient, build.add(quotient, one))
+    return rest if name.startswith("rem") else quotient
+
+
+def shifted(context: Context, op: Node) -> Operation:
+    refuse_truth_values(op)
+    shifts = {"li": build.shift_left, "si": build.shift_right, "ui": build.shift_right_logical}
+    return shifts[op.name[-2:]](*map(context.value, op.operands))
+
+
+def long_product(context: Context, op: Node) -> list[SSAValue]:
+    """Its low half, and its high half."""
+    refuse_truth_values(op)
+    if (element := element_of(context.input(op))) == I64:
+        raise UnsupportedError("convir cannot compute with integers of 128 bits")
+    product = build.mul(*(truncated(context.value(own), I64) for own in op.operands)).result
+    high = build.shift_right(product, build.scalar(element.bits, product)).result
+    return [truncated(half, element) for half in (product, high)]
 
 
 def unsigned_cast(context: Context, op: Node) -> SSAValue:
-    if op.operand_type().element in ("i64", "index"):
+    value, element = context.input(op), context.element(op.result_type())
+    own = element_of(value)
+    if I64 in (own, element) and (own.is_float or element.is_float):
         raise UnsupportedError("convir cannot compute with unsigned integers of 64 bits")
-    value = zero_extended(context.input(op), op.operand_type())
-    return truncated(value, context.element(op.result_type()))
+    if op.operand_type().element != "i1":
+        refuse_truth_values(op)
+    value = truncated(value, I64) if own.is_float else zero_extended(value, op.operand_type())
+    return truncated(value, element)
+
+
+def affine(context: Context, op: Node) -> list[SSAValue]:
+    """In a body, on tensors of indices."""
+
+    def value(term: Term) -> SSAValue:
+        if not isinstance(rule := term.rule, Elementwise):
+            return value_of(context, term)
+        left, right = map(value, term.inputs)
+        if rule.function in ("floor_div", "ceil_div", "mod"):
+            return SSAValue.get(_divided(rule.function, left, right))
+        return SSAValue.get(FUNCTIONS[rule.function](left, right))
+
+    return list(map(value, op.terms))
+
+
+def integer_power(context: Context, op: Node) -> Operation:
+    base, exponent = map(context.value, op.operands)
+    if is_filled_with(exponent, 2) and not context.shape(exponent):
+        return build.mul(base, base)
+    return build.power(base, truncated(exponent, element_of(base)))
+
+
+def multiply_add(context: Context, op: Node) -> SSAValue:
+    """In f64 the product of narrower floats is exact."""
+    left, right, rest = (converted(context.value(own), F64) for own in op.operands)
+    return converted(build.add(build.mul(left, right), rest).result, element_of(context.input(op)))
+
+
+def clamped(context: Context, op: Node) -> Operation:
+    value, least, most = map(context.value, op.operands)
+    return build.maximum(build.minimum(value, most), least)
+
+
+def classified(context: Context, op: Node) -> Operation:
+    size = build.absolute(context.input(op))
+    if op.name == "math.isnan":
+        return build.compare("ne", size, size)
+    return build.compare("eq" if op.name == "math.isinf" else "lt", size, build.scalar(inf, size))
 
 
 def skip_assertion(context: Context, op: Node) -> None:

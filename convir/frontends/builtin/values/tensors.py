@@ -4,20 +4,29 @@ from __future__ import annotations
 
 from math import prod
 
+import numpy as np
 from xdsl.ir import Operation, SSAValue
 
-from convir._errors import UnboundSizes, UnsupportedError
+from convir._errors import UnsupportedError
 from convir.dialect import builders as build
 from convir.dialect.elements import I64
 from convir.frontends.builtin.tensors import slice_of
+from convir.frontends.builtin.values.buffers import cuts_of, view, with_part
 from convir.frontends.common.node import Node, known
 from convir.frontends.common.values.context import Binding, Context
-from convir.frontends.common.values.elementwise import inserted, is_filled_with, padded
+from convir.frontends.common.values.elementwise import padded
 from convir.frontends.common.values.tensors import reshaped
-from convir.frontends.common.values.uninitialized import after_writing, uninitialized
+from convir.frontends.common.values.uninitialized import uninitialized
+from convir.readers.overlay import source_op
 from convir.shapes.ops.selection import Pad
 
 empty = uninitialized
+
+
+def copied(context: Context, op: Node) -> Binding:
+    """`alloc_tensor` may have nothing to copy."""
+    is_copy = op.has(0) and op.operand_type().kind != "scalar"
+    return context.binding(op.operands[0]) if is_copy else uninitialized(context, op)
 
 
 def unrealized_cast(context: Context, op: Node) -> Binding:
@@ -25,7 +34,7 @@ def unrealized_cast(context: Context, op: Node) -> Binding:
     if source.element != result.element:
         raise UnsupportedError("it does more than rename one value's type")
     if source.kind == result.kind == "memref" and op.results:
-        context.alias(op.operands[0], op.results[0])
+        return view(context, op)
     return context.binding(op.operands[0])
 
 
@@ -52,17 +61,33 @@ def extract(context: Context, op: Node) -> Operation:
 
 
 def insert_slice(context: Context, op: Node) -> SSAValue:
-    source, destination = context.input(op, 0), context.input(op, 1)
-    cuts, sizes = [cut for cut in slice_of(op, 1).cuts if cut], context.shape(destination)
-    if len(cuts) != len(sizes):
-        raise UnboundSizes
-    low, gaps = [cut.start for cut in cuts], [cut.step - 1 for cut in cuts]
-    high = [size - cut.stop for cut, size in zip(cuts, sizes)]
-    source = reshaped(source, tuple(map(len, cuts)))
-    memory = context.unwritten.get(destination)
-    background = memory.content if memory else destination
-    if is_filled_with(background, 0):
-        content = build.pad(source, low, high, interior=gaps).result
-    else:
-        content = inserted(context, source, background, low, high, gaps)
-    return after_writing(context, memory, cuts, content) if memory else content
+    return with_part(context, context.input(op, 1), cuts_of(slice_of(op, 1)), context.input(op, 0))
+
+
+def insert(context: Context, op: Node) -> SSAValue | None:
+    """Also `memref.store`."""
+    whole, places = context.input(op, 1), [op.integer(at) for at in range(2, len(op.operands))]
+    if not all(0 <= place < size for place, size in zip(places, context.shape(whole))):
+        raise UnsupportedError("it writes outside its destination")
+    content = with_part(context, whole, [range(n, n + 1) for n in places], context.input(op))
+    return content if op.results else context.bind(op.operands[1], content)
+
+
+def splat(context: Context, op: Node) -> Binding:
+    shape, array = known(op.terms[0].shape), context.array(op.operands[0])
+    if array is None:
+        return build.broadcast(context.input(op), shape).result
+    return np.broadcast_to(array.reshape(()), shape)
+
+
+def generate(context: Context, op: Node) -> Binding:
+    """Its body runs once, on tensors of indices."""
+    shape, body = known(op.terms[0].shape), source_op(op).body
+    if not body or len(body[-1].operands) != 1 or len(op.arguments) != len(shape):
+        raise UnsupportedError("it needs a body from an index of each axis to one value")
+    for argument, indices in zip(op.arguments, np.indices(shape, np.int64, sparse=True)):
+        context.bind(argument, context.constant(indices))
+    context.run(body[:-1], cellwise=True)
+    if (array := context.array(body[-1].operands[0])) is not None:
+        return np.broadcast_to(array, shape)
+    return build.broadcast(context.value(body[-1].operands[0]), shape).result

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from math import prod
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -62,6 +63,18 @@ class Unwritten(NamedTuple):
     """A mask of them, which broadcasts."""
 
 
+class View(NamedTuple):
+    """A memref that shows cells of another."""
+
+    source: Value
+    read: Callable[[SSAValue], SSAValue]
+    """Gives its content from the source's."""
+    write: Callable[[SSAValue, SSAValue], SSAValue]
+    """Gives the source's new content, from its old one and the view's new one."""
+    pick: Callable[[Array], Array]
+    """As `read`, for an array."""
+
+
 class Context(ABC):
     def __init__(self, described: Described | None, on_seeded: Callable[[Array], Array]) -> None:
         """`on_seeded` gets the seeded values of each elided constant, and gives those to use."""
@@ -75,7 +88,8 @@ class Context(ABC):
         self.inexact: dict[SSAValue, Array] = {}
         """The constants that a right device computes itself, with how far off it may be."""
         self._bindings: dict[Value, Binding | Failure] = {}
-        self._aliases: dict[Value, set[Value]] = {}
+        self._views: dict[Value, View] = {}
+        self._viewers: dict[Value, list[Value]] = {}
 
     @abstractmethod
     def run(self, ops: Iterable[Op], cellwise: bool = False) -> None:
@@ -138,23 +152,59 @@ class Context(ABC):
         return constants.constant(array.view(np.uint8) if array.dtype == bool else array).result
 
     def bind(self, value: Value, binding: Binding | Failure) -> None:
-        """A memref is bound again each time that it is written."""
+        """A memref is bound again each time that it is written, and so is all that it shows in."""
         value = source_value(value)
-        for name in self._aliases.get(value, (value,)):
-            self._bindings[name] = binding
+        if binding is self._bindings.get(value):
+            return
+        self._bindings[value] = binding
+        if not isinstance(binding, Failure):
+            self._show(value)
+            while view := self._views.get(value):
+                source = source_value(view.source)
+                self._bindings[source] = view.write(self.value(source), self.value(value))
+                self._show(source, but=value)
+                value = source
 
-    def alias(self, memref: Value, other: Value) -> None:
-        """From now on, what is written to either shows in both."""
-        memref, other = source_value(memref), source_value(other)
-        self._aliases[other] = self._aliases.setdefault(memref, {memref})
-        self._aliases[other].add(other)
+    def _show(self, memref: Value, but: Value | None = None) -> None:
+        pending = [own for own in self._viewers.get(memref, ()) if own != but]
+        for value in pending:  # The list grows as it is walked.
+            view = self._views[value]
+            self._bindings[value] = view.read(self.value(view.source))
+            pending += self._viewers.get(value, ())
+
+    def add_view(self, value: Value, view: View) -> SSAValue:
+        """Gives its content. From now on, what is written to either memref shows in the other."""
+        value, content = source_value(value), view.read(self.value(view.source))
+        self._views[value], self._bindings[value] = view, content
+        self._viewers.setdefault(source_value(view.source), []).append(value)
+        return content
 
     def is_alias(self, memref: Value, other: Value) -> bool:
-        memref, other = source_value(memref), source_value(other)
-        return other in self._aliases.get(memref, (memref,))
+        """Whether they lie in one buffer. They may still have no cell in common."""
+        return self._path(memref)[0] == self._path(other)[0]
+
+    def places(self, memref: Value) -> Array:
+        """Where in its buffer each of its cells lies."""
+        buffer, *views = self._path(memref)
+        places = np.arange(prod(shape := self.shape(buffer))).reshape(shape)
+        for value in views:
+            places = self._views[value].pick(places)
+        return places
+
+    def _path(self, memref: Value) -> list[Value]:
+        """From its buffer, through the views, to itself."""
+        path = [source_value(memref)]
+        while view := self._views.get(path[-1]):
+            path.append(source_value(view.source))
+        return path[::-1]
 
     def unbind(self, value: Value) -> None:
-        self._bindings.pop(source_value(value), None)
+        value = source_value(value)
+        self._bindings.pop(value, None)
+        if view := self._views.pop(value, None):
+            self._viewers[source_value(view.source)].remove(value)
+        for viewer in self._viewers.pop(value, ()):
+            del self._views[viewer]
 
     def peek(self, value: Value) -> Binding | Failure | None:
         """None for a constant that nothing has asked for."""

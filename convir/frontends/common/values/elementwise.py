@@ -42,6 +42,14 @@ def zero_extended(value: SSAValue, type_: Type | None = None) -> SSAValue:
     return build.bit_and(wide, build.scalar((1 << element.bits) - 1, wide)).result
 
 
+def in_signed_order(value: SSAValue, is_unsigned: bool) -> SSAValue:
+    """Flipping the sign bit turns the unsigned order into the signed one, and back."""
+    element = element_of(value)
+    if not is_unsigned or element.is_float:
+        return value
+    return build.bit_xor(value, build.scalar(element.least, value)).result
+
+
 def is_filled_with(value: SSAValue, number: float) -> bool:
     array = constant_array(value)
     return array is not None and bool(np.all(array == number))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from math import log
 from typing import TypeAlias
 
 from xdsl.ir import SSAValue
@@ -11,10 +12,11 @@ from xdsl.ir import SSAValue
 from convir._errors import UnsupportedError
 from convir.dialect import builders as build
 from convir.dialect.builders import Operand
+from convir.dialect.elements import F64, element_of
 from convir.dialect.ops.elementwise import PREDICATES
-from convir.frontends.common.values import activations, waves
+from convir.frontends.common.values import activations
 from convir.frontends.common.values.elementwise import reciprocal_root
-from convir.frontends.common.values.tensors import rounded_once
+from convir.frontends.common.values.tensors import converted, rounded_once
 
 _Function: TypeAlias = Callable[..., Operand]
 
@@ -35,6 +37,33 @@ def _logical_not(value: SSAValue) -> Operand:
     return build.compare("eq", value, build.scalar(0, value))
 
 
+def _square(value: SSAValue) -> Operand:
+    return build.mul(value, value)
+
+
+def _power_of_two(value: SSAValue) -> Operand:
+    return build.power(build.scalar(2, value), value)
+
+
+def _round_away(value: SSAValue) -> Operand:
+    """Halves go away from zero. Twice the fraction is exact, where adding a half may round."""
+    whole = build.truncate(value)
+    step = build.truncate(activations.times(build.sub(value, whole), 2))
+    return build.select(build.compare("eq", value, whole), value, build.add(whole, step))
+
+
+def _of_numbers(extreme: _Function, left: SSAValue, right: SSAValue) -> Operand:
+    """A NaN gives way to a number."""
+    best = build.select(build.compare("ne", right, right), left, extreme(left, right))
+    return build.select(build.compare("ne", left, left), right, best)
+
+
+def _logarithm(base: float, value: SSAValue) -> Operand:
+    """By way of f64, so that a power of the base gives a whole number."""
+    wide = build.log(converted(value, F64))
+    return converted(build.div(wide, build.scalar(log(base), wide)).result, element_of(value))
+
+
 FUNCTIONS: Mapping[str, _Function] = {
     "add": build.add,
     "sub": build.sub,
@@ -42,7 +71,10 @@ FUNCTIONS: Mapping[str, _Function] = {
     "div": build.div,
     "min": build.minimum,
     "max": build.maximum,
+    "min_number": partial(_of_numbers, build.minimum),
+    "max_number": partial(_of_numbers, build.maximum),
     "pow": build.power,
+    "square": _square,
     "and": build.bit_and,
     "or": build.bit_or,
     "xor": build.bit_xor,
@@ -57,14 +89,19 @@ FUNCTIONS: Mapping[str, _Function] = {
     "floor": build.floor,
     "ceil": build.ceil,
     "round_even": build.round_even,
+    "round_away": _round_away,
+    "trunc": build.truncate,
+    "sin": build.sin,
+    "cos": build.cos,
+    "exp2": _power_of_two,
+    "log2": partial(_logarithm, 2),
+    "log10": partial(_logarithm, 10),
     "exp": build.exp,
     "expm1": build.expm1,
     "log": build.log,
     "log1p": build.log1p,
     "erf": build.erf,
     "erfc": build.erfc,
-    "sin": waves.sine,
-    "cos": waves.cosine,
     "sqrt": build.sqrt,
     "rsqrt": reciprocal_root,
     "reciprocal": activations.reciprocal,

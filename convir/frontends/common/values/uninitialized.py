@@ -17,12 +17,12 @@ from convir.frontends.common.node import Node, known
 from convir.frontends.common.values.context import Context, Unwritten
 
 
-def uninitialized(context: Context, op: Node) -> SSAValue:
-    """The values of an op that only allocates."""
-    shape, dtype = known(op.terms[0].shape), dtype_of(context.element(op.result_type()))
+def uninitialized(context: Context, op: Node, at: int = 0) -> SSAValue:
+    """The values of an op that only allocates this result."""
+    shape, dtype = known(op.terms[at].shape), dtype_of(context.element(op.result_type(at)))
     zeros = context.constant(np.broadcast_to(np.zeros((), dtype), shape))
-    name = ascii(op.results[0].name[:60])[1:-1] if op.results else ""
-    return _marked(context, Unwritten(name, zeros, np.array(0 not in shape)))
+    name = ascii(op.results[at].name[:60])[1:-1] if op.results else ""
+    return marked(context, Unwritten(name, zeros, np.array(0 not in shape)))
 
 
 def after_writing(
@@ -35,10 +35,10 @@ def after_writing(
             outside = np.ones(size, bool)
             outside[cut.start : cut.stop : cut.step] = False
             cells = cells | outside.reshape(-1, *(1 for _ in sizes[axis + 1 :]))
-    return _marked(context, Unwritten(before.name, content, before.cells & cells))
+    return marked(context, Unwritten(before.name, content, before.cells & cells))
 
 
-def _marked(context: Context, memory: Unwritten) -> SSAValue:
+def marked(context: Context, memory: Unwritten) -> SSAValue:
     if not memory.cells.any():
         return memory.content
     mark = build.broadcast(memory.content, context.shape(memory.content)).result

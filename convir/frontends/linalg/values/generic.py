@@ -1,131 +1,282 @@
-"""`linalg.generic`, where each index is a loop, a multiple of one, or 0.
+"""`linalg.generic`, and the named ops that are one with given maps or a given body.
 
-Every operand gets one axis for each loop, of size 1 where it does not depend on that loop. The body
-then runs once, on whole tensors that broadcast.
+The body runs once, on whole tensors that broadcast. Only a loop whose turns depend on each other in
+a way that `Body` cannot reduce at once is unrolled.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import product
+from math import prod
 
 import numpy as np
+from xdsl.ir import SSAValue
 
-from convir._errors import UnsupportedError
+from convir._errors import UnboundSizes, UnsupportedError
 from convir.dialect import builders as build
 from convir.dialect.constants import constant_array
-from convir.dialect.elements import I64
+from convir.dialect.elements import element_of
 from convir.frontends.common.node import Node, known
 from convir.frontends.common.values.context import Binding, Context
-from convir.frontends.common.values.tensors import reshaped, transposed
-from convir.frontends.linalg.table import indexing_maps
-from convir.frontends.linalg.values.cells import (
-    LoopMap,
-    by_loops,
-    picked,
-    refuse_overwritten_input,
-    spread,
-)
-from convir.frontends.linalg.values.named import written
+from convir.frontends.common.values.elementwise import refuse_truth_values, zero_extended
+from convir.frontends.common.values.functions import FUNCTIONS
+from convir.frontends.common.values.tensors import reshaped, truncated
+from convir.frontends.linalg.table import ELEMENTWISE, PRODUCTS, indexing_maps, output_count
+from convir.frontends.linalg.values.body import COMBINERS, Body, comparison
+from convir.frontends.linalg.values.cells import Access, counted, refuse_overwritten_input
+from convir.frontends.linalg.values.named import PRODUCT_OPS, added, require_usual_body, written
+from convir.frontends.linalg.values.reductions import contest, contracted, reduced
 from convir.frontends.linalg.values.sliding import sliding
-from convir.readers.affine import AffineMap
-from convir.readers.attributes import integer
-from convir.readers.protocol import Op
+from convir.readers.affine import affine_expressions
+from convir.readers.overlay import source_op
+from convir.shapes.ops.axes import positions
 
-_REDUCTIONS = {
-    "arith.addf": "sum",
-    "arith.addi": "sum",
-    "arith.maximumf": "max",
-    "arith.maxsi": "max",
-    "arith.minimumf": "min",
-    "arith.minsi": "min",
+_MOST_TURNS = 256
+"""Each becomes ops of its own, which must be compiled."""
+
+_PAYLOADS: Mapping[str, str] = {
+    **{f"arith.{name}{kind}": name for name in ("add", "sub", "mul") for kind in "fi"},
+    **{f"arith.{name}{kind}": name for name in ("max", "min") for kind in ("imumf", "si")},
+    **{f"arith.{name}i": name for name in ("and", "or", "xor")},
+    **{f"math.{name}": name for name in ELEMENTWISE},
+    **{"arith.divf": "div", "arith.divsi": "div", "arith.negf": "negf", "arith.select": "select"},
+    **{"math.absf": "abs", "math.absi": "abs", "math.log1p": "log1p", "math.expm1": "expm1"},
 }
+_CONVERSIONS = ("extf", "truncf", "extsi", "trunci", "sitofp", "fptosi", "index_cast")
 
 
-def generic(context: Context, op: Node) -> Binding | None:
+def generic(context: Context, op: Node) -> Binding | list[Binding] | None:
     if op.verdict is not None:
-        return sliding(context, op)
-    if len(op.terms) != 1 or len(op.results) != (op.operand_type(-1).kind != "memref"):
-        raise UnsupportedError("convir runs it only with one result")
-    body, affine = op.body, indexing_maps(op)
-    refuse_overwritten_input(context, op, affine)
-    if not body or len(body[-1].operands) != 1 or len(op.arguments) != len(op.operands):
-        raise UnsupportedError("it needs a body from a value of each operand to one value")
-    maps = list(map(_picked_loops, affine))
-    sizes = _loop_sizes(op, affine)
-    read = {value for step in body for value in step.operands}
-    for argument, operand, own, loops in zip(op.arguments, op.operands, affine, maps):
-        if argument in read:
-            cells = picked(context.value(operand), own.indices, dict(enumerate(sizes)))
-            context.bind(argument, by_loops(cells, loops, sizes))
-    steps = _with_indices_bound(context, body[:-1], sizes)
-    (yielded,) = body[-1].operands
-    summed = [loop for loop, size in enumerate(sizes) if loop not in maps[-1] and size != 1]
-    if summed:
-        _reduce(context, op, steps, summed, sizes)
-    else:
-        context.run(steps, cellwise=True)
-    result = context.value(yielded)
-    array = constant_array(result)
-    if array is not None and array.size == 1:  # A fill stays a constant, as the named one does.
-        return written(context, op, np.broadcast_to(array.reshape(()), known(op.shape(-1))))
-    result = spread(result, [1 if loop in summed else size for loop, size in enumerate(sizes)])
-    kept = [loop for loop in maps[-1] if loop is not None]
-    order = kept + [loop for loop in range(len(sizes)) if loop not in kept]
-    return written(context, op, reshaped(transposed(result, order), op.shape(-1)))
+        with suppress(UnsupportedError):  # What is no plain convolution or pool is still a nest.
+            return sliding(context, op)
+    return _nest(context, op, _accesses(op), output_count(op))
 
 
-def _picked_loops(affine: AffineMap) -> LoopMap:
-    used = [loop for index in affine.indices for loop in index.factors]
-    if len(set(used)) < len(used) or not all(
-        index.is_linear and not index.constant and len(index.factors) < 2 and step > 0
-        for index in affine.indices
-        for step in [min(index.factors.values(), default=1)]
-    ):
-        raise UnsupportedError("one of its indexing maps does more than pick loops")
-    return tuple(next(iter(index.factors), None) for index in affine.indices)
+def map_(context: Context, op: Node) -> Binding | list[Binding] | None:
+    accesses = [Access.along(range(op.rank(-1)))] * len(op.operands)
+    if not op.has("payload"):
+        return _nest(context, op, accesses, 1)
+    name = op.word("payload")
+    if name.removeprefix("arith.") in _CONVERSIONS:
+        refuse_truth_values(op)
+        return written(
+            context, op, truncated(context.input(op), context.element(op.operand_type(-1)))
+        )
+    return _applied(context, op, _PAYLOADS[op.word("payload", _PAYLOADS)], accesses)
 
 
-def _loop_sizes(op: Node, maps: Sequence[AffineMap]) -> list[int]:
-    """The row has seen to it that each loop has one size."""
-    sizes: dict[int, int] = {}
-    for at, own in enumerate(maps):
-        for index, size in zip(own.indices, known(op.shape(at))):
-            if index.loop is not None:
-                sizes[index.loop] = size
-            elif at == len(maps) - 1 and (index.factors or size != 1):
-                raise UnsupportedError("it writes only some cells of its destination")
-    if len(sizes) != maps[0].loop_count:
-        raise UnsupportedError("one of its loops indexes no operand")
-    return [sizes[loop] for loop in sorted(sizes)]
-
-
-def _with_indices_bound(context: Context, steps: Sequence[Op], sizes: Sequence[int]) -> list[Op]:
-    """The steps but for `linalg.index`, whose values only the loops know."""
-    for step in steps:
-        if step.name == "linalg.index" and step.results:
-            loop = integer(step.attributes.get("dim"))
-            if loop is None or not 0 <= loop < len(sizes):
-                raise UnsupportedError("its body takes the index of a loop that it does not have")
-            counted = context.constant(np.arange(sizes[loop]), I64)
-            context.bind(step.results[0], by_loops(counted, (loop,), sizes))
-    return [step for step in steps if step.name != "linalg.index"]
-
-
-def _reduce(
-    context: Context, op: Node, steps: Sequence[Op], summed: Sequence[int], sizes: Sequence[int]
-) -> None:
-    """Runs a body whose last step, and no other, combines a term with the result so far."""
-    *earlier, last = steps or op.body
-    so_far = op.arguments[-1]
-    terms = [operand for operand in last.operands if operand != so_far]
-    plain = last.name in _REDUCTIONS and len(terms) == 1 and op.body[-1].operands[0] in last.results
-    if not plain or any(so_far in step.operands for step in earlier):
-        raise UnsupportedError("its reduction is no plain sum, maximum or minimum")
-    context.run(earlier, cellwise=True)
-    before = context.binding(terms[0])
-    term = spread(context.value(terms[0]), sizes)
-    context.bind(
-        terms[0], build.reduce(_REDUCTIONS[last.name], term, summed, keep_axes=True).result
+def reduce(context: Context, op: Node) -> Binding | list[Binding] | None:
+    count, sizes = len(op.operands) // 2, known(op.shape())
+    summed = positions(op.integers("dimensions"), len(sizes), "dimensions")
+    kept = Access.along([loop for loop in range(len(sizes)) if loop not in summed])
+    if not op.has("payload"):
+        return _nest(context, op, [Access.along(range(len(sizes)))] * count + [kept] * count, count)
+    op.require_operands((2,))
+    name = op.word("payload", _PAYLOADS.keys() | COMBINERS.keys())
+    kind = COMBINERS.get(name)
+    if op.operand_type().element == "i1":
+        kind = {"arith.ori": "max", "arith.andi": "min"}.get(name)
+    if kind is None or name.endswith("ui") or name.startswith("arith.sub"):
+        raise UnsupportedError(f"convir cannot reduce with {name!a} in this short form")
+    start = context.input(op, 1)
+    total = reshaped(reduced(kind, context.input(op), summed, sizes), op.shape(1))
+    if kind == "sum":
+        return written(context, op, added(start, total))
+    return written(
+        context, op, SSAValue.get(FUNCTIONS[kind.replace("product", "mul")](start, total))
     )
-    context.run([last], cellwise=True)
-    context.bind(terms[0], before)  # It may be defined outside the body.
+
+
+def elementwise(context: Context, op: Node) -> Binding | list[Binding] | None:
+    """Generic syntax spells out the body."""
+    is_mapped, rank = op.has("indexing_maps"), op.rank(-1)
+    accesses = (
+        _accesses(op)
+        if is_mapped
+        else [Access.along(range(rank) if op.rank(at) else ()) for at in range(len(op.operands))]
+    )
+    if op.body:
+        return _nest(context, op, accesses, 1)
+    name = op.name.removeprefix("linalg.")
+    if name not in ELEMENTWISE:
+        name = op.word("kind" if op.has("kind") else "fun").removesuffix("_signed")
+        op.word("cast", ["cast_signed"], default="")
+    return _applied(context, op, name, accesses)
+
+
+def _applied(context: Context, op: Node, name: str, accesses: Sequence[Access]) -> Binding | None:
+    function = ELEMENTWISE.get(name, name)
+    if function not in FUNCTIONS:
+        raise UnsupportedError(f"convir cannot compute {name[:40]!a}")
+    if function not in ("select", "and", "or", "xor"):
+        refuse_truth_values(op)
+    is_binary = function in ("add", "sub", "mul", "div", "max", "min", "pow", "and", "or", "xor")
+    op.require_operands((4 if function == "select" else 3 if is_binary else 2,))
+    refuse_overwritten_input(context, op, accesses)
+    loops, destination = _loops(op, accesses), context.input(op, -1)
+    if not all(loops):
+        return written(context, op, destination)
+    values = [own.read(context.input(op, at), loops) for at, own in enumerate(accesses[:-1])]
+    if function != "select":
+        values = [truncated(value, element_of(destination)) for value in values]
+    if _repeated(accesses[-1], op, -1, loops) or _summed(accesses[-1:], loops):
+        raise UnsupportedError("it writes a cell more than once")
+    result = SSAValue.get(FUNCTIONS[function](*values))
+    return written(context, op, accesses[-1].write(result, destination, loops))
+
+
+def contraction(context: Context, op: Node) -> Binding | None:
+    """A product of two operands in the result's element. A quantised one has their zero points."""
+    is_quantized = "quantized" in op.name
+    op.require_operands((5 if is_quantized else 3,))
+    is_unsigned = "unsigned" in op.word("cast", ["cast_signed", "cast_unsigned"], default="")
+    refuse_truth_values(op)
+    require_usual_body(op, PRODUCT_OPS + " subi" * is_quantized, is_unsigned)
+    if op.has("indexing_maps"):
+        accesses = _accesses(op)
+    else:
+        own = PRODUCTS[op.name]
+        accesses = list(map(Access.along, (*own.inputs, *[()] * 2 * is_quantized, own.result)))
+    refuse_overwritten_input(context, op, accesses)
+    loops, destination = _loops(op, accesses), context.input(op, -1)
+    if not all(loops):
+        return written(context, op, destination)
+    if not accesses[-1].covers(known(op.shape(-1)), loops):
+        raise UnsupportedError("it writes only some cells of its destination")
+    element, factors = element_of(destination), list[SSAValue]()
+    is_plain = op.name in ("linalg.matmul", "linalg.batch_matmul") and not op.has("indexing_maps")
+    for at in (0, 1):
+        factor = context.input(op, at)
+        factor = factor if is_plain else accesses[at].read(factor, loops)
+        if is_unsigned and (element_of(factor).bits == 64 or element_of(factor).is_float):
+            raise UnsupportedError("convir casts without a sign only from narrower integers")
+        factor = truncated(zero_extended(factor) if is_unsigned else factor, element)
+        if is_quantized:
+            factor = build.sub(factor, truncated(context.input(op, 2 + at), element)).result
+        factors.append(factor)
+    if is_plain:
+        total = truncated(build.matmul(factors[0], factors[1]).result, element)
+    else:
+        summed = _summed(accesses[-1:], loops)
+        total = contracted(factors[0], factors[1], summed, list(map(len, loops)))
+        total = accesses[-1].write(total, destination, _without(summed, loops))
+    return written(context, op, added(destination, total))
+
+
+def arg_compare(context: Context, op: Node) -> list[Binding]:
+    """IREE's argmax. Its body says whether its first argument takes the lead from the second."""
+    op.require_operands((3,))
+    steps, arguments = source_op(op).body, source_op(op).arguments
+    is_plain = len(steps) == len(arguments) == 2 and list(steps[1].operands) == list(
+        steps[0].results
+    )
+    found = comparison(steps[0], arguments[1]) if is_plain else None
+    if found is None or found[1] != arguments[0] or not op.results:
+        raise UnsupportedError("convir runs it only on tensors, and with one ordered comparison")
+    sizes, axis = known(op.shape()), op.axis("dimension")
+    kept = tuple(1 if at == axis else size for at, size in enumerate(sizes))
+    term, (best, place) = (
+        context.input(op),
+        (reshaped(context.input(op, at), kept) for at in (1, 2)),
+    )
+    choose = contest(found[0], term, best, [axis], sizes)
+    places = context.constant(counted(axis, list(map(range, sizes))), element_of(place))
+    return [reshaped(own, op.shape(1)) for own in (choose(term, best), choose(places, place))]
+
+
+def _nest(
+    context: Context, op: Node, accesses: Sequence[Access], count: int
+) -> Binding | list[Binding] | None:
+    """The last `count` operands are the destinations."""
+    first = len(accesses) - count
+    if len(op.results) != sum(own.kind != "memref" for own in op.operand_types[first:]):
+        raise UnsupportedError("it needs a result for each destination that is a tensor")
+    refuse_overwritten_input(context, op, accesses, count)
+    body, loops, outputs = Body(context, op, first, count), _loops(op, accesses), accesses[first:]
+    summed = _summed(outputs, loops)
+    is_at_once = body.reduces_at_once and all(own.loops.isdisjoint(summed) for own in outputs)
+    unrolled = [] if is_at_once and op.name != "linalg.map" else list(summed)
+    for at in range(first, len(accesses)) if all(loops) else ():
+        while shared := _repeated(accesses[at], op, at, _without(unrolled, loops)):
+            unrolled.append(min(shared, key=lambda loop: len(loops[loop])))
+    unrolled.sort()
+    if (turns := prod(len(loops[loop]) for loop in unrolled)) > _MOST_TURNS:
+        raise UnsupportedError(
+            f"its {turns} turns depend on each other in a way that convir must unroll, "
+            f"and the limit for that is {_MOST_TURNS}"
+        )
+    summed = [loop for loop in summed if loop not in unrolled]
+    values: dict[int, Binding] = {}
+
+    def value(at: int) -> SSAValue:
+        own = values[at] if at in values else context.input(op, at)
+        return own if isinstance(own, SSAValue) else context.constant(own)
+
+    for point in product(*(loops[loop] for loop in unrolled)) if all(loops) else ():
+        fixed = {loop: range(turn, turn + 1) for loop, turn in zip(unrolled, point)}
+        now = [fixed.get(loop, whole) for loop, whole in enumerate(loops)]
+        for at, argument in enumerate(body.arguments):
+            if argument in body.used:
+                context.bind(argument, accesses[at].read(value(at), now))
+        for at, result in enumerate(body.results(now, summed), first):
+            array, shape = constant_array(result), known(op.shape(at))
+            if array is not None and array.size == 1 and accesses[at].covers(shape, now):
+                values[at] = np.broadcast_to(array.reshape(()), shape)  # A fill stays a constant.
+            else:
+                values[at] = accesses[at].write(result, value(at), _without(summed, now))
+    results: list[Binding] = []
+    for at in range(first, len(accesses)):
+        content = values[at] if at in values else value(at)
+        if op.operand_type(at).kind == "memref":
+            context.bind(op.operands[at], content)
+        else:
+            results.append(content)
+    return results
+
+
+def _accesses(op: Node) -> list[Access]:
+    maps, texts = indexing_maps(op), op.attributes["indexing_maps"]
+    assert isinstance(texts, list), "its maps were read"
+    return [Access(own.indices, affine_expressions(text)) for own, text in zip(maps, texts)]
+
+
+def _loops(op: Node, accesses: Sequence[Access]) -> list[range]:
+    """Each has the size of the axes that it alone indexes."""
+    sizes: dict[int, int] = {}
+    for at, access in enumerate(accesses):
+        if (shape := op.input(at).shape) is None or None in shape:
+            raise UnboundSizes
+        if len(shape) != len(access.indices):
+            raise UnsupportedError(f"operand {at} has not the rank of its map")
+        for index, size in zip(access.indices, known(shape)):
+            if index.loop is not None and sizes.setdefault(index.loop, size) != size:
+                raise UnsupportedError(f"its operands differ in the size of loop {index.loop}")
+    count = indexing_maps(op)[0].loop_count if op.has("indexing_maps") else len(sizes)
+    if len(sizes) != count:
+        raise UnsupportedError("no operand gives the size of one of its loops")
+    return [range(sizes[loop]) for loop in range(count)]
+
+
+def _summed(outputs: Sequence[Access], loops: Sequence[range]) -> list[int]:
+    """The loops whose turns meet in one cell of a result, whatever `iterator_types` says."""
+    moving = (loop for loop, own in enumerate(loops) if len(own) > 1)
+    return [loop for loop in moving if any(loop not in own.loops for own in outputs)]
+
+
+def _without(fixed: Sequence[int], loops: Sequence[range]) -> list[range]:
+    return [own[:1] if loop in fixed else own for loop, own in enumerate(loops)]
+
+
+def _repeated(access: Access, op: Node, at: int, loops: Sequence[range]) -> list[int]:
+    """The loops of a destination whose turns meet in one cell, as in a scatter."""
+    joint = [
+        index.factors for index in access.indices if len(index.factors) > 1 or not index.is_linear
+    ]
+    shared = [loop for factors in joint for loop in factors if len(loops[loop]) > 1]
+    if not shared:
+        return []
+    cells = access.cells(known(op.shape(at)), loops)
+    count = prod(len(loops[loop]) for loop in access.loops)
+    return shared if len(np.unique(cells)) < count else []

@@ -1,4 +1,4 @@
-"""linalg's named ops, on tensors and on memrefs that have no views."""
+"""linalg's named ops."""
 
 from __future__ import annotations
 
@@ -14,23 +14,24 @@ from convir.dialect.elements import I8, I32, I64, Element, element_of
 from convir.frontends.common.node import Node, known
 from convir.frontends.common.values.context import Binding, Context
 from convir.frontends.common.values.elementwise import (
+    in_signed_order,
     is_filled_with,
     minus,
     refuse_truth_values,
     zero_extended,
 )
+from convir.frontends.common.values.plain import binding_of
 from convir.frontends.common.values.tensors import truncated
 from convir.frontends.common.values.windows import checked_reading, conv_of, convolve, pool
-from convir.frontends.linalg.table import PRODUCTS
 from convir.frontends.linalg.windows import read_alone
 from convir.readers.protocol import Value
 
 _CASTS = "yield extf truncf trunci index_cast"
 _SIGNED_CASTS, _UNSIGNED_CASTS = "extsi sitofp fptosi", "extui uitofp fptoui index_castui"
-_PRODUCTS = "mulf muli addf addi"
+PRODUCT_OPS = "mulf muli addf addi"
 
 
-def _require_usual_body(op: Node, arithmetic: str, is_unsigned: bool = False) -> None:
+def require_usual_body(op: Node, arithmetic: str, is_unsigned: bool = False) -> None:
     """Generic syntax spells out a named op's body, and MLIR runs that whatever the name says."""
     usual = f"{arithmetic} {_CASTS} {_UNSIGNED_CASTS if is_unsigned else _SIGNED_CASTS}".split()
     for inner in op.body:
@@ -44,7 +45,7 @@ def convolution(context: Context, op: Node) -> Binding | None:
     destination = context.input(op, -1)
     element = element_of(destination)
     points = op.operands[2:-1]
-    _require_usual_body(op, _PRODUCTS + " subi subf" * bool(points))
+    require_usual_body(op, PRODUCT_OPS + " subi subf" * bool(points))
     input_, input_point = less_zero_point(context, context.input(op, 0), points[:1], element)
     filter_, filter_point = less_zero_point(context, context.input(op, 1), points[1:], element)
     total = convolve(
@@ -86,19 +87,11 @@ def pooling(context: Context, op: Node) -> Binding | None:
     largest = "_max" in op.name
     extremes = "maximumf maxf max{}i" if largest else "minimumf minf min{}i"
     arithmetic = "addf addi" if op.name.endswith("_sum") else extremes.format("su"[unsigned])
-    _require_usual_body(op, arithmetic, unsigned)
+    require_usual_body(op, arithmetic, unsigned)
     input_ = truncated(zero_extended(input_, op.operand_types[0]) if unsigned else input_, element)
     kind = "sum" if op.name.endswith("_sum") else "max" if largest else "min"
     pooled = pool(context, kind, conv, in_signed_order(input_, unsigned))
     return written(context, op, joined(kind, destination, pooled, unsigned))
-
-
-def in_signed_order(value: SSAValue, is_unsigned: bool) -> SSAValue:
-    """Flipping the sign bit turns the unsigned order into the signed one, and back."""
-    element = element_of(value)
-    if not is_unsigned or element.is_float:
-        return value
-    return build.bit_xor(value, build.scalar(element.least, value)).result
 
 
 def joined(kind: str, destination: SSAValue, pooled: SSAValue, is_unsigned: bool) -> SSAValue:
@@ -124,7 +117,7 @@ def written(context: Context, op: Node, content: Binding) -> Binding | None:
 
 def copy(context: Context, op: Node) -> Binding | None:
     """Also `fill`. A constant stays one, so that a sum into zeros is seen to be the sum alone."""
-    _require_usual_body(op, "", "unsigned" in op.word("cast", default=""))
+    require_usual_body(op, "", "unsigned" in op.word("cast", default=""))
     shape = op.shape(-1)
     if op.shape(0) == shape:
         return written(context, op, _cast(context, op))
@@ -153,15 +146,15 @@ def _cast(context: Context, op: Node) -> SSAValue:
     return truncated(value, element)
 
 
-def matmul(context: Context, op: Node) -> Binding | None:
-    """Only the plain product: other indexing maps or an unsigned cast make it another."""
-    (term,) = op.terms
-    if not term.inputs or term.inputs[0].rule != PRODUCTS[op.name]:
-        raise UnsupportedError("it has indexing maps of its own")
-    op.word("cast", ["cast_signed"], default="")
-    refuse_truth_values(op)
-    _require_usual_body(op, _PRODUCTS)
-    left, right, destination = map(context.value, op.operands)
-    element = element_of(destination)
-    total = build.matmul(truncated(left, element), truncated(right, element)).result
-    return written(context, op, added(destination, truncated(total, element)))
+def softmax(context: Context, op: Node) -> Binding | None:
+    op.require_operands((2,))
+    return written(context, op, build.softmax(context.input(op), op.axis("dimension")).result)
+
+
+def packed(context: Context, op: Node) -> Binding | None:
+    """Also `unpack`. The content does not depend on the destination's."""
+    content = binding_of(context, op.terms[0])
+    if op.operand_type(1).kind != "memref":
+        return content
+    context.bind(op.operands[1], content)
+    return None

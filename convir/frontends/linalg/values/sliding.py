@@ -16,15 +16,24 @@ from convir.dialect import builders as build
 from convir.dialect.elements import Element, element_of
 from convir.frontends.common.node import Node, known
 from convir.frontends.common.values.context import Binding, Context
-from convir.frontends.common.values.elementwise import refuse_truth_values, zero_extended
+from convir.frontends.common.values.elementwise import (
+    in_signed_order,
+    refuse_truth_values,
+    zero_extended,
+)
 from convir.frontends.common.values.tensors import reshaped, transposed
 from convir.frontends.common.values.windows import checked_reading, conv_of, convolve, pool
 from convir.frontends.linalg.generic_windows import read_alone
 from convir.frontends.linalg.nest import Nest, nest_of
-from convir.frontends.linalg.values.cells import by_loops, picked, refuse_overwritten_input, spread
+from convir.frontends.linalg.values.cells import (
+    Access,
+    by_loops,
+    picked,
+    refuse_overwritten_input,
+    spread,
+)
 from convir.frontends.linalg.values.named import (
     added,
-    in_signed_order,
     joined,
     less_zero_point,
     written,
@@ -49,7 +58,7 @@ def sliding(context: Context, op: Node) -> Binding | None:
     if nest.destination != len(op.operands) - 1:
         raise UnsupportedError("convir runs it only with one result")
     refuse_truth_values(op)
-    refuse_overwritten_input(context, op, nest.maps)
+    refuse_overwritten_input(context, op, [Access(own.indices) for own in nest.maps])
     body, destination = _Body(context, op, nest), context.input(op, -1)
     name, terms = body.reduction()
     if nest.filter is not None:
