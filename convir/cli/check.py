@@ -42,7 +42,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "paths",
         nargs="+",
         metavar="PATH",
-        help="MLIR, an .onnx file, a pass log, a folder of them, or - for standard input",
+        help="MLIR, .onnx, .tflite, a pass log, a folder of them, or - for standard input",
     )
     for flag, option in _OPTIONS.items():
         parser.add_argument(flag, **option)

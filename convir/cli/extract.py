@@ -12,7 +12,7 @@ from convir.tools.extract.reproducer import ARRAYS_FILE, OP_FILE, extract, write
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="MLIR, an .onnx file, a pass log, or -")
+    parser.add_argument("file", metavar="FILE", help="MLIR, .onnx, .tflite, a pass log, or -")
     parser.add_argument(
         "--op",
         required=True,

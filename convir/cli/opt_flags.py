@@ -68,7 +68,7 @@ def _parser() -> ArgumentParser:
     parser = ArgumentParser(
         PROGRAM,
         usage="%(prog)s [FLAGS] [FILE]",
-        description="Runs passes on MLIR text or an .onnx file, in the order of their flags. "
+        description="Runs passes on MLIR text or a model file, in the order of their flags. "
         "As in mlir-opt, one dash will do, and a value in brackets must follow an '='.",
         epilog="exit status: 0 no fault; 1 a fault in the input; "
         "2 unreadable or unsupported input, or wrong usage",

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="MLIR, an .onnx file, or -")
+    parser.add_argument("file", metavar="FILE", help="MLIR, an .onnx or .tflite file, or -")
     parser.add_argument("--inputs", **ARRAYS, help=f"{ARRAY_FILES} (default: seeded random values)")
     parser.add_argument(
         "--output",

@@ -13,7 +13,7 @@ from convir.tools.sizes.render import render_json, render_text
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="MLIR text, an .onnx file, or -")
+    parser.add_argument("file", metavar="FILE", help="MLIR text, an .onnx or .tflite file, or -")
     parser.add_argument("--input-shape", **INPUT_SHAPE)
     parser.add_argument("--allow", **ALLOW)
     parser.add_argument("--ops", **OPS)

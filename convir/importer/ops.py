@@ -156,6 +156,8 @@ class Importing(Context):
         row = find_row(op.name, self.described)
         if row is not None and row.role == "call" and not self._walk.is_cellwise:
             return self._call(op, prefix or "")
+        if row is not None and row.body == "runs" and not self._walk.is_cellwise:
+            return self._inline(op, prefix)
         if op.name in find_syntax(op.name).loads:
             return self._load(op)
         if row is None or not row.runs or row.role:
@@ -305,6 +307,15 @@ class Importing(Context):
             named = {n: own for n, own in held if isinstance(own, SSAValue) and own.owner in built}
         results = {prefix + name: value for name, value in named.items()}
         self.steps.append(ImportedOp(op, results, tuple(reversed(built)), assumptions))
+
+    def _inline(self, op: Op, prefix: str | None) -> None:
+        body = op.body
+        if op.has_branches or op.arguments or not body or self._role(body[-1]) != "yield":
+            raise UnsupportedError("its body is not one block that ends by yielding")
+        for inner in body[:-1]:
+            self._attempt(inner, prefix)
+        for result, value in zip(op.results, body[-1].operands):
+            self.bind(result, self._outcome(value))
 
     def _call(self, op: Op, prefix: str) -> None:
         callee = self._definition(op)

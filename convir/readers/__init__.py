@@ -1,1 +1,1 @@
-"""MLIR text, pass logs, ONNX files and live xDSL ops, seen through one protocol."""
+"""MLIR text, pass logs, model files and live xDSL ops, seen through one protocol."""

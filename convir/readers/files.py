@@ -95,7 +95,7 @@ def decode_text(name: str, data: Data) -> Text:
     # Many a binary file starts with zero bytes, as wide text without a mark does.
     is_garbled = encoding != "utf-8" and not (head.startswith(UTF8_BOM) or head[:2].isascii())
     if is_garbled or (b"\0" in head and b"\0" in re.sub(rb"//[^\n]*", b"", head)):
-        reason = "this is a binary file: neither MLIR text nor named *.onnx"
+        reason = "this is a binary file: neither MLIR text nor named *.onnx, nor a .tflite model"
         raise ReadError(reason, place=Place(name))
     if encoding != "utf-8":
         data = data[:].decode(encoding, "replace").encode()

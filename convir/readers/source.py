@@ -17,6 +17,7 @@ from convir.readers.mlir.outline import TOP
 from convir.readers.pass_log import Dump, find_dumps, is_plain_log
 from convir.readers.protocol import Module
 from convir.readers.text import Text
+from convir.readers.tflite import is_tflite
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -42,11 +43,13 @@ def open_source(source: Source, dialects: Dialects, caller: str = "convir") -> T
         source = File("<string>", source.encode("utf-8", "replace"))
     elif isinstance(source, bytes | bytearray) and BYTECODE in source:
         source = File("<bytecode>", bytes(source))
+    elif isinstance(source, bytes | bytearray) and is_tflite(source):
+        source = File("<tflite>", bytes(source))
     elif isinstance(source, os.PathLike):
         source = load_file(source)
     if isinstance(source, File):
         source = unpacked(source)
-        read = _BINARY_FORMATS.get(_suffix(source.name))
+        read = _BINARY_FORMATS.get(".tflite" if is_tflite(source.data) else _suffix(source.name))
         return (read or _as_text)(source)
     if is_instance(source, "onnx", "ModelProto"):
         from convir.readers.onnx.file import read_onnx

@@ -6,7 +6,7 @@ import numpy as np
 
 ELEMENTS = {"float32": "f32", "float64": "f64", "float16": "f16", "bfloat16": "bf16"}
 ELEMENTS |= {"int8": "i8", "uint8": "ui8", "int16": "i16", "int32": "i32", "int64": "i64"}
-ELEMENTS |= {"uint16": "ui16", "uint32": "ui32"}
+ELEMENTS |= {"uint16": "ui16", "uint32": "ui32", "bool": "i1"}
 
 
 class Raw(str):

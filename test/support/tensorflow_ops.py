@@ -176,8 +176,7 @@ def _requantized(sums, x, weights, y):
     half, result = Fraction(1, 2), np.zeros_like(sums)
     for at in np.ndindex(*sums.shape):
         scale = weights.scales[at[-1] % len(weights.scales)]
-        old = x.values.dtype == np.uint8
-        product = float(x.scales[0] * scale) if old else float(x.scales[0]) * float(scale)
+        product = float(x.scales[0]) * float(scale)
         fraction, exponent = frexp(product / float(y.scales[0]))
         multiplier, step = floor(Fraction(fraction) * 2**31 + half), Fraction(2) ** exponent
         if x.values.dtype == np.int16:

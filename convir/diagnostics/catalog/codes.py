@@ -305,7 +305,7 @@ CODES: Mapping[str, CatalogEntry] = {
     ),
     "unreadable": CatalogEntry(
         "A file cannot be read",
-        "A file is MLIR text, a pass log or an ONNX model; it is whole, its brackets and strings "
+        "A file is MLIR text, a pass log or a model file; it is whole, its brackets and strings "
         "close, and it holds an operation, or comments alone. The exit status is 2, and `--allow` "
         "does not change it.",
         "A file that was cut off may have lost the very op that is wrong.",

@@ -159,7 +159,13 @@ def batch_to_space(node: Node) -> Term:
 def _spatial_pad(node: Node, sign: int) -> Pad:
     amounts = [0, 0, *(amount and sign * amount for amount in node.sizes(2))]
     amounts += [0] * (2 * node.rank() - len(amounts))
-    return Pad(tuple(amounts[::2]), tuple(amounts[1::2]))
+    return Pad(tuple(amounts[::2]), tuple(amounts[1::2]), value=stored_zero(node))
+
+
+def stored_zero(node: Node) -> int:
+    """What the first operand holds for the number 0."""
+    quantization = node.operand_type().quantization
+    return next(iter(quantization.zero_points), 0) if quantization else 0
 
 
 def _block(node: Node) -> int:

@@ -3,6 +3,7 @@
 from convir.frontends.common.spelling import Notation, Setting, Spelling
 from convir.frontends.tensorflow.tf import data_format_of
 from convir.readers.protocol import Op
+from convir.readers.tflite import FROM_FILE
 from convir.shapes.conv import Conv
 
 
@@ -19,6 +20,7 @@ def _notation(op: Op, name: str) -> Notation:
 SPELLING = Spelling(
     notation=_notation,
     layouts=_layouts,
+    metadata=(FROM_FILE,),
     result_shapes=("qtype",),
-    preparations=("tf.Identity", "tfl.dequantize", "tfl.no_value"),
+    preparations=("tf.Identity", "tfl.densify", "tfl.dequantize", "tfl.no_value"),
 )

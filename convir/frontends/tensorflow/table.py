@@ -9,13 +9,11 @@ from convir.frontends.common.layers import (
     cast,
     is_float,
     matmul,
-    number_as,
     on_axis,
     per_channel,
-    scaled,
     swapped,
 )
-from convir.frontends.common.node import Node
+from convir.frontends.common.node import Node, known
 from convir.frontends.common.sizes import require_reflectable
 from convir.frontends.common.table import (
     IDENTITY,
@@ -29,7 +27,7 @@ from convir.frontends.common.table import (
     shape_only,
     window_rows,
 )
-from convir.frontends.tensorflow import dynamic
+from convir.frontends.tensorflow import activations, dynamic
 from convir.frontends.tensorflow.syntax import SYNTAX
 from convir.frontends.tensorflow.windows import WINDOWS
 from convir.readers.attributes import dense
@@ -41,13 +39,13 @@ from convir.shapes.ops.shaping import REST, Reshape, Transpose, product
 from convir.shapes.ops.terms import Term, scalar, vector
 
 
-def _unquantized(read: Read, count: int) -> Row:
-    """For an op that its term says only on types that are not quantised."""
-    return Row(read, (count,), "layers.unquantized", folds=True)
+def _arithmetic(read: Read, count: int) -> Row:
+    """For an op that means more than its term on quantised types."""
+    return Row(read, (count,), "layers.arithmetic", folds=True)
 
 
 def _elementwise(function: str, count: int = 1) -> Row:
-    return of_one_element(elementwise(function, count, values="layers.unquantized"))
+    return of_one_element(elementwise(function, count, values="layers.arithmetic"))
 
 
 def _on_sizes(read: Read) -> Row:
@@ -55,7 +53,7 @@ def _on_sizes(read: Read) -> Row:
 
 
 def _fused(
-    read: Callable[[Node], Term], counts: tuple[int, ...] | None, values: str = "tfl.activation"
+    read: Callable[[Node], Term], counts: tuple[int, ...] | None, values: str = "layers.arithmetic"
 ) -> Row:
     """For an op with a fused activation. What that is applied to is the term's one input."""
 
@@ -78,21 +76,11 @@ def _constant(node: Node) -> Term:
 
 
 def _identities(node: Node) -> list[Term]:
-    return [term.then(Elementwise()) for term in node.inputs()]
+    return [term.then(Elementwise("identity")) for term in node.inputs()]
 
 
 def _binary(function: str, node: Node) -> Term:
     return node.input().then(Elementwise(function), node.input(1))
-
-
-def _leaky_relu(node: Node) -> Term:
-    slope = number_as(node.number("alpha", default=0.2), node.input().element)
-    return node.input().then(Elementwise("leaky_relu"), slope)
-
-
-def _softmax(node: Node, has_beta: bool = False) -> Term:
-    logits = scaled(node.input(), node.number("beta", default=1) if has_beta else 1)
-    return logits.then(Elementwise("softmax", (-1,)))
 
 
 def _equal(function: str, node: Node) -> Term:
@@ -104,7 +92,8 @@ def _equal(function: str, node: Node) -> Term:
 def _select(node: Node) -> Term:
     """A vector of conditions chooses along the first axis."""
     chosen = node.input(1)
-    return chosen.then(Elementwise(), node.input(2), on_axis(node.input(), 0, chosen))
+    term = on_axis(node.input(), 0, chosen).then(Elementwise("select"), chosen, node.input(2))
+    return term._replace(element=chosen.element)
 
 
 def channel_axis(node: Node) -> int:
@@ -192,7 +181,8 @@ def _reduce(function: str, node: Node) -> Term:
 
 
 def _index_of(function: str, node: Node) -> Term:
-    return node.input().then(Reduce(function, (node.integer(1),)))._replace(element=None)
+    found = node.input().then(Reduce(function, (node.integer(1),)))
+    return found._replace(element=node.result_type().element)
 
 
 def _mean(node: Node) -> Term:
@@ -200,16 +190,17 @@ def _mean(node: Node) -> Term:
     return _reduce("mean" if is_float(node.input().element) else "truncated_mean", node)
 
 
-def _pad(node: Node) -> Term:
-    amounts, quantization = node.sizes(1), node.operand_type().quantization
-    zero = next(iter(quantization.zero_points), 0) if quantization else 0
-    return node.input().then(Pad(amounts[::2], amounts[1::2], value=zero))
+def _pad(node: Node, mode: str = "constant") -> Term:
+    """A third operand holds what to pad with."""
+    amounts = node.sizes(1)
+    rule = Pad(amounts[::2], amounts[1::2], mode, dynamic.stored_zero(node))
+    return node.input().then(rule, *node.inputs(2))
 
 
 def _mirror_pad(node: Node) -> Term:
     amounts, is_reflected = node.sizes(1), node.word("mode", default="") == "REFLECT"
     require_reflectable(node.input().shape or (), amounts[::2], amounts[1::2], not is_reflected)
-    return _pad(node)
+    return _pad(node, "reflect" if is_reflected else "symmetric")
 
 
 def _concat(node: Node, axis: int | str, start: int = 0, stop: int | None = None) -> Term:
@@ -228,6 +219,14 @@ def _pack(node: Node) -> Term:
 
 def _transpose(node: Node) -> Term:
     return node.input().then(Transpose(positions(node.integers(1), node.rank())))
+
+
+def _reverse(node: Node) -> Term:
+    axes = node.sizes(1)
+    if None in axes or node.input().shape is None:
+        return like_input(node)
+    cuts = dict.fromkeys(_distinct_axes(node, known(axes)), cut(step=-1))
+    return node.input().then(Slice.along(cuts, node.rank()))
 
 
 def _shape(node: Node) -> Term:
@@ -319,13 +318,27 @@ _ORDERS = {
     **{"lt": ("Less", "less"), "le": ("LessEqual", "less_equal")},
 }
 
+_NEAREST = Row(dynamic.resize, (2,), "resize.nearest")
+
 _IN_BOTH: Mapping[tuple[str, str], Row] = {
+    **{(name.title(), name): _elementwise(name) for name in ("abs", "exp", "log", "sqrt")},
+    ("AddN", "add_n"): Row(activations.add_all, None, "layers.arithmetic"),
+    ("Elu", "elu"): _arithmetic(partial(activations.applied, "elu", (1,)), 1),
+    ("FakeQuantWithMinMaxArgs", "fake_quant"): Row(like_input, (1,), "layers.fake_quant"),
+    ("LRN", "local_response_normalization"): Row(like_input, (1,), "layers.local_response_norm"),
+    ("LogSoftmax", "log_softmax"): _arithmetic(
+        partial(activations.applied, "log_softmax", (-1,)), 1
+    ),
+    ("Pow", "pow"): _elementwise("pow", 2),
+    ("Round", "round"): _elementwise("round_even"),
+    ("Square", "square"): _arithmetic(activations.square, 1),
+    ("SquaredDifference", "squared_difference"): _arithmetic(activations.squared_difference, 2),
     ("ExpandDims", "expand_dims"): Row(_expand_dims, (2,)),
-    ("LeakyRelu", "leaky_relu"): _unquantized(_leaky_relu, 1),
+    ("LeakyRelu", "leaky_relu"): _arithmetic(activations.leaky_relu, 1),
     ("Maximum", "maximum"): _elementwise("max", 2),
-    ("Mean", "mean"): _unquantized(_mean, 2),
+    ("Mean", "mean"): _arithmetic(_mean, 2),
     ("Minimum", "minimum"): _elementwise("min", 2),
-    ("Pack", "pack"): Row(_pack, None, "layers.pack", folds=True),
+    ("Pack", "pack"): Row(_pack, None, "layers.of_one_scale", folds=True),
     ("Pad", "pad"): Row(_pad, (2,)),
     ("Relu", "relu"): _elementwise("relu"),
     ("Relu6", "relu6"): _elementwise("relu6"),
@@ -336,53 +349,53 @@ _IN_BOTH: Mapping[tuple[str, str], Row] = {
     ("Squeeze", "squeeze"): Row(_squeeze, (1,)),
     ("Tanh", "tanh"): _elementwise("tanh"),
     ("Transpose", "transpose"): Row(_transpose, (2,)),
-    ("MirrorPad", "mirror_pad"): Row(_mirror_pad, values=None),
-    ("PadV2", "padv2"): Row(_pad, values=None),
-    ("Select", "select"): Row(_select, values=None),
+    ("MirrorPad", "mirror_pad"): Row(_mirror_pad, (2,)),
+    ("PadV2", "padv2"): Row(_pad, (3,)),
+    ("Select", "select"): _arithmetic(_select, 3),
     ("All", "reduce_all"): Row(partial(_reduce, "all"), (2,), None),
     ("Any", "reduce_any"): Row(partial(_reduce, "any"), (2,), None),
-    ("ArgMax", "arg_max"): Row(partial(_index_of, "argmax"), (2,), None),
+    ("ArgMax", "arg_max"): Row(partial(_index_of, "argmax"), (2,)),
     ("ArgMin", "arg_min"): Row(partial(_index_of, "argmin"), (2,), None),
-    ("BatchMatMulV2", "batch_matmul"): Row(_batch_matmul, (2,), None),
+    ("BatchMatMulV2", "batch_matmul"): Row(_batch_matmul, (2,), "layers.product"),
     ("Const", "pseudo_const"): Row(_constant, values=None),
     ("Cumsum", "cumsum"): Row(like_input, (2,), None),
     ("GatherNd", "gather_nd"): Row(dynamic.gather_nd, (2,), None),
     ("OneHot", "one_hot"): Row(dynamic.one_hot, (4,), None),
     ("Rank", "rank"): _on_sizes(_rank),
-    ("ReverseV2", "reverse_v2"): Row(like_input, (2,), None),
+    ("ReverseV2", "reverse_v2"): Row(_reverse, (2,)),
     ("TopKV2", "topk_v2"): Row(dynamic.top_k, (2,), None),
-    ("BatchToSpaceND", "batch_to_space_nd"): Row(dynamic.batch_to_space, (3,), None),
-    ("BroadcastTo", "broadcast_to"): _on_sizes(dynamic.broadcast_to),
-    ("Cast", "cast"): _on_sizes(dynamic.cast),
-    ("Ceil", "ceil"): elementwise("ceil", values=None),
-    ("DepthToSpace", "depth_to_space"): Row(dynamic.depth_to_space, (1,), None),
-    ("Fill", "fill"): _on_sizes(dynamic.fill),
-    ("Floor", "floor"): elementwise("floor", values=None),
+    ("BatchToSpaceND", "batch_to_space_nd"): Row(dynamic.batch_to_space, (3,)),
+    ("BroadcastTo", "broadcast_to"): Row(dynamic.broadcast_to),
+    ("Cast", "cast"): _arithmetic(dynamic.cast, 1),
+    ("Ceil", "ceil"): _elementwise("ceil"),
+    ("DepthToSpace", "depth_to_space"): Row(dynamic.depth_to_space, (1,)),
+    ("Fill", "fill"): Row(dynamic.fill),
+    ("Floor", "floor"): _elementwise("floor"),
     ("FloorDiv", "floor_div"): elementwise("floor_div", 2, values=None),
     ("FloorMod", "floor_mod"): elementwise("mod", 2, values=None),
-    ("GatherV2", "gather"): _on_sizes(dynamic.gather),
-    ("LogicalAnd", "logical_and"): elementwise("and", 2, values=None),
-    ("LogicalNot", "logical_not"): elementwise("logical_not", values=None),
-    ("LogicalOr", "logical_or"): elementwise("or", 2, values=None),
-    ("Max", "reduce_max"): Row(partial(_reduce, "max"), (2,), None),
-    ("Min", "reduce_min"): Row(partial(_reduce, "min"), (2,), None),
-    ("Neg", "neg"): elementwise("neg", values=None),
-    ("Prod", "reduce_prod"): _on_sizes(partial(_reduce, "product")),
+    ("GatherV2", "gather"): Row(dynamic.gather),
+    ("LogicalAnd", "logical_and"): elementwise("and", 2, values="layers.arithmetic"),
+    ("LogicalNot", "logical_not"): _elementwise("logical_not"),
+    ("LogicalOr", "logical_or"): elementwise("or", 2, values="layers.arithmetic"),
+    ("Max", "reduce_max"): Row(partial(_reduce, "max"), (2,)),
+    ("Min", "reduce_min"): Row(partial(_reduce, "min"), (2,)),
+    ("Neg", "neg"): _elementwise("neg"),
+    ("Prod", "reduce_prod"): _arithmetic(partial(_reduce, "product"), 2),
     ("Range", "range"): Row(dynamic.range_, (3,), None),
-    ("ResizeBilinear", "resize_bilinear"): Row(dynamic.resize, (2,), None),
-    ("ResizeNearestNeighbor", "resize_nearest_neighbor"): Row(dynamic.resize, (2,), None),
-    ("SelectV2", "select_v2"): elementwise("select", 3, values=None),
-    ("Slice", "slice"): _on_sizes(dynamic.slice_),
-    ("SpaceToBatchND", "space_to_batch_nd"): Row(dynamic.space_to_batch, (3,), None),
-    ("SpaceToDepth", "space_to_depth"): Row(dynamic.space_to_depth, (1,), None),
-    ("Split", "split"): _on_sizes(dynamic.split),
-    ("SplitV", "split_v"): _on_sizes(dynamic.split_by_sizes),
-    ("Sum", "sum"): Row(partial(_reduce, "sum"), (2,), None),
-    ("Tile", "tile"): _on_sizes(dynamic.tile),
-    ("Unpack", "unpack"): _on_sizes(dynamic.unpack),
+    ("ResizeBilinear", "resize_bilinear"): Row(dynamic.resize, (2,), "resize.bilinear"),
+    ("ResizeNearestNeighbor", "resize_nearest_neighbor"): _NEAREST,
+    ("SelectV2", "select_v2"): elementwise("select", 3, values="layers.arithmetic"),
+    ("Slice", "slice"): Row(dynamic.slice_),
+    ("SpaceToBatchND", "space_to_batch_nd"): Row(dynamic.space_to_batch, (3,)),
+    ("SpaceToDepth", "space_to_depth"): Row(dynamic.space_to_depth, (1,)),
+    ("Split", "split"): Row(dynamic.split),
+    ("SplitV", "split_v"): Row(dynamic.split_by_sizes),
+    ("Sum", "sum"): _arithmetic(partial(_reduce, "sum"), 2),
+    ("Tile", "tile"): Row(dynamic.tile),
+    ("Unpack", "unpack"): Row(dynamic.unpack),
     ("ZerosLike", "zeros_like"): Row(like_input, (1,), None),
     **{
-        names: elementwise(function, 2, values=None, element="i1")
+        names: elementwise(function, 2, values="layers.arithmetic", element="i1")
         for function, names in _ORDERS.items()
     },
 }
@@ -391,69 +404,80 @@ _TF: Mapping[str, Row] = {
     **dict.fromkeys(("Add", "AddV2"), _elementwise("add", 2)),
     "Sub": _elementwise("sub", 2),
     "Mul": _elementwise("mul", 2),
-    "RealDiv": _elementwise("div", 2),
-    "BiasAdd": _unquantized(_bias_add, 2),
+    **dict.fromkeys(("Div", "RealDiv"), _elementwise("div", 2)),
+    **{name.title(): _elementwise(name) for name in ("erf", "erfc", "expm1", "softplus")},
+    **dict.fromkeys(("Inv", "Reciprocal"), _elementwise("reciprocal")),
+    "Log1p": _elementwise("log1p"),
+    "Rint": _elementwise("round_even"),
+    "ClipByValue": _arithmetic(activations.clip, 3),
+    "Selu": _arithmetic(activations.selu, 1),
+    "Softsign": _arithmetic(activations.softsign, 1),
+    "FakeQuantWithMinMaxVars": Row(like_input, (3,), "layers.fake_quant"),
+    "FakeQuantWithMinMaxVarsPerChannel": Row(
+        partial(per_channel, axis=-1), (3,), "layers.fake_quant"
+    ),
+    "BiasAdd": _arithmetic(_bias_add, 2),
     "ConcatV2": of_one_element(Row(partial(_concat, axis=-1, stop=-1)), stop=-1),
-    "FusedBatchNormV3": Row(_batch_norm, (5,), "layers.batch_norm"),
-    "Identity": IDENTITY,
-    "MatMul": _unquantized(_matmul, 2),
-    "Softmax": _unquantized(_softmax, 1),
+    **{
+        f"FusedBatchNorm{version}": Row(_batch_norm, (5,), "layers.batch_norm")
+        for version in ("", "V2", "V3")
+    },
+    **dict.fromkeys(("Identity", "PreventGradient", "Snapshot", "StopGradient"), IDENTITY),
+    "IdentityN": Row(_identities),
+    "MatMul": _arithmetic(_matmul, 2),
+    "Softmax": _arithmetic(activations.softmax, 1),
     "StridedSlice": Row(_strided_slice, (4,)),
     # These do not run.
     **shape_only(
-        """Abs Acos Acosh AddN Asin Asinh Atan Atan2 Atanh BitwiseAnd BitwiseOr BitwiseXor
-        CheckNumerics ClipByValue Cos Cosh Div DivNoNan Elu EluGrad Erf Erfc Exp Expm1
-        FakeQuantWithMinMaxArgs FakeQuantWithMinMaxVars FakeQuantWithMinMaxVarsPerChannel Inv LRN
-        LeakyReluGrad Log Log1p LogSoftmax Mod MulNoNan OnesLike Pow PreventGradient Reciprocal
-        Relu6Grad ReluGrad Rint Round Selu SigmoidGrad Sign Sin Sinh Snapshot Softplus Softsign
-        Sqrt Square SquaredDifference StopGradient Tan TanhGrad TruncateDiv"""
+        """Acos Acosh Asin Asinh Atan Atan2 Atanh BitwiseAnd BitwiseOr BitwiseXor CheckNumerics
+        Cos Cosh DivNoNan EluGrad LeakyReluGrad Mod MulNoNan OnesLike Relu6Grad ReluGrad
+        SigmoidGrad Sign Sin Sinh Tan TanhGrad TruncateDiv"""
     ),
     **shape_only("IsFinite IsInf IsNan", element="i1"),
-    **dict.fromkeys(("BatchMatMul", "BatchMatMulV3"), Row(_batch_matmul, (2,), None)),
+    **dict.fromkeys(("BatchMatMul", "BatchMatMulV3"), Row(_batch_matmul, (2,), "layers.product")),
     **dict.fromkeys(("ResizeArea", "ResizeBicubic"), Row(dynamic.resize, (2,), None)),
     **dict.fromkeys(
         (f"QuantizeAndDequantizeV{version}" for version in (2, 3, 4)), Row(like_input, values=None)
     ),
-    "Gather": _on_sizes(dynamic.gather),
-    "IdentityN": Row(_identities, values=None),
+    "Gather": Row(dynamic.gather),
     "ReadVariableOp": Row(_read_variable, (1,), None),
     "NoOp": Row(no_tensor, values=None),
     "Assert": Row(dynamic.assert_, values=None),
-    "Equal": _on_sizes(partial(_equal, "eq")),
-    "NotEqual": _on_sizes(partial(_equal, "ne")),
-    **dict.fromkeys(("FusedBatchNorm", "FusedBatchNormV2"), Row(_batch_norm, values=None)),
+    "Equal": _arithmetic(partial(_equal, "eq"), 2),
+    "NotEqual": _arithmetic(partial(_equal, "ne"), 2),
     **dict.fromkeys(
         ("UniformQuantize", "UniformDequantize"),
         Row(partial(_per_axis, "quantization_axis"), values=None),
     ),
     "Dequantize": Row(partial(_per_axis, "axis"), values=None),
-    "Concat": Row(partial(_concat, axis=0, start=1), values=None),
+    "Concat": Row(partial(_concat, axis=0, start=1)),
     "Size": _on_sizes(_size),
 }
 
 _TFL: Mapping[str, Row] = {
     **{
-        name: of_one_element(_fused(partial(_binary, name), (2,))) for name in ("sub", "mul", "div")
+        name: of_one_element(_fused(partial(_binary, name), (2,)))
+        for name in ("add", "sub", "mul", "div")
     },
-    "add": of_one_element(_fused(partial(_binary, "add"), (2,), "tfl.add")),
     "concatenation": _fused(partial(_concat, axis="axis"), None, "tfl.concatenation"),
+    "densify": IDENTITY,
     "dequantize": Row(_dequantize, (1,), "tfl.dequantize"),
-    "fully_connected": _fused(_fully_connected, (2, 3)),
+    "fully_connected": _fused(_fully_connected, (2, 3), "tfl.fully_connected"),
+    "gelu": _arithmetic(activations.gelu, 1),
+    "l2_normalization": Row(like_input, (1,), "layers.l2_normalization"),
+    "prelu": elementwise("leaky_relu", 2, values="layers.arithmetic"),
+    "relu_0_to_1": _arithmetic(partial(activations.applied, "clamp", (0, 1)), 1),
+    "relu_n1_to_1": _elementwise("relu_n1_to_1"),
     "hard_swish": _elementwise("hard_swish"),
     "quantize": Row(_quantize, (1,), "tfl.quantize"),
-    "softmax": _unquantized(partial(_softmax, has_beta=True), 1),
+    "softmax": _arithmetic(partial(activations.softmax, has_beta=True), 1),
     "strided_slice": Row(partial(_strided_slice, has_offset=True), (4,)),
     # These do not run.
-    **shape_only(
-        """abs add_n atan2 bitwise_xor cos elu exp fake_quant gelu l2_normalization
-        local_response_normalization log log_softmax pow prelu relu_0_to_1 relu_n1_to_1 round sign
-        sin sqrt square squared_difference"""
-    ),
-    "densify": Row(like_input, (1,), None),
+    **shape_only("atan2 bitwise_xor cos sign sin"),
     "embedding_lookup": Row(dynamic.embedding_lookup, (2,), None),
     "no_value": Row(no_tensor, values=None),
-    "equal": _on_sizes(partial(_equal, "eq")),
-    "not_equal": _on_sizes(partial(_equal, "ne")),
+    "equal": _arithmetic(partial(_equal, "eq"), 2),
+    "not_equal": _arithmetic(partial(_equal, "ne"), 2),
 }
 
 OPS: Mapping[str, Row] = {

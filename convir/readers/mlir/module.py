@@ -349,7 +349,8 @@ class TextOp:
             spelt = name.decode()
             names += [spelt] if count is None else [f"{spelt}#{n}" for n in range(count)]
         if (wraps := self.module.text.data.find(b" wraps", self.start, self.name_start)) >= 0:
-            wrapper = self.module.text.string(self.start, wraps).replace("=", " ").split()[-1]
+            head = self.module.text.string(self.start, wraps).partition("(")[0]
+            wrapper = head.replace("=", " ").split()[-1]
             if count := self.module.dialects(wrapper).control_results.get(wrapper):
                 del names[-count:]
         return [TextValue(self.module, name, self.region, self, n) for n, name in enumerate(names)]

@@ -33,7 +33,7 @@ from convir.readers.text import UTF8_BOM, Text
 # All that is known here of any dialect. Each stands before an op's real name, and a second pattern
 # to tell them from that name would be tried on every op.
 OPERATOR = "torch.operator"
-_WRAPPER = rb"tf_executor\.island"
+_WRAPPER = rb"tf_executor\.island(?:\([^()\n]*+\))?"
 
 _RESULTS = rb"(?>" + VALUE_NAME + rb"(?::\d++)?(?:\s*+,\s*+" + VALUE_NAME + rb"(?::\d++)?)*)"
 _DOTTED = rb"[A-Za-z_][\w$]*+\.[\w$.]++"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import struct
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
@@ -13,11 +13,14 @@ import tflite
 from convir._errors import Place, ReadError
 from convir.readers.graph import ABSENT, Edge, GraphOp, Model, tensor_type
 from convir.readers.protocol import Attribute, Quantization
+from convir.readers.tflite import FROM_FILE
+from convir.readers.tflite.sparsity import Level
 from convir.readers.tflite.tensors import ELEMENTS, Tensor
 from convir.shapes.layout import Shape
 
 _SCHEMA: Any = tflite
 _VERSION = 3
+_COMPRESSED = ("ArraySegments", "ArrayIndices")
 _ENUMERATIONS = {
     "padding": "Padding",
     "fused_activation_function": "ActivationFunctionType",
@@ -57,7 +60,7 @@ class Decoder:
                 name = f"subgraph{at}"
             functions.append(function := GraphOp("func.func", name, None))
             visibility = "private" if at and at not in keys else "public"
-            function.attributes = {"sym_name": name, "sym_visibility": visibility}
+            function.attributes = {"sym_name": name, "sym_visibility": visibility, FROM_FILE: 1}
             self._fill(function, graph)
         if not functions:
             raise self._error("this TensorFlow Lite model has no subgraph")
@@ -109,14 +112,25 @@ class Decoder:
         if len(data) and not is_input:
             if any(size < 0 for size in sizes):
                 raise self._error(f"the tensor {name[:80]!a} has a negative size")
-            stored = None if tensor.Sparsity() else memoryview(data)
-            constant = Tensor(name, tensor_type(tuple(sizes), element), stored, self._file)
+            stored, levels = tensor_type(tuple(sizes), element), self._levels(tensor.Sparsity())
+            constant = Tensor(name, stored, memoryview(data), self._file, levels)
             return Edge(name, tensor_type(tuple(sizes), element, quantization), constant)
         sizes = self._numbers(tensor, "ShapeSignature") or sizes
         shape: Shape | None = tuple(None if size < 0 else size for size in sizes)
         if not is_input and (is_example or not (sizes or tensor.HasRank())) and 0 not in sizes:
             shape = None
         return Edge(name, tensor_type(shape, element, quantization))
+
+    def _levels(self, sparsity: Any) -> list[Level]:
+        if sparsity is None:
+            return []
+        order, blocks = (self._numbers(sparsity, own) for own in ("TraversalOrder", "BlockMap"))
+        axes, levels = [*range(len(order) - len(blocks)), *blocks], list[Level]()
+        for at, level in zip(order, self._vector(sparsity, "DimMetadata"), strict=True):
+            vectors = (self._member(level, own, "SparseIndexVector") for own in _COMPRESSED)
+            numbers = [self._numbers(vector, "Values") for vector in vectors if vector]
+            levels.append(Level(self._item(axes, at, "axis"), level.DenseSize(), *numbers))
+        return levels
 
     def _quantization(self, table: Any, name: str, rank: int) -> Quantization | None:
         scales, points = self._numbers(table, "Scale"), self._numbers(table, "ZeroPoint") or [0]
@@ -159,19 +173,25 @@ class Decoder:
         return [operands[0], Edge(name, type_, Tensor(name, type_, memoryview(data), self._file))]
 
     def _options(self, operator: Any) -> dict[str, Attribute]:
-        kind = _cases("BuiltinOptions").get(operator.BuiltinOptionsType(), "NONE")
-        if kind == "NONE" or (table := operator.BuiltinOptions()) is None:
+        if (options := self._member(operator, "BuiltinOptions", "BuiltinOptions")) is None:
             return {}
-        options = getattr(_SCHEMA, kind)()
-        options.Init(table.Bytes, table.Pos)
         attributes: dict[str, Attribute] = {}
-        for field, name in _fields(kind).items():
+        for field, name in _fields(type(options).__name__).items():
             if hasattr(options, f"{field}Length"):
                 attributes[name] = self._numbers(options, field)
             elif isinstance(value := getattr(options, field)(), int | float):
                 cases = _cases(_ENUMERATIONS[name]) if name in _ENUMERATIONS else {}
                 attributes[name] = cases.get(int(value), value) if cases else value
         return attributes
+
+    def _member(self, holder: Any, field: str, union: str) -> Any:
+        """The table in a field of this union, if any."""
+        kind = _cases(union).get(getattr(holder, f"{field}Type")(), "NONE")
+        if kind == "NONE" or (table := getattr(holder, field)()) is None:
+            return None
+        member = getattr(_SCHEMA, kind)()
+        member.Init(table.Bytes, table.Pos)
+        return member
 
     def _buffer(self, buffer: Any) -> memoryview | bytes:
         """In a file of over 2 GB the data follows the flatbuffer."""
@@ -209,15 +229,18 @@ class Decoder:
         return ReadError(fault, place=Place(self._file))
 
 
+def _members(name: str) -> Mapping[str, Any]:
+    return getattr(_SCHEMA, name).__dict__
+
+
 @cache
 def _cases(enumeration: str) -> dict[int, str]:
-    members = vars(getattr(_SCHEMA, enumeration)).items()
-    return {number: name for name, number in members if name[0] != "_"}
+    return {number: name for name, number in _members(enumeration).items() if name[0] != "_"}
 
 
 @cache
 def _fields(table: str) -> dict[str, str]:
     """Each accessor with its attribute. An option that names a type only repeats a tensor's."""
     others = r"_|Init$|GetRootAs|.*(AsNumpy|Length|IsNone|HasIdentifier|Type)$"
-    fields = (name for name in vars(getattr(_SCHEMA, table)) if not re.match(others, name))
+    fields = (name for name in _members(table) if not re.match(others, name))
     return {field: re.sub(r"(?<!^)(?=[A-Z])", "_", field).lower() for field in fields}

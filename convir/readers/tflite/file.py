@@ -6,11 +6,12 @@ import struct
 
 from convir._errors import Place, ReadError
 from convir.readers.graph import Model
+from convir.readers.tflite import is_tflite
 
 
 def read_tflite(data: memoryview, name: str) -> Model:
     """`name` is for messages."""
-    if data[4:8] != b"TFL3":
+    if not is_tflite(data):
         reason = "this is no TensorFlow Lite model: it lacks the mark TFL3"
         raise ReadError(reason, place=Place(name))
     try:

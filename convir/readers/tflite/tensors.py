@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from convir._errors import Place, ReadError
 from convir.readers.packing import unpacked
 from convir.readers.protocol import Type
+from convir.readers.tflite.sparsity import Level, densified
 from convir.shapes.arithmetic import ceil_div
 
 ELEMENTS = {
@@ -36,8 +37,11 @@ class Tensor:
 
     is_splat = False
 
-    def __init__(self, name: str, type_: Type, data: memoryview | None, file: str) -> None:
-        """`data` is None for a sparse one."""
+    def __init__(
+        self, name: str, type_: Type, data: memoryview, file: str, levels: Sequence[Level] = ()
+    ) -> None:
+        """A sparse one has `levels`."""
+        self._levels = levels
         self.type, self._name, self._data, self._file = type_, name, data, file
         self._element = type_.element or ""
         self._count = prod(size or 0 for size in type_.shape or ())
@@ -45,7 +49,7 @@ class Tensor:
         self._is_numeric = self._element in _DTYPES or self._element in _PACKED
         bits = _PACKED.get(self._element, 8 * self._dtype.itemsize)
         self._bytes = ceil_div(self._count * bits, 8)
-        if self._is_numeric and data is not None and len(data) < self._bytes:
+        if self._is_numeric and not levels and len(data) < self._bytes:
             raise self._error(f"has {len(data)} bytes, too few for {type_.text[:80]}")
 
     def numbers(self) -> Sequence[int | float]:
@@ -59,14 +63,16 @@ class Tensor:
 
     def _array(self) -> NDArray[Any]:
         """bf16 comes as its bits, and integers of less than a byte as bytes."""
-        if self._data is None:
-            raise self._error("is sparse, which convir does not decode")
         if not self._is_numeric:
             raise self._error(f"holds {self._element}, which convir does not decode")
-        array = np.frombuffer(self._data[: self._bytes], self._dtype)
-        if self._element in _PACKED:
-            return unpacked(array, _PACKED[self._element], self._element[0] == "i")[: self._count]
-        return array
+        try:
+            array = np.frombuffer(self._data[: self._bytes], self._dtype)
+            if self._element in _PACKED:
+                array = unpacked(array, _PACKED[self._element], self._element[0] == "i")
+            shape = [size or 0 for size in self.type.shape or ()]
+            return densified(array, shape, self._levels) if self._levels else array[: self._count]
+        except (ValueError, IndexError) as error:
+            raise self._error(f"has sparse data that does not fit {self.type.text[:80]}") from error
 
     def _error(self, fault: str) -> ReadError:
         return ReadError(f"the tensor {self._name[:80]!a} {fault}", place=Place(self._file))

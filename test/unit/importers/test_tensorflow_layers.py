@@ -16,12 +16,24 @@ ROWS, FIVE, THREE = (
     np.float32([1, 4, 9, 16, 25]),
     np.float32([1, 2, 3]),
 )
+NEIGHBOURS = np.float32(abs(np.arange(5) - np.arange(5)[:, None]) <= 1)
 POWERS = np.exp(2 * X)
 RELU = {"fused_activation_function": "RELU"}
 MASKS = {"begin_mask": 1, "end_mask": 4, "shrink_axis_mask": 2}
 
 CASES = [
     ("tf.BiasAdd", [X, THREE], {"data_format": "NCHW"}, X + THREE[:, None, None]),
+    ("tf.AddN", [X, Y, X], {}, 2 * X + Y),
+    ("tf.BatchMatMulV2", [X, Y], {"adj_x": True}, X.swapaxes(2, 3) @ Y),
+    ("tf.ClipByValue", [X, np.array(-1, "f"), np.array(2, "f")], {}, X.clip(-1, 2)),
+    ("tf.FakeQuantWithMinMaxArgs", [X / 3], {"min": -0.6, "max": 0.9, "num_bits": 2}, np.round(X / 1.5).clip(-1, 2) / 2),
+    ("tf.LRN", [X], {"depth_radius": 1, "alpha": 0.5}, X / np.sqrt(1 + X**2 @ NEIGHBOURS / 2)),
+    ("tf.Max", [X, [-1]], {}, X.max(-1)),
+    ("tf.ResizeNearestNeighbor", [X, [6, 2]], {}, X.repeat(2, 1)[:, :, ::2]),
+    ("tf.Select", [np.array([True, False]), X, Y], {}, np.stack([X[0], Y[1]])),
+    ("tf.Selu", [X], {}, 1.050701 * np.where(X > 0, X, 1.6732632 * np.expm1(X))),
+    ("tf.Softsign", [X], {}, X / (1 + abs(X))),
+    ("tf.SpaceToDepth", [X[:, :2]], {"block_size": 2}, X[:, :2].reshape(2, 2, 2, 10).swapaxes(1, 2).reshape(2, 1, 2, 20)),
     ("tf.ConcatV2", [X, Y, -2], {}, np.concatenate([X, Y], 2)),
     ("tf.ExpandDims", [X, -1], {}, X[..., None]),
     ("tf.FusedBatchNormV3", [X, *[FIVE] * 4], {"is_training": False, "epsilon": 0.0}, (X - FIVE) * FIVE**0.5 + FIVE),
@@ -86,11 +98,11 @@ def test_only_tfl_slices_by_an_offset():
         convir.compile(str(sample))
 
 
-@pytest.mark.parametrize("name", ["tfl.relu", "tfl.mul", "tfl.maximum", "tfl.pack"])
+@pytest.mark.parametrize("name", ["tfl.floor", "tfl.pow", "tfl.maximum", "tfl.pack"])
 def test_an_op_that_means_more_on_quantised_types_does_not_run(name):
     stored = Tensor(np.int8([-3, 4]), constant=True, scales=(0.5,), zero_point=1)
     result = Tensor(np.zeros((2, 2) if "pack" in name else 2, np.int8), scales=(0.25,))
-    sample = Sample(name, [stored] * (1 if "relu" in name else 2), {}, [result])
+    sample = Sample(name, [stored] * (1 if "floor" in name else 2), {}, [result])
     with pytest.raises(convir.UnsupportedError, match=r"not quantised|different scales"):
         convir.compile(str(sample))
 

@@ -18,8 +18,8 @@ def numbered(arrays, stem):
 @pytest.mark.parametrize("engine", ["interpreter", pytest.param("native", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("path", NETWORKS, ids=lambda path: path.name)
 def test_a_network_gives_the_values_of_its_framework(path, engine):
-    if path.suffix == ".onnx":
-        pytest.importorskip("onnx")
+    if path.suffix in (".onnx", ".tflite"):
+        pytest.importorskip(path.suffix[1:])
     arrays = np.load(FOLDER / f"{path.name.partition('.')[0]}.npz")
     outputs = convir.compile(path, engine)(*numbered(arrays, "input"))
     outputs = outputs if isinstance(outputs, tuple) else (outputs,)

@@ -43,7 +43,7 @@ def test_text_encodes_back_to_its_file(name, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "data", [b"\x1c\0\0\0TFL3\x14\0 \0", b"\0\0\x80?" * 9, b"@\0\0\0\0\0\0\0{"], ids=ascii
+    "data", [b"\x1c\0\0\0ET12\x14\0 \0", b"\0\0\x80?" * 9, b"@\0\0\0\0\0\0\0{"], ids=ascii
 )
 def test_a_binary_file_is_not_taken_for_wide_text(data, tmp_path):
     (tmp_path / "model").write_bytes(data)

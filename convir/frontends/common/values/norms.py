@@ -9,10 +9,14 @@ from xdsl.ir import SSAValue
 
 from convir._errors import UnsupportedError
 from convir.dialect import builders as build
+from convir.dialect.builders import Operand
 from convir.frontends.common.node import known
-from convir.frontends.common.values.activations import plus
-from convir.frontends.common.values.tensors import reshaped
+from convir.frontends.common.values.activations import plus, times
+from convir.frontends.common.values.tensors import reshaped, rounded_once
 from convir.readers.live.attributes import shape_of
+from convir.shapes.arithmetic import split_padding
+from convir.shapes.conv import Conv, Window
+from convir.shapes.layout import Layout
 
 
 def over_root_mean_square(data: SSAValue, axes: Sequence[int], epsilon: float) -> SSAValue:
@@ -33,3 +37,23 @@ def standardized_by_groups(data: SSAValue, groups: int, epsilon: float, axis: in
         raise UnsupportedError("it needs channels that its number of groups divides")
     split = (shape[0], prod(shape[1:axis]), groups, prod(shape[axis:]) // groups)
     return reshaped(standardized(reshaped(data, split), (1, 3), epsilon), shape)
+
+
+def local_response_norm(
+    value: SSAValue, axis: int, size: int, bias: float, alpha: float, beta: float
+) -> SSAValue:
+    """Divides by (bias + alpha * the sum of `size` squares along the axis) ** beta."""
+    rank = len(shape_of(value))
+    if size < 1 or rank < 2:
+        raise UnsupportedError("it needs channels and a positive 'size'")
+    layout = Layout(map(str, range(rank)))
+    low, high = split_padding(size - 1, odd_to_high=True)
+    windows = tuple(Window(low=low, high=high) if at == axis else Window() for at in range(rank))
+    kernel = tuple(size if at == axis else 1 for at in range(rank))
+
+    def normalized(data: SSAValue) -> Operand:
+        across = Conv(shape_of(data), None, None, layout, None, layout, windows, kernel=kernel)
+        base = plus(times(build.pool("sum", build.mul(data, data), across), alpha), bias)
+        return build.div(data, build.power(base, build.scalar(beta, base)))
+
+    return rounded_once(normalized, value)

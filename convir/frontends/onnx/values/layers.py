@@ -12,8 +12,8 @@ from convir.dialect import builders as build
 from convir.dialect.builders import Operand
 from convir.dialect.elements import element_of
 from convir.frontends.common.node import Node, known
-from convir.frontends.common.values import activations
-from convir.frontends.common.values.activations import plus, times
+from convir.frontends.common.values import activations, norms
+from convir.frontends.common.values.activations import times
 from convir.frontends.common.values.context import Context
 from convir.frontends.common.values.functions import FUNCTIONS
 from convir.frontends.common.values.norms import standardized
@@ -23,9 +23,7 @@ from convir.frontends.onnx.arithmetic import gemm_operand, is_by_group
 from convir.frontends.onnx.opsets import before
 from convir.frontends.onnx.values.elementwise import fused_activation
 from convir.readers.live.attributes import shape_of
-from convir.shapes.arithmetic import split_padding
-from convir.shapes.conv import Conv, Window
-from convir.shapes.layout import Layout, agree
+from convir.shapes.layout import agree
 from convir.shapes.ops.arithmetic import Reduce
 
 
@@ -122,23 +120,10 @@ def group_norm(context: Context, op: Node) -> SSAValue:
 
 
 def local_response_norm(context: Context, op: Node) -> SSAValue:
-    size, rank = op.integer("size"), op.rank()
-    layout = Layout(map(str, range(rank)))
-    low, high = split_padding(size - 1, odd_to_high=True)
-    windows = tuple(Window(low=low, high=high) if axis == 1 else Window() for axis in range(rank))
-    kernel = tuple(size if axis == 1 else 1 for axis in range(rank))
-    if size < 1 or rank < 2:
-        raise UnsupportedError("it needs channels and a positive 'size'")
-
-    def normalized(data: SSAValue) -> Operand:
-        across = Conv(shape_of(data), None, None, layout, None, layout, windows, kernel=kernel)
-        squares = build.pool("sum", build.mul(data, data), across)
-        base = times(squares, op.number("alpha", default=1e-4) / size)
-        base = plus(base, op.number("bias", default=1))
-        exponent = build.scalar(op.number("beta", default=0.75), base)
-        return build.div(data, build.power(base, exponent))
-
-    return rounded_once(normalized, context.input(op))
+    size = op.integer("size")
+    bias, alpha = op.number("bias", default=1), op.number("alpha", default=1e-4) / (size or 1)
+    beta = op.number("beta", default=0.75)
+    return norms.local_response_norm(context.input(op), 1, size, bias, alpha, beta)
 
 
 def softmax(context: Context, op: Node) -> SSAValue:
