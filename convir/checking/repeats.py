@@ -15,7 +15,7 @@ from typing import NamedTuple, TypeAlias, cast
 from convir.checking.inference import Inference, Known, Rules, Step, as_written, may_hold_sizes
 from convir.diagnostics.records import MALFORMED, Records, count_others
 from convir.readers.errors import MalformedError
-from convir.readers.mlir.definitions import ALIAS_USE
+from convir.readers.mlir.definitions import ALIAS_USE, Definitions
 from convir.readers.mlir.module import TextModule, TextOp, TextValue
 from convir.readers.mlir.outline import TOP
 from convir.readers.protocol import Op, Value, is_function
@@ -53,6 +53,7 @@ class _Shape(NamedTuple):
     size: int
     """How many ops it is, with those inside it."""
     aliases: Sequence[bytes]
+    has_resource: bool
 
 
 class _Entry(NamedTuple):
@@ -68,7 +69,8 @@ class _Entry(NamedTuple):
 
 
 class _Scope(dict[bytes, _Source]):
-    outer: "_Scope | None" = None
+    def __init__(self, number: int, outer: "_Scope | None" = None) -> None:
+        self.number, self.outer = number, outer
 
     def __missing__(self, name: bytes) -> _Source:
         scope = self.outer
@@ -116,14 +118,11 @@ class Repeats:
         module = inference.text
         if any(map(module.has_op, self._absent)):
             self._entries.clear()
-        starts, limits, regions = (
-            module.outline.starts,
-            module.outline.limits,
-            module.outline.regions,
-        )
-        region, scope = TOP, _Scope()
-        scopes = {region: scope}
+        outline = module.outline
+        starts, limits, regions = outline.starts, outline.limits, outline.regions
         numbers, fresh, results = self._numbers, self._fresh, inference.results
+        region, scope = TOP, _Scope(next(fresh))
+        scopes = {region: scope}
         part_at = module.definitions.part_at
         index = last_on_top = decoded = checked = 0
         while index < len(starts):
@@ -140,19 +139,17 @@ class Repeats:
                 used = names[len(shape.groups) :]
                 operands = list(map(scope.__getitem__, used))
                 key: tuple[Hashable, ...] = (shape.number, *map(_TYPES, operands))
-                if shape.size > 1:  # Which of the names inside it are the same.
-                    key += tuple(map(dict(zip(used, count())).__getitem__, used))
-                for alias in shape.aliases:
-                    key += (module.definitions.meaning(alias, starts[index]),)
+                if shape.size > 1 or shape.aliases or shape.has_resource:
+                    key += _meanings(shape, used, module.definitions, starts[index])
                 for trail, entries in self._entries.get(key, {}).items():
-                    seen = _seen(trail, operands, module, region) if any(trail) else ()
+                    seen = _seen(trail, operands, scope) if any(trail) else ()
                     if entry := entries.get(seen):
                         break
             else:
                 shape, key, resource, operands = None, (), b"", []
                 names = [name for name, _ in module.scopes.result_groups(index)]
             if entry is None:
-                entry = self._judge(inference, index, shape, key, operands)
+                entry = self._judge(inference, index, shape, key, operands, scope)
                 decoded += len(entry.results)
             size = len(entry.results)
             results[index : index + size] = entry.results
@@ -184,8 +181,8 @@ class Repeats:
         while next(reversed(scopes)) != innermost:
             scopes.popitem()
         if owner is not None:
-            scope = scopes[region] = _Scope()
-            scope.outer = None if is_function(outline.names[owner]) else scopes[innermost]
+            outer = None if is_function(outline.names[owner]) else scopes[innermost]
+            scope = scopes[region] = _Scope(next(self._fresh), outer)
             for name, value in module.arguments_of(region).items():
                 types = self._number(_legible_type(value))
                 scope[name.encode()] = (types, types, types, -1, ())
@@ -210,6 +207,7 @@ class Repeats:
                 _group_sizes(module, index),
                 bisect_left(outline.starts, outline.limits[index], index + 1) - index,
                 tuple(dict.fromkeys(ALIAS_USE.findall(text))),
+                _RESOURCE in text,
             )
         return self._shapes[text], pieces[1::2], resource
 
@@ -220,6 +218,7 @@ class Repeats:
         shape: _Shape | None,
         key: Hashable,
         operands: Sequence[_Source],
+        scope: _Scope,
     ) -> _Entry:
         module, trail = inference.text, inference.text.trail
         trail.producers, trail.children, trail.is_wide = set(), set(), False
@@ -244,8 +243,7 @@ class Repeats:
         trails = self._entries.setdefault(key, {})
         if looked_at is not None and len(trails) < _MOST_TRAILS:
             own = any(at <= index for at in trail.children), looked_at
-            seen = _seen(own, operands, module, module.outline.regions[index])
-            trails.setdefault(own, {})[seen] = entry
+            trails.setdefault(own, {})[_seen(own, operands, scope)] = entry
         return entry
 
     def _number(self, value: Hashable) -> int:
@@ -259,12 +257,22 @@ class Repeats:
                 table.clear()
 
 
-def _seen(trail: _Trail, operands: Sequence[_Source], module: TextModule, region: int) -> Hashable:
+def _meanings(
+    shape: _Shape, used: Sequence[bytes], definitions: Definitions, at: int
+) -> tuple[Hashable, ...]:
+    """Of its aliases and resources, and which of the names inside it are the same."""
+    found = [definitions.meaning(alias, at) for alias in shape.aliases]
+    if shape.has_resource:
+        found.append(definitions.resources_at(at))
+    if shape.size > 1:
+        found += map(dict(zip(used, count())).__getitem__, used)
+    return tuple(found)
+
+
+def _seen(trail: _Trail, operands: Sequence[_Source], scope: _Scope) -> Hashable:
     """What the rules would find along a trail from this op."""
     is_local, looked_at = trail
-    seen: list[int] = []
-    if is_local:
-        seen.append(module.span[0] if region == TOP else module.outline.region_opens[region])
+    seen = [scope.number] if is_local else []
     users = [operands]
     for user, at in looked_at:
         if at >= len(users[user]):

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
@@ -38,7 +38,9 @@ class Definitions:
         """The same for short attributes."""
         self._outline = outline
         self._span = span
-        self._meanings: dict[int, bytes | int] = {}
+        self._meanings: dict[int, Hashable] = {}
+        self._identity = object()
+        """An offset alone names no place, since each dump of a folder has its own file."""
 
     def alias_value(self, name: bytes, used_at: int) -> Cursor | None:
         """A cursor on the value. It may run on over what follows the definition."""
@@ -59,13 +61,13 @@ class Definitions:
             skip_attribute(cursor)
         return Definition(name.decode(), (start, cursor.last), (value, cursor.last))
 
-    def meaning(self, name: bytes, used_at: int) -> bytes | int | None:
-        """Equal only where the alias stands for the same, also in two dumps of one text."""
+    def meaning(self, name: bytes, used_at: int) -> Hashable:
+        """Equal only where the alias stands for the same, also in two dumps."""
         if name not in self._aliases:
             return None
         start = self._alias_start(name, used_at)
         if start not in self._meanings:
-            self._meanings[start] = start
+            self._meanings[start] = (self._identity, start)
             with suppress(ReadError):
                 found = self.alias(name, used_at)
                 if found and found.value[1] - found.value[0] < _LONGEST_MEANING:
@@ -73,6 +75,12 @@ class Definitions:
                     if not ALIAS_USE.search(value):
                         self._meanings[start] = value
         return self._meanings[start]
+
+    def resources_at(self, used_at: int) -> Hashable:
+        """Equal only where each resource's name stands for the same. It reads no resource."""
+        if not (sections := self._outline.resource_sections):
+            return None
+        return self._identity, self.part_at(used_at), bisect_left(sections, (used_at, 0))
 
     def resource(self, name: str, used_at: int) -> Definition | None:
         found = self._resources.get(name)

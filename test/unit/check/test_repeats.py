@@ -43,14 +43,30 @@ def transposing(indices):
     )
 
 
+def reshaping_by_resource(rows, columns):
+    return (
+        '%s = "onnx.Constant"() {value = dense_resource<s> : tensor<2xi64>} : () -> tensor<2xi64>\n'
+        '%y = "onnx.Reshape"(%x, %s) : (tensor<6xf32>, tensor<2xi64>) -> tensor<2x3xf32>\n'
+        "{-# dialect_resources: {builtin: "
+        f'{{s: "0x08000000{rows:02}{0:014}{columns:02}{0:014}"}}}} #-}}\n'
+    )
+
+
+HEADER = "// -----// IR Dump After P //----- //\n"
 LOOKALIKES = {
+    "a resource of each part": (
+        reshaping_by_resource(2, 3) + "// -----\n" + reshaping_by_resource(3, 2),
+        6,
+    ),
+    "a resource of each dump": (
+        HEADER + reshaping_by_resource(2, 3) + HEADER + reshaping_by_resource(3, 2),
+        7,
+    ),
     "a constant operand": (reshaping("a", [2, 3]) + reshaping("b", [3, 2]), 4),
     "a folded size": (sized("a", 2) + sized("b", 3), 8),
     "an alias of each part": (transposing("j, i") + "// -----\n" + transposing("i, j"), 10),
     "an alias of each dump": (
-        "".join(
-            f"// -----// IR Dump After P //----- //\n{transposing(i)}" for i in ("j, i", "i, j")
-        ),
+        HEADER + transposing("j, i") + HEADER + transposing("i, j"),
         11,
     ),
 }
@@ -60,6 +76,24 @@ LOOKALIKES = {
 def test_equal_texts_may_differ(name):
     text, line = LOOKALIKES[name]
     assert [found.position.line for found in convir.check(text).diagnostics] == [line]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "func.func @f(%x: tensor<4xf32>) -> tensor<Nxf32> {\n"
+        + "".join(f"  %{n} = tosa.tanh %x : (tensor<4xf32>) -> tensor<4xf32>\n" for n in range(99))
+        + "  return %x : tensor<4xf32>\n}\n",
+        "!e = f32\n!t = tensor<Nx!e>\n%y = tosa.tanh %x : (tensor<4xf32>) -> !t\n",
+    ],
+    ids=["a signature", "a nested alias"],
+)
+def test_equal_offsets_in_two_files_are_two_places(text, tmp_path):
+    for at, size in enumerate("45"):
+        (tmp_path / f"{at}_p.mlir").write_text(HEADER + text.replace("Nx", f"{size}x"))
+    assert [found.file for found in convir.check(tmp_path).diagnostics] == [
+        str(tmp_path / "1_p.mlir")
+    ]
 
 
 def test_equal_faults_are_judged_once_and_each_has_its_place(monkeypatch):
