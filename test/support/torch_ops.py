@@ -28,15 +28,25 @@ def aten_function(name, operands, *results):
             arguments.append(f"%arg{len(arguments)}: {operand}")
             return f"%arg{len(arguments) - 1}", str(operand)
         if isinstance(operand, list):
-            items = [define(item)[0] for item in operand]
-            kind = "bool" if operand and isinstance(operand[0], bool) else "int"
-            type_, types = f"!torch.list<{kind}>", ", ".join([f"!torch.{kind}"] * len(items))
+            items, item_types = zip(*map(define, operand)) if operand else ((), ())
+            kind = type(operand[0]).__name__ if operand else "int"
+            kind = (
+                kind
+                if kind in ("bool", "int", "float")
+                else "int"
+                if kind == "Argument"
+                else "optional<vtensor>"
+            )
+            type_, types = f"!torch.list<{kind}>", ", ".join(item_types)
             text = f"torch.prim.ListConstruct {', '.join(items)} : ({types}) -> {type_}"
         elif operand is None:
             type_, text = "!torch.none", "torch.constant.none"
         else:
             kind = type(operand).__name__
             literal = f'"{operand}"' if kind == "str" else str(operand).lower()
+            literal = {"inf": "0x7FF0000000000000", "-inf": "0xFFF0000000000000"}.get(
+                literal, literal
+            )
             type_, text = f"!torch.{kind}", f"torch.constant.{kind} {literal}"
         lines.append(f"%{len(lines)} = {text}")
         return f"%{len(lines) - 1}", type_
@@ -52,12 +62,13 @@ def aten_function(name, operands, *results):
 def call_torch(torch, name, operands, arrays=None):
     """The op's results as a tuple, on `arrays` or on zeros."""
     arrays = arrays and iter(arrays)
-    values = [
-        (torch.from_numpy(next(arrays)) if arrays else torch.zeros(operand.shape))
-        if isinstance(operand, Tensor)
-        else operand
-        for operand in operands
-    ]
+
+    def value(operand):
+        if isinstance(operand, Tensor):
+            return torch.from_numpy(next(arrays)) if arrays else torch.zeros(operand.shape)
+        return list(map(value, operand)) if isinstance(operand, list) else operand
+
+    values = list(map(value, operands))
     packet, _, overload = name.partition(".")
     op = getattr(getattr(torch.ops.aten, packet), overload or "default")
     results = op(**{named.name: value for named, value in zip(op._schema.arguments, values)})

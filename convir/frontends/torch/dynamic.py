@@ -1,4 +1,4 @@
-"""The rows of the ops that compute with sizes, or make and resize tensors by them. None runs."""
+"""The rows of the ops that compute with sizes, or make and resize tensors by them."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -16,7 +16,7 @@ from convir.frontends.common.sizes import (
     stacked,
     unflattened,
 )
-from convir.frontends.common.table import Read, Row, elementwise, holder, no_tensor
+from convir.frontends.common.table import PLAIN, Read, Row, elementwise, holder, no_tensor
 from convir.frontends.torch import pieces
 from convir.frontends.torch.promotion import named_element, result_element
 from convir.frontends.torch.windows import list_maker
@@ -31,7 +31,7 @@ from convir.shapes.ops.shaping import KEEP, REST, Broadcast, Reshape, product, t
 from convir.shapes.ops.terms import Term, scalar
 
 
-def _maker(node: Node, at: int) -> Op:
+def maker_of(node: Node, at: int) -> Op:
     node.operand_type(at)
     if (maker := list_maker(node.operands[at])) is None:
         raise not_constant(node.operands[at])
@@ -142,13 +142,21 @@ def _index_select(node: Node) -> Term:
     return in_declared_rank(node, term)
 
 
-def _index(node: Node) -> Term:
-    """The indices broadcast, and stand in place of their axes if those are neighbours."""
-    maker, shape = _maker(node, 1), node.shape()
+def indices(node: Node) -> dict[int, Term]:
+    """The tensors in its second operand, by the axes that they index."""
+    maker = maker_of(node, 1)
     items = enumerate(zip(maker.operands, maker.operand_types))
     picks = {at: node.known.term_of(*item) for at, item in items if item[1].kind != "none"}
     if not picks or any(pick.element not in ("i32", "i64") for pick in picks.values()):
         raise UnsupportedError("it needs tensors of integers as its indices")
+    if max(picks) >= node.rank():
+        raise UnsupportedError("it has more indices than axes")
+    return picks
+
+
+def _index(node: Node) -> Term:
+    """The indices broadcast, and stand in place of their axes if those are neighbours."""
+    picks, shape = indices(node), node.shape()
     first, *others = picks.values()
     kept = [size for axis, size in enumerate(shape) if axis not in picks]
     at = min(picks) if max(picks) - min(picks) < len(picks) else 0
@@ -157,9 +165,10 @@ def _index(node: Node) -> Term:
 
 
 def _stack(node: Node) -> Term:
-    maker = _maker(node, 0)
+    maker = maker_of(node, 0)
     parts = list(map(node.known.term_of, maker.operands, maker.operand_types))
-    return stacked(parts, node.integer(1))._replace(element=result_element(node, parts))
+    element = result_element(node, parts)
+    return stacked([cast(part, element) for part in parts], node.integer(1))
 
 
 def _unflatten(node: Node) -> Term:
@@ -210,11 +219,15 @@ def _resize(scales_at: int | None, node: Node) -> Term:
     if node.has(1) or scales_at is None:
         sizes = node.sizes(1)
     else:
-        scales = [item.constant for item in _maker(node, scales_at).operands]
+        scales = [item.constant for item in maker_of(node, scales_at).operands]
         sizes = tuple(map(partial(_scaled, node), spatial, scales * len(spatial)))
     if len(sizes) != len(spatial):
         raise UnsupportedError("it needs a size for each spatial axis")
     return node.input().then(Resize("nearest", (KEEP, KEEP, *sizes)))
+
+
+def _unresized(node: Node) -> Term:
+    return filled(node.sizes(2), node.input().element)
 
 
 def _scaled(node: Node, size: Size, scale: object) -> Size:
@@ -224,14 +237,15 @@ def _scaled(node: Node, size: Size, scale: object) -> Size:
     return floor(size * scale)
 
 
-def _rows(names: str, read: Read, folds: bool = False) -> dict[str, Row]:
-    return dict.fromkeys(names.split(), Row(read, values=None, folds=folds))
+def _rows(names: str, read: Read, values: str | None = None, folds: bool = False) -> dict[str, Row]:
+    return dict.fromkeys(names.split(), Row(read, values=values, folds=folds))
 
 
 def _numbers(names: str, function: str, element: str, wide: str | None = None) -> dict[str, Row]:
     return _rows(names, partial(_on_numbers, function, element, wide=wide), folds=True)
 
 
+_RESIZED = "resizing.resized"
 _TESTS = ("eq", "ne", "lt", "le", "gt", "ge")
 _MODES = {
     "nearest": (1, 2, 3),
@@ -267,46 +281,51 @@ _ATEN: Mapping[str, Row] = {
     **_rows("item", partial(_item, None), folds=True),
     **_rows("Int.Tensor IntImplicit", partial(_item, "i64"), folds=True),
     **_rows("Float.Tensor FloatImplicit", partial(_item, "f64"), folds=True),
-    **_rows("tensor.int tensor.float scalar_tensor", _as_tensor, folds=True),
-    **_rows("__getitem__.t", _list_item, folds=True),
+    **_rows("tensor.int tensor.float scalar_tensor", _as_tensor, PLAIN),
+    **_rows("__getitem__.t", _list_item, PLAIN),
     **_rows(" ".join(pieces.SPLITS), pieces.split),
     **_rows("numel", _count, folds=True),
-    **_rows("select.int", _select, folds=True),
-    **_rows("index_select", _index_select, folds=True),
-    **_rows("squeeze squeeze.dims", _squeeze, folds=True),
+    **_rows("select.int", _select, PLAIN),
+    **_rows("index_select", _index_select, PLAIN),
+    **_rows("squeeze squeeze.dims", _squeeze, PLAIN),
     **_rows("_assert_scalar", _assert),
     **_rows("_assert_tensor_metadata sym_constrain_range_for_size", no_tensor),
-    **_rows("empty.memory_format ones rand randn zeros", partial(_made, 0, 1)),
-    **_rows("full", partial(_made, 0, 2)),
-    **_rows("new_empty new_ones new_zeros", partial(_made, 1, 2)),
-    **_rows("new_full", partial(_made, 1, 3)),
-    **_rows("arange", partial(_range, 1)),
-    **_rows("arange.start", partial(_range, 2)),
-    **_rows("arange.start_step", partial(_range, 3)),
-    **_rows("broadcast_to expand", _expand),
-    **_rows("repeat tile", _repeat),
-    **_rows("index.Tensor index.Tensor_hacked_twin _unsafe_index.Tensor", _index),
-    **_rows("stack", _stack),
-    **_rows("unflatten.int", _unflatten),
-    **_rows("pixel_shuffle", _shuffle),
-    **_rows("pixel_unshuffle", _unshuffle),
-    **_rows(" ".join(_UPSAMPLES), partial(_resize, None)),
-    **_rows(" ".join(f"{name}.vec" for name in _UPSAMPLES), partial(_resize, -1)),
-    **_rows("__interpolate.size_list_scale_list", partial(_resize, 2)),
+    **_rows("rand randn", partial(_made, 0, 1)),
+    **_rows("empty.memory_format", partial(_made, 0, 1), "making.empty"),
+    **_rows("empty_strided empty_permuted", partial(_made, 0, 2), "making.empty"),
+    **_rows("new_empty", partial(_made, 1, 2), "making.empty"),
+    **_rows("ones zeros", partial(_made, 0, 1), "making.filled"),
+    **_rows("full", partial(_made, 0, 2), "making.filled"),
+    **_rows("new_ones new_zeros", partial(_made, 1, 2), "making.filled"),
+    **_rows("new_full", partial(_made, 1, 3), "making.filled"),
+    **_rows("arange", partial(_range, 1), "making.counted"),
+    **_rows("arange.start", partial(_range, 2), "making.counted"),
+    **_rows("arange.start_step", partial(_range, 3), "making.counted"),
+    **_rows("broadcast_to expand", _expand, PLAIN),
+    **_rows("repeat tile", _repeat, PLAIN),
+    **_rows("index.Tensor index.Tensor_hacked_twin _unsafe_index.Tensor", _index, "indexing.index"),
+    **_rows("stack", _stack, PLAIN),
+    **_rows("unflatten.int", _unflatten, PLAIN),
+    **_rows("pixel_shuffle", _shuffle, PLAIN),
+    **_rows("pixel_unshuffle", _unshuffle, PLAIN),
+    **_rows(" ".join(_UPSAMPLES), partial(_resize, None), _RESIZED),
+    **_rows(" ".join(f"{name}.vec" for name in _UPSAMPLES), partial(_resize, -1), _RESIZED),
+    **_rows(" ".join(f"{name}_backward" for name in _UPSAMPLES), _unresized, "resizing.gradient"),
+    **_rows("__interpolate.size_list_scale_list", partial(_resize, 2), _RESIZED),
 }
 
 ROWS: Mapping[str, Row] = {
     **{f"torch.aten.{name}": row for name, row in _ATEN.items()},
     **{f"torch.prim.{name}.int": elementwise(name, 2, values=None) for name in ("max", "min")},
-    **_rows("torch.prim.NumToTensor.Scalar", _as_tensor, folds=True),
+    **_rows("torch.prim.NumToTensor.Scalar", _as_tensor, PLAIN),
     "torch.prim.If": holder("chosen"),
     **dict.fromkeys(("torch.prim.If.yield", "torch.operator_terminator"), Row(role="yield")),
-    **_rows("torch.prims.collapse", _collapse),
-    **_rows("torch.prims.split_dim", _split_axis),
-    **_rows("torch.prims.squeeze", _squeeze, folds=True),
+    **_rows("torch.prims.collapse", _collapse, PLAIN),
+    **_rows("torch.prims.split_dim", _split_axis, PLAIN),
+    **_rows("torch.prims.squeeze", _squeeze, PLAIN),
     **_rows("torch.runtime.assert", _assert),
     **_rows("torch.bind_symbolic_shape torch.constant.device torch.constant.none", no_tensor),
     **_rows("torch.symbolic_int", no_tensor),
-    **_rows("torch.prim.ListUnpack", _unpack, folds=True),
+    **_rows("torch.prim.ListUnpack", _unpack, PLAIN),
     **_numbers("torch_c.from_i64 torch_c.to_i64", "identity", "i64"),
 }

@@ -145,7 +145,7 @@ def _rows() -> dict[str, Row]:
         rows[f"fractional_max_pool{rank}d_backward"] = gradient_row(fractional, None)
         unused = ("stride", "padding") if rank == 3 else ()
         unpool = _adaptive(rank, "pooled input", "indices", "output_size", *unused)
-        rows[f"max_unpool{rank}d"] = gradient_row(unpool, None, partial(_read_unpool, rank))
+        rows[f"max_unpool{rank}d"] = gradient_row(unpool, "unpool", partial(_read_unpool, rank))
     return rows
 
 

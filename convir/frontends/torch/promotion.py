@@ -1,6 +1,7 @@
 """PyTorch's type promotion, which brings an op's tensors and numbers to one element type."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from convir._errors import UnsupportedError
 from convir.frontends.common.layers import cast, is_float, number_as
@@ -20,9 +21,20 @@ _UNORDERED: Mapping[tuple[str, ...], str] = {("ui8", "i8"): "i16", ("f16", "bf16
 
 def promoted(node: Node, *places: int, floats: bool = False) -> list[Term]:
     """These operands in the result's element. With `floats`, integers give a float."""
+    return _in_one_element(node, places, partial(result_element, node, floats=floats))
+
+
+def compared(node: Node) -> list[Term]:
+    """Its first two operands, on which the result's element has no say."""
+    return _in_one_element(node, (0, 1), _common_element)
+
+
+def _in_one_element(
+    node: Node, places: Sequence[int], choose: Callable[[list[Term], list[Term]], str | None]
+) -> list[Term]:
     tensors = {at: node.input(at) for at in places if not _is_number(node, at)}
     numbers = {at: _number(node, at) for at in places if at not in tensors}
-    element = result_element(node, [*tensors.values()], [*numbers.values()], floats)
+    element = choose([*tensors.values()], [*numbers.values()])
     for at, term in numbers.items():
         constant = node.known.numbers_of(node.operands[at])
         tensors[at] = number_as(constant[0], element) if constant else term

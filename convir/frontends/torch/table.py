@@ -19,7 +19,8 @@ from convir.frontends.common.layers import (
 from convir.frontends.common.node import Node, not_constant
 from convir.frontends.common.sizes import require_reflectable
 from convir.frontends.common.table import IDENTITY, Read, Row, elementwise, like_input, window_rows
-from convir.frontends.torch import dynamic, followed
+from convir.frontends.torch import dynamic, indexing, reductions
+from convir.frontends.torch import elementwise as cellwise
 from convir.frontends.torch.promotion import named_element, promoted, result_element
 from convir.frontends.torch.windows import WINDOWS, list_maker
 from convir.shapes.findings import RuleError
@@ -97,13 +98,16 @@ def _gelu(node: Node) -> Term:
     return node.input().then(Elementwise("gelu", (node.word(1, ("none", "tanh"), "none"),)))
 
 
-def _softmax(node: Node) -> Term:
-    return _typed(node, 2).then(Elementwise("softmax", (node.integer(1),)))
+def _softmax(function: str, node: Node) -> Term:
+    data = _typed(node, 2)
+    if data.shape == ():
+        return data.then(Reshape((1,))).then(Elementwise(function, (0,))).then(Reshape(()))
+    return data.then(Elementwise(function, (node.integer(1),)))
 
 
-def _widening_softmax(node: Node) -> Term:
+def _widening_softmax(function: str, node: Node) -> Term:
     data = cast(node.input(), (node.result_type().element or "f32") if node.flag(2) else None)
-    return data.then(Elementwise("softmax", (node.integer(1),)))
+    return data.then(Elementwise(function, (node.integer(1),)))
 
 
 def _convert(node: Node) -> Term:
@@ -118,10 +122,10 @@ def _prelu(node: Node) -> Term:
     """PyTorch has a slope for each channel, but torch-mlir broadcasts the slopes."""
     data, slopes = node.input(), node.input(1)
     if data.shape == ():
-        return like_input(node)
+        return data.then(Elementwise("leaky_relu"), slopes.then(Reshape(())))
     channels, count = (data.shape or ())[1:2], slopes.shape or ()
     fits = channels and (channels == count or None in (*channels, *count))
-    return data.then(Elementwise(), on_axis(slopes, 1, data) if fits else slopes)
+    return data.then(Elementwise("leaky_relu"), on_axis(slopes, 1, data) if fits else slopes)
 
 
 def _quantize_per_channel(node: Node) -> Term:
@@ -136,6 +140,12 @@ def _linear(node: Node) -> Term:
     data, weights, *bias = promoted(node, 0, 1, *filter(node.has, [2]))
     product = matmul(data, swapped(weights, 0, -1))
     return product.then(Elementwise("add"), *bias) if bias else product
+
+
+def _attention(node: Node) -> Term:
+    """Its batch broadcasts, and its keys may have fewer heads."""
+    rank = max(map(node.rank, range(3)))
+    return Term((*[None] * (rank - 2), *node.shape()[-2:-1], *node.shape(2)[-1:]))
 
 
 def _addmm(node: Node) -> Term:
@@ -244,17 +254,21 @@ def _slice(node: Node) -> Term:
     return node.input().then(Slice.along({node.integer(1): bounds}, node.rank()))
 
 
-def _pad(node: Node, has_value: bool = False) -> Term:
+def _pad(mode: str, value_at: int | None, node: Node) -> Term:
     """The pairs of amounts start at the last axis."""
     amounts, rank = node.sizes(1), node.rank()
     if len(amounts) % 2 or len(amounts) > 2 * rank:
         message = f"has {len(amounts)} amounts of padding, but needs a pair for up to {rank} axes"
         raise RuleError("attribute-length", message)
     amounts += (0,) * (2 * rank - len(amounts))
-    if "reflection" in node.name or (node.has(2) and node.operands[2].constant == "reflect"):
+    if mode == "reflect":
         require_reflectable(node.shape(), amounts[-2::-2], amounts[::-2])
-    value = _held(node.number(2), node.input().element) if has_value else 0
-    return node.input().then(Pad(amounts[-2::-2], amounts[::-2], value=value))
+    value = 0 if value_at is None else _held(node.number(value_at, default=0), node.input().element)
+    return node.input().then(Pad(amounts[-2::-2], amounts[::-2], mode, value))
+
+
+def _pad_by_mode(node: Node) -> Term:
+    return _pad(_PAD_MODES[node.word(2, _PAD_MODES)], 3, node)
 
 
 def _retyped(node: Node) -> Term:
@@ -263,6 +277,7 @@ def _retyped(node: Node) -> Term:
     return term if is_float(term.element) else term._replace(element=node.result_type().element)
 
 
+_PAD_MODES = {"constant": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
 _KEEP_INTEGERS = ("abs", "neg", "relu", "relu6")
 _GIVE_FLOATS = {
     **{name: name for name in ("erf", "exp", "expm1", "log", "log1p", "reciprocal", "rsqrt")},
@@ -271,10 +286,19 @@ _GIVE_FLOATS = {
 }
 _PER_CHANNEL = ("quantize_per_channel", "_make_per_channel_quantized_tensor")
 _ON_SIZES = {"add": "add", "sub": "sub", "mul": "mul", "floordiv": "floor_div", "remainder": "mod"}
-_NORMS = """
-    _native_batch_norm_legit _native_batch_norm_legit.no_stats _native_batch_norm_legit_functional
-    group_norm instance_norm native_batch_norm native_group_norm
-"""
+_SOFTMAXES = ("softmax", "log_softmax")
+_NORMS = {
+    "batch_norm": (9, "batch_norm"),
+    "native_batch_norm": (8, "batch_norm"),
+    "_native_batch_norm_legit": (8, "batch_norm"),
+    "_native_batch_norm_legit_functional": (8, "batch_norm"),
+    "_native_batch_norm_legit.no_stats": (6, "measuring_batch_norm"),
+    "_native_batch_norm_legit_no_training": (7, "frozen_batch_norm"),
+    "instance_norm": (9, "instance_norm"),
+    "group_norm": (6, "group_norm"),
+    "native_group_norm": (8, "group_norm"),
+}
+"""Each with its number of operands and its values."""
 
 _ATEN: Mapping[str, Row] = {
     **{name: _elementwise(name) for name in _KEEP_INTEGERS},
@@ -291,18 +315,23 @@ _ATEN: Mapping[str, Row] = {
     "clamp": Row(_clamp, (2, 3)),
     "hardtanh": Row(partial(_clamp, promotes=False), (3,)),
     "gelu": Row(_gelu, (1, 2)),
-    "softmax.int": Row(_softmax, (2, 3)),
-    "_softmax": Row(_widening_softmax, (3,)),
+    **{f"{name}.int": Row(partial(_softmax, name), (2, 3)) for name in _SOFTMAXES},
+    **{f"_{name}": Row(partial(_widening_softmax, name), (3,)) for name in _SOFTMAXES},
+    "_safe_softmax": Row(partial(_softmax, "softmax"), (2, 3), "layers.safe_softmax"),
+    "scaled_dot_product_attention": Row(_attention, (7, 8), "layers.attention"),
+    "prelu": Row(_prelu, (2,)),
+    "_prelu_kernel": _elementwise("leaky_relu", 2),
     "to.dtype": Row(_convert),
     **dict.fromkeys(("clone", "contiguous", "detach"), Row(_copy, (1, 2))),
     "dropout": Row(like_input, (3,), "layers.dropout"),
-    "batch_norm": Row(partial(per_channel, axis=1), (9,), "layers.batch_norm"),
-    "_native_batch_norm_legit_no_training": Row(
-        partial(per_channel, axis=1), (7,), "layers.frozen_batch_norm"
-    ),
+    **{
+        name: Row(partial(per_channel, axis=1), (count,), f"norms.{values}")
+        for name, (count, values) in _NORMS.items()
+    },
     **dict.fromkeys(("mm", "bmm", "matmul"), Row(_matmul, (2,))),
     "linear": Row(_linear, (2, 3)),
-    "addmm": Row(_addmm, (5,)),
+    **dict.fromkeys(("addmm", "baddbmm"), Row(_addmm, (5,))),
+    "mean": Row(_mean_of_all, (1, 2)),
     "mean.dim": Row(_mean, (3, 4)),
     "sum.dim_IntList": Row(_total, (3, 4)),
     **dict.fromkeys(("view", "_unsafe_view", "reshape"), Row(_reshape, (2,))),
@@ -314,32 +343,31 @@ _ATEN: Mapping[str, Row] = {
     "t": Row(_reverse_axes, (1,)),
     "cat": Row(_concat, (2,)),
     "slice.Tensor": Row(_slice, (5,)),
-    "constant_pad_nd": Row(partial(_pad, has_value=True), (3,)),
+    **dict.fromkeys(("expand_as", "reshape_as", "view_as"), Row(_shaped_as, (2,))),
+    "constant_pad_nd": Row(partial(_pad, "constant", 2), (3,)),
+    "pad": Row(_pad_by_mode, (4,)),
+    **{
+        f"{name}_pad{rank}d": Row(partial(_pad, mode, None), (2,))
+        for name, mode in (("reflection", "reflect"), ("replication", "edge"))
+        for rank in (1, 2, 3)
+    },
     **dict.fromkeys(("size.int", "sym_size.int"), Row(_size, (2,))),
     **{f"{name}.int": elementwise(own, 2, values=None) for name, own in _ON_SIZES.items()},
     # These do not run.
-    **dict.fromkeys(_NORMS.split(), Row(partial(per_channel, axis=1), values=None)),
     **dict.fromkeys(_PER_CHANNEL, Row(_quantize_per_channel, values=None)),
-    **dict.fromkeys(("expand_as", "reshape_as", "view_as"), Row(_shaped_as, (2,), None)),
-    "baddbmm": Row(_addmm, (5,), None),
-    "log_softmax.int": Row(_softmax, (2, 3), None),
-    "_log_softmax": Row(_widening_softmax, (3,), None),
-    "_safe_softmax": Row(_softmax, (2, 3), None),
-    "prelu": Row(_prelu, values=None),
-    "pad": Row(_pad, values=None),
-    **{
-        f"{mode}_pad{rank}d": Row(_pad, values=None)
-        for mode in ("reflection", "replication")
-        for rank in (1, 2, 3)
-    },
-    "mean": Row(_mean_of_all, values=None),
     "dim": Row(_rank, values=None, folds=True),
     **dict.fromkeys(("size", "_shape_as_tensor"), Row(_shape, values=None, folds=True)),
 }
 
 OPS: Mapping[str, Row] = {
     **dynamic.ROWS,
-    **followed.ROWS,
+    **{
+        f"torch.aten.{name}": row
+        for part in (cellwise, indexing, reductions)
+        for names, row in part.ATEN.items()
+        for name in names.split()
+    },
+    **dict.fromkeys(("torch.copy.to_tensor", "torch.copy.to_vtensor"), Row(like_input, (1,), None)),
     **{f"torch.aten.{name}": row for name, row in _ATEN.items()},
     **window_rows(
         WINDOWS, lambda name: f"windows.{'pooling' if 'pool' in name else 'convolution'}"
@@ -361,8 +389,8 @@ def _in_place(read: Read, node: Node) -> Term | list[Term]:
 
 def other_row(name: str) -> Row | None:
     """`view_copy` and an in-place op, such as `add_.Tensor`, have the shapes of their namesakes.
-    Neither runs."""
+    The latter does not run."""
     row = OPS.get(re.sub(r"_(copy)?(?=\.|$)", "", name))
     if row and (read := row.read) and "_copy" not in name:
         row = row._replace(read=partial(_in_place, read))
-    return row and row._replace(values=None, folds=False)
+    return row if "_copy" in name else row and row._replace(values=None, folds=False)

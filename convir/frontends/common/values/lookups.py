@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from math import prod
 
 import numpy as np
@@ -63,17 +63,23 @@ def picked(data: SSAValue, indices: Mapping[int, SSAValue], rank: int) -> SSAVal
     counts from the end, and one out of range is clamped.
     """
     shape = known(shape_of(data))
+    places = flat_places(indices, shape[:rank])
+    return build.gather(reshaped(data, (prod(shape[:rank]), *shape[rank:])), places, 0).result
+
+
+def flat_places(indices: Mapping[int, SSAValue], shape: Sequence[int]) -> SSAValue:
+    """Those of `picked`, as indices into the flattened axes."""
     outer = np.broadcast_shapes(*(known(shape_of(own)) for own in indices.values()))
     places = build.constant(np.zeros((1,) * len(outer), np.int64))
-    for axis, size in enumerate(shape[:rank]):
+    for axis, size in enumerate(shape):
         if axis in indices:
             own = build.clamp(_from_start(indices[axis], size), 0, max(size - 1, 0))
         elif outer[axis] <= size:
             own = build.constant(np.indices(outer, np.int64, sparse=True)[axis])
         else:
             raise UnsupportedError(f"its indices are longer than its data on axis {axis}")
-        places = build.add(places, times(own, prod(shape[axis + 1 : rank])))
-    return build.gather(reshaped(data, (prod(shape[:rank]), *shape[rank:])), places, 0).result
+        places = build.add(places, times(own, prod(shape[axis + 1 :])))
+    return places.results[0]
 
 
 def scattered(

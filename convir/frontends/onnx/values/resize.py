@@ -10,18 +10,16 @@ import numpy as np
 from xdsl.ir import SSAValue
 
 from convir._errors import UnsupportedError
-from convir.dialect import builders as build
-from convir.dialect.constants import Array
 from convir.dialect.elements import element_of
 from convir.frontends.common.node import Node, known
 from convir.frontends.common.values.context import Context
 from convir.frontends.common.values.plain import value_of
+from convir.frontends.common.values.resampling import cubic_weights, weighed
 from convir.frontends.common.values.tensors import converted
 from convir.frontends.onnx.opsets import since
 from convir.shapes.ops.resize import NEAREST, Resize, sampling
 from convir.shapes.ops.terms import Term
 
-_PLACE_ULPS = 2
 # A longer axis is not searched. The rounding of its scale is taken to move some place over an edge.
 _LONGEST_SEARCH = 1 << 20
 
@@ -84,22 +82,9 @@ def _cubic(context: Context, op: Node, rule: Resize) -> SSAValue:
         step, offset, unit = sampling(rule.coordinates, size, count, scale)
         places = (np.arange(count)[:, None] * float(step) + offset) / unit
         cells = np.floor(places).astype(np.int64) + np.arange(-1, 3)
-        weights = _cubic_weights(np.abs(places - cells), op.number("cubic_coeff_a", default=-0.75))
+        weights = cubic_weights(np.abs(places - cells), op.number("cubic_coeff_a", default=-0.75))
         if op.flag("exclude_outside"):
             weights *= (cells >= 0) & (cells < size)
             weights /= weights.sum(1, keepdims=True)
-        taps = build.gather(data, context.constant(cells.clip(0, size - 1)), axis)
-        shape = (*weights.shape, *[1] * (op.rank() - 1 - axis))
-        factors = context.constant(weights.reshape(shape), element.working)
-        # A device finds the places in f32, and no weight changes twice as fast as its place.
-        slack = 2 * _PLACE_ULPS * np.finfo(np.float32).eps * (np.abs(places) + 1)
-        context.inexact[factors] = np.broadcast_to(slack, weights.shape).reshape(shape)
-        data = build.reduce("sum", build.mul(taps, factors), [axis + 1]).result
+        data = weighed(context, data, axis, cells, weights)
     return converted(data, element)
-
-
-def _cubic_weights(distance: Array, a: float) -> Array:
-    """Keys's kernel."""
-    near = ((a + 2) * distance - (a + 3)) * distance**2 + 1
-    far = a * (((distance - 5) * distance + 8) * distance - 4)
-    return np.where(distance <= 1, near, far)

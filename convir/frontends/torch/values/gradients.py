@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from functools import reduce
+from math import prod
 
 import numpy as np
 from xdsl.ir import SSAValue
 
 from convir._errors import UnsupportedError
+from convir.dialect import builders as build
 from convir.frontends.common.node import Node, known
 from convir.frontends.common.values import gradients, window_tables
 from convir.frontends.common.values.context import Context
+from convir.frontends.common.values.lookups import scattered
+from convir.frontends.common.values.tensors import reshaped
 from convir.frontends.torch.windows import WINDOWS, underlying
 from convir.shapes.conv import Conv
 from convir.shapes.geometry import resolve
@@ -48,6 +52,18 @@ def maximum(context: Context, op: Node) -> SSAValue:
     if (forward.input, forward.kernel, forward.windows) != (conv.input, conv.kernel, conv.windows):
         raise UnsupportedError("its indices come from a pool with other windows")
     return gradients.of_maximum(context, conv, incoming, tables, places=context.input(op, at))
+
+
+def unpool(context: Context, op: Node) -> SSAValue:
+    """Each value goes to its index in the flattened image."""
+    shape, sizes, rank = known(op.shape()), op.integers(2), int(op.name[-2])
+    if len(sizes) != rank or op.shape(1) != shape:
+        raise UnsupportedError("it needs a size for each spatial axis, and an index for each value")
+    values, places = (
+        reshaped(context.input(op, at), (*shape[:-rank], prod(shape[-rank:]))) for at in (0, 1)
+    )
+    zeros = build.broadcast(build.scalar(0, values), (*shape[:-rank], prod(sizes))).result
+    return reshaped(scattered(zeros, places, values, -1), (*shape[:-rank], *sizes))
 
 
 def _tables(op: Node, conv: Conv) -> list[window_tables.Table]:

@@ -1,0 +1,130 @@
+"""The rows of the ops that compute along axes, by their names with spaces between."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from convir._errors import UnsupportedError
+from convir.frontends.common.layers import is_float
+from convir.frontends.common.node import Node
+from convir.frontends.common.table import Row, like_input
+from convir.frontends.torch.dynamic import in_declared_rank
+from convir.frontends.torch.indexing import part
+from convir.frontends.torch.promotion import summed_element
+from convir.shapes.ops.arithmetic import Elementwise, Reduce
+from convir.shapes.ops.axes import positions
+from convir.shapes.ops.terms import Term
+
+
+def _summed(at: int) -> Callable[[Node], str | None]:
+    return partial(summed_element, dtype_at=at)
+
+
+def _own(node: Node) -> str | None:
+    return node.input().element
+
+
+def _own_float(node: Node) -> str | None:
+    return _own(node) if is_float(_own(node)) else None
+
+
+def _any(node: Node) -> None:
+    return None
+
+
+def _indices(node: Node) -> str | None:
+    """torch-mlir lowers them to any integers."""
+    return "i64" if any(is_float(type_.element) for type_ in node.result_types[-1:]) else None
+
+
+def _reduce(
+    axes_at: int | None, keep_at: int, element: Callable[[Node], str | None], node: Node
+) -> list[Term]:
+    """No axes mean all of them, except to `any.dims`."""
+    rank, named = node.rank(), () if axes_at is None else node.integers(axes_at, default=())
+    axes = positions(named, max(rank, 1))[:rank] or tuple(range(rank))
+    if node.name.endswith("any.dims") and node.has(1) and not named:
+        axes = ()
+    term = node.input().then(Reduce("other", axes, axes_at is not None and node.flag(keep_at)))
+    return [in_declared_rank(node, term)._replace(element=element(node))] * len(node.results)
+
+
+def _with_indices(node: Node, values: Term) -> list[Term]:
+    return [values, values._replace(element=_indices(node))]
+
+
+def _extreme(node: Node) -> list[Term]:
+    return _with_indices(node, _reduce(1, 2, _own, node)[0])
+
+
+def _sort(node: Node) -> list[Term]:
+    return _with_indices(node, like_input(node))
+
+
+def _top_k(node: Node) -> list[Term]:
+    return _with_indices(node, part(node, 2, 1))
+
+
+def _cumulative(node: Node) -> Term:
+    return like_input(node)._replace(element=summed_element(node, 2))
+
+
+def _loss(node: Node) -> Term:
+    """A `reduction` of 1 or 2 gives one number."""
+    losses = node.input().then(Elementwise(), node.input(1))._replace(element=None)
+    if losses.shape is None:
+        raise UnsupportedError("its rank is not known")
+    axes = tuple(range(len(losses.shape))) if node.integer(2) in (1, 2) else ()
+    return in_declared_rank(node, losses.then(Reduce("other", axes)))
+
+
+def _class_loss(node: Node) -> list[Term]:
+    """And the sum of the weights."""
+    losses = node.input(1)._replace(element=None, operand=None)
+    total = in_declared_rank(node, Term(()))
+    return [total if node.integer(3) else losses, Term()]
+
+
+def _like_second(node: Node) -> Term:
+    """The gradient of an input, unless a mask leaves it out."""
+    is_asked = "norm" not in node.name or node.integers(-1)[:1] == (1,)
+    return node.input(1).then(Elementwise()) if is_asked else Term()
+
+
+def _row(
+    axes_at: int | None, keep_at: int, element: Callable[[Node], str | None], values: str
+) -> Row:
+    return Row(partial(_reduce, axes_at, keep_at, element), values=f"reductions.{values}")
+
+
+ATEN: Mapping[str, Row] = {
+    "max min": _row(None, 0, _own, "simple"),
+    "prod sum": _row(None, 0, _summed(1), "simple"),
+    "all any": _row(None, 0, _any, "simple"),
+    "amax amin": _row(1, 2, _own, "simple"),
+    "all.dim any.dim any.dims": _row(1, 2, _any, "simple"),
+    "prod.dim_int": _row(1, 2, _summed(3), "simple"),
+    "argmax argmin": _row(1, 2, _indices, "extreme"),
+    "max.dim min.dim": Row(_extreme, (3,), "reductions.extreme"),
+    "logsumexp": _row(1, 2, _own_float, "log_sum_exp"),
+    "std var": _row(None, 0, _own_float, "variance"),
+    "std.correction std.dim var.correction var.dim": _row(1, 3, _own_float, "variance"),
+    "var_mean.correction var_mean.dim": _row(1, 3, _own_float, "variance"),
+    "linalg_vector_norm": _row(2, 3, _summed(4), "norm"),
+    "norm.ScalarOpt_dim": _row(2, 3, _own_float, "norm"),
+    "sort": Row(_sort, (3,), "reductions.in_order"),
+    "topk": Row(_top_k, (5,), "reductions.in_order"),
+    "cumsum": Row(_cumulative, (3,), "reductions.cumulative"),
+    "cumprod": Row(_cumulative, values=None),
+    "layer_norm native_layer_norm": Row(like_input, values="norms.layer_norm"),
+    "rms_norm": Row(like_input, (4,), "norms.rms_norm"),
+    "_weight_norm _weight_norm_interface": Row(like_input, (3,), "norms.weight_norm"),
+    "nll_loss_backward nll_loss2d_backward": Row(_like_second, (7,), "layers.class_loss_gradient"),
+    "native_batch_norm_backward": Row(_like_second, (10,), "norms.batch_norm_gradient"),
+    "native_group_norm_backward": Row(_like_second, (10,), "norms.group_norm_gradient"),
+    "native_layer_norm_backward": Row(_like_second, (8,), "norms.layer_norm_gradient"),
+    "_log_softmax_backward_data _softmax_backward_data": Row(
+        like_input, (4,), "layers.softmax_gradient"
+    ),
+    "l1_loss mse_loss": Row(_loss, (3,), "layers.distance_loss"),
+    "nll_loss_forward nll_loss2d_forward": Row(_class_loss, (5,), "layers.class_loss"),
+}

@@ -1,0 +1,220 @@
+"""The values of the torch ops that networks and their training steps have, against PyTorch."""
+
+# ruff: noqa: E501
+
+from math import inf, nan
+
+import numpy as np
+import pytest
+from support.torch_ops import Tensor, aten_function, call_torch
+
+import convir
+
+ELEMENTS = {"bool": "i1", "uint8": "ui8", "int32": "si32", "int64": "si64"}
+ELEMENTS |= {"float16": "f16", "float32": "f32", "float64": "f64"}
+_RANDOM = np.random.default_rng(0)
+
+
+def floats(*shape):
+    return _RANDOM.normal(0, 2, shape).astype(np.float32)
+
+
+X, Y, IMAGE, C = floats(2, 4, 3), floats(2, 4, 3), floats(1, 2, 5, 7), floats(4)
+EDGES = np.float32([-inf, -30, -3, -2.5, -0.5, 0, 0.1, 0.5, 1, 1.5, 3, 30, inf, nan])
+FINITE, TIES = EDGES[1:-2], np.float32([[1, 3, 3, 0, 0], [2, nan, 2, -inf, 5]])
+INTEGERS, MASK, ONE = np.int32([-(2**31), -7, -1, 0, 5, 6]), X > 0, np.array(1.5, np.float32)
+PLACES, CLASSES = _RANDOM.integers(0, 4, (2, 5, 3)), np.int64([[0, 3, 1], [2, 2, -100]])
+ROWS, COLUMNS = np.int64([[0], [-1], [0]]), np.int64([1, 2])
+DEVICE = [None] * 3
+
+# fmt: off
+CALLS = {
+    "absolute alias ceil exp2 floor frac isfinite isinf isnan lift_fresh_copy log10 log2 "
+    "log_sigmoid logical_not round selu square trunc": [[EDGES]],
+    "cos mish sgn sign sin": [[FINITE]],
+    "bitwise_not floor square trunc": [[INTEGERS]],
+    "all any bitwise_not": [[MASK]],
+    "celu hardshrink softshrink clamp_max clamp_min": [[EDGES, 0.5]],
+    "elu": [[EDGES, 0.5, 2, 3]],
+    "softplus threshold": [[EDGES, 0.5, 1]],
+    "nan_to_num": [[EDGES, 1.0, None, -5.0]],
+    "eq.Scalar ge.Scalar gt.Scalar le.Scalar lt.Scalar ne.Scalar": [[EDGES, 0.1], [INTEGERS, 5.5]],
+    "pow.Tensor_Scalar": [[FINITE, n] for n in (2, 3, 0.5, -0.5, -1, 0, 4, 1.5)],
+    "pow.Scalar": [[2, X]],
+    "floor_divide.Scalar fmod.Scalar remainder.Scalar": [[FINITE, 0.1], [INTEGERS, -3]],
+    "div.Scalar_mode": [[own, n, mode] for own, n in ((FINITE, -0.1), (INTEGERS, 4)) for mode in ("floor", "trunc")],
+    "lt.Tensor max.other pow.Tensor_Tensor clamp_min.Tensor type_as": [[X, Y[0]]],
+    "logical_and logical_or logical_xor": [[INTEGERS, INTEGERS[::-1]]],
+    "__and__.Tensor bitwise_or.Tensor bitwise_xor.Tensor": [[MASK, MASK[0]]],
+    "rsub.Scalar": [[X, 1, 2]],
+    "addcdiv addcmul": [[X, Y, Y[0], 0.5]],
+    "clamp.Tensor": [[X, None, Y], [X, Y, Y[0]]],
+    "lerp.Scalar": [[X, Y, 0.3]],
+    "where.self": [[MASK, X, ONE]],
+    "where.ScalarSelf": [[MASK, 0, X]],
+    "masked_fill.Scalar": [[X, MASK[0], -inf]],
+    "prelu": [[X, C], [X, C[:1]]],
+    "glu": [[X, 1]],
+    "log_softmax.int softmax.int": [[X, 1, None], [ONE, 0, None]],
+    "_safe_softmax": [[np.float32([[-inf, -inf], [-inf, 1]]), -1, None]],
+    "scaled_dot_product_attention": [[X, Y, X, mask, 0.0, False, None, False] for mask in (None, C, C > 0)],
+    "fake_quantize_per_tensor_affine": [[X, 0.1, 3, -8, 7]],
+    "fake_quantize_per_channel_affine": [[X, abs(C), np.int32([0, 1, 2, 3]), 1, 0, 5]],
+    "native_dropout": [[X, 0.5, False]],
+    # Making tensors.
+    "arange.start_step": [[5, -2, -3, None, *DEVICE], [0.5, 2, 0.3, None, *DEVICE]],
+    "full": [[[2, 3], 7, dtype, *DEVICE] for dtype in (None, 6, 11)],
+    "ones zeros": [[[2], None, *DEVICE]],
+    "new_full": [[X, [2], -inf, None, *DEVICE]],
+    "ones_like zeros_like": [[INTEGERS, None, *DEVICE, None]],
+    "scalar_tensor": [[-inf, 6, *DEVICE]],
+    "_to_copy": [[X, dtype, *DEVICE, False, None] for dtype in (4, 11)],
+    "copy": [[X, INTEGERS[3:], False]],
+    "fill.Scalar": [[X, 2]],
+    # Along axes.
+    "max min": [[X], [INTEGERS]],
+    "prod sum": [[X, None], [MASK, None]],
+    "amax amin logsumexp": [[X, [0, -1], True]],
+    "any.dims": [[MASK, [0, 2], False], [MASK, [], False]],
+    "max.dim min.dim argmax argmin": [[TIES, 1, False], [INTEGERS, 0, True]],
+    "argmax": [[X, None, False]],
+    "std.correction var.correction var_mean.correction": [[X, [1], n, True] for n in (None, 0)],
+    "var.dim": [[X, [0, 2], False, False]],
+    "linalg_vector_norm": [[X, order, [1], True, None] for order in (0, 1, 2, 3, inf)],
+    "cumsum": [[X, 1, None], [MASK, -1, None]],
+    "sort": [[X, 1, True], [TIES, -1, False]],
+    "topk": [[X, 2, 1, largest, True] for largest in (True, False)],
+    # Norms.
+    "native_batch_norm _native_batch_norm_legit_functional": [[X, C, None, C, abs(C), True, 0.3, 0.1]],
+    "_native_batch_norm_legit.no_stats": [[X, None, C, True, 0.1, 0.1]],
+    "batch_norm instance_norm": [[X, C, -C, C, abs(C), own, 0.1, 0.1, False] for own in (False, True)],
+    "group_norm": [[X, 2, C, -C, 0.1, False]],
+    "native_group_norm": [[X, C, None, 2, 4, 3, 2, 0.1]],
+    "native_layer_norm": [[X, [4, 3], Y[0], Y[1], 0.1]],
+    "layer_norm": [[(X * 99).astype(np.float16), [3], None, None, 0.1, False]],
+    "rms_norm": [[X, [3], C[:3], None]],
+    "_weight_norm _weight_norm_interface": [[X, Y[:, :1, :1], 0], [X, Y[:1, :1], 2]],
+    # Moving cells.
+    "expand": [[X[:, :1], [2, -1, 5, 3], False]],
+    "repeat tile": [[X, [2, 1, 2, 1]]],
+    "stack": [[[X, MASK], -1]],
+    "select.int": [[X, 1, -1]],
+    "index_select": [[X, 1, COLUMNS]],
+    "narrow": [[X, 1, -3, 2]],
+    "unflatten.int": [[X, 1, [2, -1]]],
+    "movedim.int": [[X, 0, -1]],
+    "flip": [[X, [0, -1]]],
+    "roll": [[X, [1, -5], [1, 2]], [X, [5], []]],
+    "channel_shuffle": [[X, 2]],
+    "pixel_shuffle": [[floats(8, 2, 3), 2]],
+    "pixel_unshuffle": [[floats(1, 2, 4, 6), 2]],
+    "pad": [[IMAGE, [2, 1, 0, 3], mode, None] for mode in ("constant", "reflect", "replicate", "circular")],
+    "reflection_pad2d replication_pad2d": [[IMAGE, [-1, 2, 3, -1]]],
+    "as_strided": [[floats(2, 3, 1, 1), [2, 3, 1, 1], [3, 1, 3, 3], None]],
+    "im2col": [[IMAGE, [2, 3], [2, 1], [1, 0], [1, 2]]],
+    "embedding": [[X[0], PLACES, -1, False, False]],
+    "gather": [[X, 1, PLACES[:1], False]],
+    "index.Tensor": [[X, [None, ROWS, COLUMNS]], [X, [ROWS, None, COLUMNS]], [X, [None, ROWS]]],
+    "index_put": [[X, [None, ROWS, COLUMNS], floats(3, 2), True], [X, [ROWS[1:], None, COLUMNS], C, False]],
+    "scatter_add": [[X, 1, PLACES, floats(2, 6, 3)]],
+    "scatter.value": [[X, 1, PLACES, -1]],
+    "slice_scatter": [[X, Y[:, :2], 1, -3, 99, 2]],
+    "select_scatter": [[X, Y[:, 0], 1, -1]],
+    "max_unpool2d": [[floats(1, 1, 2, 2), np.int64([[[[0, 3], [9, 15]]]]), [4, 4]]],
+    # Resizing.
+    "upsample_nearest2d.vec _upsample_nearest_exact2d.vec": [[IMAGE, [3, 23], None], [IMAGE, None, [2.0, 1.7]]],
+    "upsample_nearest1d": [[floats(1, 1, 26), [22], None], [X, [4], 1.6]],
+    "upsample_bilinear2d.vec upsample_bicubic2d.vec _upsample_bilinear2d_aa.vec _upsample_bicubic2d_aa.vec": [
+        [IMAGE, [2, 9], False, None], [IMAGE, [1, 9], True, None], [IMAGE, None, False, [1.5, 0.5]],
+    ],
+    "upsample_linear1d": [[X, [3], False, 1.2]],
+    "upsample_trilinear3d.vec": [[X[None, None], None, False, [2.0, 1.0, 1.5]]],
+    "grid_sampler_2d": [[IMAGE, floats(1, 3, 4, 2) / 2, *own] for own in ((0, 0, False), (0, 1, True), (1, 0, True))],
+    # Losses and gradients.
+    "l1_loss mse_loss": [[X, Y, reduction] for reduction in range(3)],
+    "mse_loss_backward": [[ONE, X, Y, 1]],
+    "nll_loss_forward": [[X[..., 0], CLASSES[:, 2], C, reduction, -100] for reduction in range(3)],
+    "nll_loss2d_forward": [[X[..., None], CLASSES[..., None], None, 1, -100]],
+    "nll_loss_backward": [[own, X[..., 0], CLASSES[:, 2], C, n, -100, ONE] for own, n in ((C[:2], 0), (ONE, 1))],
+    "hardsigmoid_backward hardswish_backward sigmoid_backward silu_backward tanh_backward": [[FINITE + 1, FINITE]],
+    "threshold_backward": [[FINITE + 1, FINITE, 0]],
+    "hardtanh_backward": [[FINITE + 1, FINITE, 0, 3]],
+    "leaky_relu_backward": [[FINITE + 1, FINITE, 0.1, False]],
+    "gelu_backward": [[X, Y, "none"], [X, Y, "tanh"]],
+    "_softmax_backward_data _log_softmax_backward_data": [[X, Y, 1, 6]],
+    "slice_backward": [[X, [2, 9, 3], 1, 1, 9, 2]],
+    "select_backward": [[X, [2, 4, 2, 3], 2, 1]],
+    "upsample_nearest2d_backward": [[IMAGE, [5, 7], [1, 2, 2, 9], None, None]],
+    "upsample_bilinear2d_backward upsample_bicubic2d_backward": [
+        [IMAGE, [5, 7], [1, 2, 2, 9], aligns, None, None] for aligns in (False, True)
+    ],
+    "native_batch_norm_backward": [[X, Y, C, -C, abs(C), C, C * C, own, 0.1, [True] * 3] for own in (False, True)],
+    "native_group_norm_backward": [[X, Y, floats(2, 2), floats(2, 2), C, 2, 4, 3, 2, [True] * 3]],
+    "native_layer_norm_backward": [[X, Y, [3], X[..., :1], Y[..., :1], C[:3], C[1:], [True] * 3]],
+}
+# fmt: on
+
+
+def typed(operand, arrays):
+    """The operand as `aten_function` takes it. Its tensors are added to `arrays`."""
+    if isinstance(operand, np.ndarray):
+        arrays.append(operand.copy())
+        return Tensor(operand.shape, ELEMENTS[operand.dtype.name])
+    return [typed(item, arrays) for item in operand] if isinstance(operand, list) else operand
+
+
+def stored(array):
+    return array.view(np.uint8) if array.dtype == bool else array
+
+
+def assert_computes(text, arrays, expected):
+    assert convir.check(text).ok, text
+    actual = convir.compile(text, "interpreter")(*map(stored, arrays))
+    actual = actual if isinstance(actual, tuple) else (actual,)
+    for own, right in zip(actual, map(stored, expected), strict=True):
+        tolerance = {"float16": 2e-3, "float32": 2e-5}.get(right.dtype.name, 0)
+        np.testing.assert_allclose(own, right, tolerance, tolerance, err_msg=text, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "calls"), [(name, calls) for names, calls in CALLS.items() for name in names.split()]
+)
+def test_an_op_has_the_values_of_pytorch(name, calls):
+    torch = pytest.importorskip("torch")
+    for call in calls:
+        operands = typed(call, arrays := [])
+        results = call_torch(torch, name, operands, [array.copy() for array in arrays])
+        expected = [result.numpy() for result in results]
+        assert_computes(aten_function(name, operands, *typed(expected, [])), arrays, expected)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"scale_factor": [2.0, 1.7], "mode": "nearest"},
+        {"scale_factor": [1.5, 1.7], "mode": "bilinear", "recompute_scale_factor": True},
+        {"size": [3, 9], "mode": "bilinear", "align_corners": True},
+    ],
+)
+def test_interpolate_is_the_function_of_pytorch(settings):
+    torch = pytest.importorskip("torch")
+    expected = torch.nn.functional.interpolate(torch.from_numpy(IMAGE), **settings).numpy()
+    places = ("size", "scale_factor", "mode", "align_corners", "recompute_scale_factor")
+    operands = [Tensor(IMAGE.shape), *map(settings.get, places), False]
+    text = aten_function("__interpolate.size_list_scale_list", operands, Tensor(expected.shape))
+    assert_computes(text, [IMAGE], [expected])
+
+
+@pytest.mark.parametrize(
+    ("name", "call", "reason"),
+    [
+        ("dropout", [X, 0.5, True], "training mode"),
+        ("as_strided", [X, [2, 4, 3], [1, 2, 8], None], "order of its input in memory"),
+        ("index.Tensor", [X, [MASK]], "tensors of integers"),
+        ("remainder.Scalar", [X.astype(np.float64), 0.1], "no exact remainder"),
+        ("grid_sampler_2d", [IMAGE, floats(1, 3, 4, 2), 2, 0, False], "bicubically"),
+    ],
+)
+def test_what_would_be_a_guess_is_refused(name, call, reason):
+    with pytest.raises(convir.UnsupportedError, match=reason):
+        convir.compile(aten_function(name, typed(call, []), "!torch.vtensor"), "interpreter")
