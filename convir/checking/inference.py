@@ -42,6 +42,11 @@ class Rules(NamedTuple):
     """Codes that are turned off."""
     input_shapes: Mapping[str, Shape] | None = None
     """By the names of the entry function's inputs."""
+    is_excerpt: bool = False
+    """A name may have been defined anew in what is left out."""
+
+    def for_excerpt(self) -> "Rules":
+        return self._replace(allow={*self.allow, signatures.CODE}, is_excerpt=True)
 
 
 class Known(NamedTuple):
@@ -269,8 +274,10 @@ class Inference:
 
     def _computed_type(self, value: Value, written: Type) -> Type:
         known = self.known_of(value)
-        is_told = known and known.is_sure and known.written.kind == written.kind != "other"
-        return known.computed if known and is_told else written
+        if not (known and known.is_sure and known.written.kind == written.kind != "other"):
+            return written
+        is_namesake = self.rules.is_excerpt and differ(written, known.written)
+        return written if is_namesake else known.computed
 
 
 class TypedWalk(Walk):

@@ -4,11 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterator
 
+from convir.checking import signatures
 from convir.checking.inference import Rules, Step
 from convir.checking.repeats import Repeats, TextInference
 from convir.checking.verdicts import diagnose, report_of, verdict_on
 from convir.checking.walk import Walk
-from convir.diagnostics.records import UNREADABLE, Diagnostic, OpReport, count_others
+from convir.diagnostics.records import (
+    UNREADABLE,
+    Diagnostic,
+    OpReport,
+    count_others,
+    every_diagnostic,
+)
 from convir.diagnostics.report import Report
 from convir.frontends.common.reading import WindowReader
 from convir.frontends.registry import find_general, find_window, window_of
@@ -28,7 +35,12 @@ def check_module(module: Module, rules: Rules) -> Report:
             report.ops.append(found)
         else:
             report.diagnostics.append(found)
-    if isinstance(module, TextModule) and module.outline.faults:
+    if not isinstance(module, TextModule):
+        return report
+    is_misused = any(found.code == signatures.CODE for found in every_diagnostic(report))
+    if is_misused and not rules.is_excerpt and module.is_collage():
+        return check_module(module, rules.for_excerpt())
+    if module.outline.faults:
         report.diagnostics = [_broken_text(module)]
     return report
 

@@ -9,7 +9,6 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from convir.checking import signatures
 from convir.checking.module import Rules, check_module
 from convir.checking.pass_log import check_log
 from convir.diagnostics.records import MALFORMED, PARTLY_READ, UNREADABLE, Diagnostic, OpReport
@@ -74,8 +73,7 @@ def _check_snippet(
     rules: Rules,
     check_whole: Callable[[TextModule, Rules], Report],
 ) -> tuple[Report, list[_Seen]]:
-    if snippet.is_abridged:  # A name may have been defined anew in what is left out.
-        rules = rules._replace(allow={*rules.allow, signatures.CODE})
+    rules = rules.for_excerpt() if snippet.is_abridged else rules
     is_whole = _is_whole(module, snippet)
     report = (check_whole if is_whole else check_module)(module, rules)
     if not (report.ops or report.diagnostics):
@@ -95,7 +93,10 @@ def _check_snippet(
         doubts = (_doubt(op, found, snippet, is_whole) for found in entry.diagnostics or [None])
         if reason := next(filter(None, doubts), None):
             entry = OpReport(*entry[:4], "unchecked", reason=reason)
-        seen.append(_Seen(entry, _types(op), _function_name(op), snippet))
+        types, is_shortened = _types(op), snippet.is_abridged or snippet.quoted_by
+        if types is None and not is_shortened and lines.mentions_values(_own_text(op)):
+            types = _own_text(op).strip()  # It has types, so it is no mere mention of another op.
+        seen.append(_Seen(entry, types, _function_name(op), snippet))
     return report, seen
 
 

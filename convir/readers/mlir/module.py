@@ -129,6 +129,15 @@ class TextModule:
     def has_op(self, prefixes: str | tuple[str, ...]) -> bool:
         return any(name.startswith(prefixes) for name in self.op_names)
 
+    def is_collage(self) -> bool:
+        """Loose ops define a name twice, so they come from several functions, as after `grep`."""
+        names = [
+            (name, self.definitions.part_at(self.outline.starts[index]))
+            for index in self.outline.indices_in(TOP)
+            for name, _ in self.scopes.result_groups(index)
+        ]
+        return len(set(names)) < len(names)
+
     def text_of(self, index: int) -> bytes:
         """With its regions. To search it is far cheaper than to decode the op."""
         return self.text.data[self.outline.starts[index] : self.outline.limits[index]]

@@ -63,6 +63,9 @@ _find_message = re.compile(
     rb"(error|warning|remark|note): "
 ).search
 _has_level = re.compile(rb"(?:error|warning|remark|note): ").search
+stands_for_lines = re.compile(
+    rb"//\s*+[(\[<]?(?:\.\.\.|\xe2\x80\xa6|snip\b|(?:\w++ ){0,8}(?:omitted|elided|truncated)\b)"
+).match
 is_caret = re.compile(rb"\^(?<!\S.)~*+\s*+$").search
 is_fence = re.compile(rb"```|^[\s>]*+~~~|\"\"\"|'''").search
 mentions_values = re.compile(rb"%\w.{0,400}(?:tensor|memref)(?:<|&lt;)").search

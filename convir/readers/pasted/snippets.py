@@ -145,6 +145,8 @@ class _Finder:
         elif rest.startswith(b"//"):
             if rest.startswith(b"// -----") and not self._depth:
                 self._close()
+            elif self._open and lines.stands_for_lines(rest):
+                self._open.is_abridged = self._is_interrupted = True
             elif self._open and not self._is_interrupted:
                 self.kept[offset + at : offset + len(line)] = rest
         elif self._open and self._depth and lines.starts_statement(rest, True):

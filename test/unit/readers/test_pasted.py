@@ -191,6 +191,32 @@ def test_an_abridged_op_is_unchecked(old, new):
     assert statuses(f"```\n{conv(size=5).replace(old, new)}```\n") == ["unchecked"]
 
 
+@pytest.mark.parametrize("comment", ["// ...", "// ... more layers", "// (40 lines omitted)"])
+def test_a_comment_may_stand_for_what_is_left_out(comment):
+    text = f"func.func @f() -> tensor<9xf32> {{\n{conv()}{comment}\nreturn %y : tensor<9xf32>\n}}\n"
+    assert statuses(f"```\n{text}```\n") == ["ok"]
+    assert statuses(text) == ["ok", "type-mismatch"]
+    in_attributes = conv(size=3).replace(" : (", f" {{group = 1,\n{comment}\nfoo = 1}} : (")
+    assert statuses(f"```\n{in_attributes}```\n") == ["unchecked"]
+
+
+def test_a_stale_definition_excuses_no_fault():
+    stale = '%x = "acme.foo"() : () -> tensor<?x?x?x?xf32>\n'
+    assert statuses(f"```\n{stale}...\n{conv(size=5)}```\n") == ["error"]
+
+
+@pytest.mark.parametrize("prefix", ["", "net.mlir:12:  "])
+def test_the_lines_that_grep_finds_are_not_one_function(prefix):
+    other = prefix + '%x = "acme.foo"() : () -> tensor<3xf32>\n'
+    assert statuses(other + prefix + conv()) == ["error"]
+    assert statuses(other * 2 + prefix + conv()) == ["ok"]
+
+
+def test_a_garbled_op_is_not_taken_for_a_repeat():
+    garbled = conv(size=5).replace("<", "&lt;").replace(">", "&gt;")
+    assert statuses(f"```\n{conv()}```\nAnd:\n{garbled}") == ["ok", "unchecked"]
+
+
 @pytest.mark.parametrize("suffix", [" loc(...)", " ..."])
 def test_dots_after_an_op_hide_no_fault(suffix):
     assert statuses(f"```\n{conv(size=5, suffix=suffix)}```\n") == ["error"]
