@@ -60,7 +60,10 @@ def _inverted(node: Node) -> Term:
 
 
 def _applied(function: str, *parameters: float) -> Row:
-    return Row(lambda node: node.input().then(Elementwise(function, parameters)), (1,))
+    def read(node: Node) -> Term:
+        return node.input().then(Elementwise(function, parameters))
+
+    return Row(read, (1,))
 
 
 def _like(element: Callable[[Node], str | None], node: Node) -> Term:

@@ -24,7 +24,10 @@ from convir.frontends.torch.values.names import stem
 
 
 def applied(context: Context, op: Node) -> Operand:
-    (term,), formula = op.terms, partial(_FORMULAS[stem(op)], op)
+    (term,) = op.terms
+    if stem(op) not in (formulas := _FORMULAS[len(term.inputs)]):
+        raise UnsupportedError("it lacks an operand")
+    formula = partial(formulas[stem(op)], op)
     if any(part.element == "i1" for part in term.inputs):
         raise UnsupportedError("convir cannot do arithmetic on elements of i1")
     values = [value_of(context, part) for part in term.inputs]
@@ -153,28 +156,19 @@ def _gelu_slope(op: Node, x: SSAValue) -> Operand:
 
 _DIVISIONS = ("div", "floor_divide", "fmod", "remainder")
 _TAKE_INTEGERS = (*_DIVISIONS, "addcmul", "clamp", "isnan", "pow", "square", "trunc")
-_FORMULAS: Mapping[str, Callable[..., Operand]] = {
-    "addcdiv": lambda op, x, a, b: build.add(x, build.div(times(a, op.number(3)), b)),
-    "addcmul": lambda op, x, a, b: build.add(x, build.mul(times(a, op.number(3)), b)),
+_UNARY: Mapping[str, Callable[[Node, SSAValue], Operand]] = {
     "celu": lambda op, x: activations.elu(x, op.number(1), 1 / (op.number(1) or inf)),
-    "clamp": _clamp,
-    "div": _quotient,
     "elu": lambda op, x: times(activations.elu(x, op.number(1), op.number(3)), op.number(2)),
     "exp2": lambda op, x: build.power(build.scalar(2, x), x),
-    "floor_divide": lambda op, a, b: _divided(a, b, floors=True)[0],
-    "fmod": lambda op, a, b: _divided(a, b, floors=False)[1],
     "frac": lambda op, x: build.sub(x, build.truncate(x)),
     "hardshrink": _hard_shrink,
     "isfinite": lambda op, x: compared("lt", build.absolute(x), inf),
     "isinf": lambda op, x: compared("eq", build.absolute(x), inf),
     "isnan": lambda op, x: build.compare("ne", x, x),
-    "lerp": lambda op, a, b, weight: build.add(a, build.mul(weight, build.sub(b, a))),
     "log10": lambda op, x: times(build.log(x), 1 / log(10)),
     "log2": lambda op, x: build.div(build.log(converted(x, F64)), build.constant(np.array(log(2)))),
     "log_sigmoid": lambda op, x: build.negate(activations.softplus(build.negate(x))),
     "nan_to_num": _finite,
-    "pow": _power,
-    "remainder": lambda op, a, b: _divided(a, b, floors=True)[1],
     "softplus": _softplus,
     "softshrink": lambda op, x: build.sub(x, build.clamp(x, -op.number(1), op.number(1))),
     "square": lambda op, x: build.mul(x, x),
@@ -182,6 +176,14 @@ _FORMULAS: Mapping[str, Callable[..., Operand]] = {
         compared("le", x, op.number(1)), build.scalar(op.number(2), x), x
     ),
     "trunc": lambda op, x: _truncated(x),
+}
+_BINARY: Mapping[str, Callable[[Node, SSAValue, SSAValue], Operand]] = {
+    "clamp": _clamp,
+    "div": _quotient,
+    "floor_divide": lambda op, a, b: _divided(a, b, floors=True)[0],
+    "fmod": lambda op, a, b: _divided(a, b, floors=False)[1],
+    "pow": _power,
+    "remainder": lambda op, a, b: _divided(a, b, floors=True)[1],
     # These take the result's gradient, and the input `x` or the result `y`.
     "gelu_backward": lambda op, g, x: build.mul(g, _gelu_slope(op, x)),
     "hardsigmoid_backward": lambda op, g, x: kept(_between(x, -3, 3), times(g, 1 / 6)),
@@ -190,10 +192,6 @@ _FORMULAS: Mapping[str, Callable[..., Operand]] = {
     "leaky_relu_backward": lambda op, g, x: build.select(
         compared("gt", x, 0), g, times(g, op.number(2))
     ),
-    "mse_loss_backward": lambda op, g, x, target: times(
-        build.mul(g, build.sub(x, target)),
-        2 / (prod(known(op.shape(1))) if op.integer(3) == 1 else 1),
-    ),
     "sigmoid_backward": lambda op, g, y: build.mul(g, build.mul(y, _complement(y))),
     "silu_backward": lambda op, g, x: build.mul(g, _gated_slope(x, x, build.scalar(1, x))),
     "tanh_backward": lambda op, g, y: build.mul(g, _complement(build.mul(y, y))),
@@ -201,3 +199,14 @@ _FORMULAS: Mapping[str, Callable[..., Operand]] = {
         compared("le", x, op.number(2)), build.scalar(0, g), g
     ),
 }
+_TERNARY: Mapping[str, Callable[[Node, SSAValue, SSAValue, SSAValue], Operand]] = {
+    "addcdiv": lambda op, x, a, b: build.add(x, build.div(times(a, op.number(3)), b)),
+    "addcmul": lambda op, x, a, b: build.add(x, build.mul(times(a, op.number(3)), b)),
+    "clamp": _clamp,
+    "lerp": lambda op, a, b, weight: build.add(a, build.mul(weight, build.sub(b, a))),
+    "mse_loss_backward": lambda op, g, x, target: times(
+        build.mul(g, build.sub(x, target)),
+        2 / (prod(known(op.shape(1))) if op.integer(3) == 1 else 1),
+    ),
+}
+_FORMULAS: Mapping[int, Mapping[str, Callable[..., Operand]]] = {1: _UNARY, 2: _BINARY, 3: _TERNARY}

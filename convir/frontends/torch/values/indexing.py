@@ -85,7 +85,7 @@ def patches(context: Context, op: Node) -> SSAValue:
     *batch, channels, _, _ = shape
     amounts, at = [*[0] * len(batch), 0, *settings[2]], len(batch) + 1
     data = build.pad(context.input(op), amounts, amounts).result
-    for axis, kernel, dilation, _, stride in zip((at, at + 2), *settings):
+    for axis, kernel, dilation, stride in zip((at, at + 2), settings[0], settings[1], settings[3]):
         last = context.shape(data)[axis] - dilation * (kernel - 1)
         if min(kernel, dilation, stride, last) < 1:
             raise UnsupportedError("it has no window")

@@ -112,7 +112,9 @@ def distance_loss(context: Context, op: Node) -> SSAValue:
         raise UnsupportedError("it needs an input and a target of one float type")
     if op.integer(2) not in (_NONE, _MEAN, _SUM) or 0 in (*op.shape(), *op.shape(1)):
         raise UnsupportedError("it needs values, and a 'reduction' of 0, 1 or 2")
-    return reshaped(rounded_once(loss, context.input(op), context.input(op, 1)), op.terms[0].shape)
+    return reshaped(
+        rounded_once(loss, context.input(op), context.input(op, 1)), known(op.terms[0].shape)
+    )
 
 
 def class_loss(context: Context, op: Node) -> tuple[SSAValue, SSAValue]:
@@ -125,7 +127,7 @@ def class_loss(context: Context, op: Node) -> tuple[SSAValue, SSAValue]:
         loss, total = _over_all(context, "sum", loss), _over_all(context, "sum", weights)
     if op.integer(3) == _MEAN:
         loss = build.div(loss, total).result
-    return converted(reshaped(loss, op.terms[0].shape), element), converted(total, element)
+    return converted(reshaped(loss, known(op.terms[0].shape)), element), converted(total, element)
 
 
 def class_loss_gradient(context: Context, op: Node) -> SSAValue:
