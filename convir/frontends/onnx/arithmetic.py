@@ -9,7 +9,7 @@ from convir.frontends.common.table import like_input
 from convir.frontends.onnx.opsets import before, moved, named_element, opset, since
 from convir.frontends.onnx.shaping import named_axes
 from convir.shapes.findings import RuleError, counted, show_shape
-from convir.shapes.ops.arithmetic import Elementwise, Reduce
+from convir.shapes.ops.arithmetic import Elementwise, Loops, Reduce
 from convir.shapes.ops.axes import position
 from convir.shapes.ops.shaping import Broadcast, Reshape
 from convir.shapes.ops.terms import Term, scalar
@@ -55,6 +55,19 @@ def activation(function: str, node: Node, **defaults: float) -> Term:
 def gelu(node: Node) -> Term:
     approximation = node.word("approximate", ("none", "tanh"), "none")
     return node.input().then(Elementwise("gelu", (approximation,)))
+
+
+def clip(node: Node) -> Term:
+    """Exported padding is clipped, so this must fold."""
+    term = node.input().then(Elementwise("identity"))
+    for function, place in (("max", moved(node, "min", 1, 11)), ("min", moved(node, "max", 2, 11))):
+        if not node.has(place):
+            continue
+        bound = node.input(place) if isinstance(place, int) else None
+        if bound is None or bound.shape not in ((), (1,)) or bound.element != term.element:
+            return like_input(node)
+        term = term.then(Elementwise(function), bound.then(Reshape(())))
+    return term
 
 
 def celu(node: Node) -> Term:
@@ -119,7 +132,8 @@ def quantize_dynamically(node: Node) -> list[Term]:
     return [like_input(node)._replace(element="ui8"), Term((), "f32"), Term((), "ui8")]
 
 
-def batch_norm(node: Node) -> Term:
+def batch_norm(node: Node) -> list[Term]:
+    """In training it also gives the new running mean and variance."""
     if before(node, 9) and not node.flag("spatial", default=True):
         raise UnsupportedError("it is not spatial")
     term = _per_channel(node, 1, range(1, 5) if len(node.input().shape or ()) > 1 else ())
@@ -127,9 +141,10 @@ def batch_norm(node: Node) -> Term:
     if not is_training and len(node.results) > 1 and (opset(node) or 0) >= 14:
         message = f"has {len(node.results)} results, but needs 1 unless 'training_mode' is set"
         raise RuleError("operand-count", message)
-    if is_training or any(one.users for one in node.results[1:]):
+    if not is_training and any(one.users for one in node.results[1:]):
         raise UnsupportedError("it is in training mode")
-    return term
+    statistics = node.inputs(3, 5) if is_training else ()
+    return [term, *(own.then(Elementwise()) for own in statistics)][: len(node.results)]
 
 
 def instance_norm(node: Node) -> Term:
@@ -226,6 +241,44 @@ def along_axis(node: Node) -> Term:
 
 def product(node: Node, second: int = 1) -> Term:
     return matmul(node.input(), node.input(second))
+
+
+def einsum(node: Node) -> Term:
+    """`...` stands for the last of the loops below 0."""
+    given, arrow, result = node.word("equation").replace(" ", "").partition("->")
+    parts = given.replace("...", ".").split(",")
+    if len(parts) != len(node.operands):
+        raise UnsupportedError("its equation needs a term for each operand")
+
+    def loops(letters: str, spare: int) -> tuple[int, ...]:
+        return tuple(n for c in letters for n in (range(-spare, 0) if c == "." else [ord(c)]))
+
+    spares = [node.rank(at) - len(part) + 1 if "." in part else 0 for at, part in enumerate(parts)]
+    if not arrow:
+        result = "." + "".join(sorted(c for c in given if c.isalpha() and given.count(c) == 1))
+    inputs, output = (
+        tuple(map(loops, parts, spares)),
+        loops(result.replace("...", "."), max(spares)),
+    )
+    if len(set(output)) != len(output) or not set(output) <= {n for own in inputs for n in own}:
+        raise UnsupportedError("its result has a letter twice, or one that no operand has")
+    try:
+        return node.input().then(Loops(inputs, output), *node.inputs(1))
+    except RuleError:
+        raise UnsupportedError("convir needs one size for each of its letters") from None
+
+
+def short_time_transform(node: Node) -> Term:
+    """A spectrum of real and imaginary parts for each frame."""
+    step, length = node.integer(1), node.integer(3) if node.has(3) else (node.shape(2) or (0,))[0]
+    if node.rank() not in (2, 3) or step < 1 or length is None or length < 1:
+        raise UnsupportedError("it needs signals, a step and the length of a frame")
+    batch, samples = node.shape()[:2]
+    if samples is not None and samples < length:
+        raise UnsupportedError("its signal is shorter than a frame")
+    frames = node.quotient(samples and samples - length + step, step)
+    bins = length // 2 + 1 if node.flag("onesided", default=True) else length
+    return Term((batch, frames, bins, 2), node.input().element)
 
 
 def integer_product(node: Node) -> Term:

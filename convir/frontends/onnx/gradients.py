@@ -84,4 +84,8 @@ def _term(node: Node) -> list[Term]:
     return [Term(shape, node.operand_type().element)]
 
 
-OPS = {"onnx.MaxUnpool": Row(_term, values=None, window=WindowReader("pool", _read_unpool))}
+OPS = {
+    "onnx.MaxUnpool": Row(
+        _term, values="lookups.max_unpool", window=WindowReader("pool", _read_unpool)
+    )
+}

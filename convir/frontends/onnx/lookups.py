@@ -1,6 +1,10 @@
 """The shapes of the ops that look values up, most of which stand in the heads of detectors."""
 
+from contextlib import suppress
+
+from convir._errors import UnsupportedError
 from convir.frontends.common import lookups
+from convir.frontends.common.layers import is_float
 from convir.frontends.common.node import Node
 from convir.frontends.common.sizes import size_in
 from convir.frontends.onnx.opsets import moved
@@ -29,13 +33,24 @@ def gather_nd(node: Node) -> Term:
 
 def one_hot(node: Node) -> Term:
     axis = node.integer("axis", default=-1)
-    return lookups.one_hot(node.input(), axis, size_in(node, 1), node.input(2).element)
+    depth = size_in(node, 1)
+    if is_float(node.input(1).element):
+        with suppress(UnsupportedError, OverflowError, ValueError):
+            depth = int(node.number(1))
+    return lookups.one_hot(node.input(), axis, depth, node.input(2).element)
 
 
 def grid_sample(node: Node) -> Term:
     spatial = range(2, node.rank())
     loops = (0, 1, *[None] * len(spatial)), (0, *spatial, None)
     return node.input().then(Loops(loops, (0, 1, *spatial)), node.input(1))
+
+
+def affine_grid(node: Node) -> Term:
+    sizes = node.sizes(1)
+    if len(sizes) not in (4, 5):
+        raise UnsupportedError("it needs the size of 2-D or 3-D images")
+    return Term((sizes[0], *sizes[2:], len(sizes) - 2), node.input().element)
 
 
 def roi_align(node: Node) -> Term:

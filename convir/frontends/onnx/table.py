@@ -102,10 +102,8 @@ def _reduction(function: str, values: str | None = PLAIN, version: int = 18) -> 
     return Row(partial(arithmetic.reduction, function, version), (1, 2), values)
 
 
-_SAME_NAME = """Abs Ceil Erf Exp Floor Log Mish Neg Reciprocal Relu Sigmoid Sign Softplus Softsign
-Sqrt Tanh"""
-_LIKE_INPUT = """CumSum Hardmax LpNormalization ReverseSequence Scatter ScatterElements
-ScatterND Trilu"""
+_SAME_NAME = """Abs Ceil Cos Erf Exp Floor Log Mish Neg Reciprocal Relu Sigmoid Sign Sin Softplus
+Softsign Sqrt Tanh"""
 _COMPARISONS = {
     **{"Equal": "eq", "Less": "lt", "Greater": "gt"},
     **{"LessOrEqual": "le", "GreaterOrEqual": "ge"},
@@ -116,10 +114,13 @@ _STANDARD: Mapping[str, Row] = {
     **{name: _binary(name.lower()) for name in ("Add", "Sub", "Mul", "Div", "And", "Or", "Xor")},
     **{name: _binary(function, "i1") for name, function in _COMPARISONS.items()},
     **shape_only(
-        """Acos Acosh Asin Asinh Atan Atanh BitShift BitwiseAnd BitwiseNot BitwiseOr BitwiseXor Cos
-        Cosh Expm1 Log1p MeanVarianceNormalization Shrink Sin Sinh Tan"""
+        """Acos Acosh Asin Asinh Atan Atanh BitShift BitwiseNot Cosh Expm1 Log1p
+        MeanVarianceNormalization Shrink Sinh Tan"""
     ),
-    **shape_only("IsInf IsNaN", element="i1"),
+    **dict.fromkeys(
+        ("IsInf", "IsNaN"), elementwise("", values="elementwise.is_special", element="i1")
+    ),
+    **{f"Bitwise{name}": _binary(name.lower()) for name in ("And", "Or", "Xor")},
     "Identity": IDENTITY,
     "Not": elementwise("logical_not"),
     "Round": elementwise("round_even"),
@@ -134,7 +135,7 @@ _STANDARD: Mapping[str, Row] = {
     "Dropout": Row(arithmetic.dropout, (1, 2, 3), "elementwise.dropout"),
     # Activations.
     "Celu": Row(arithmetic.celu, (1,)),
-    "Clip": Row(like_input, (1, 2, 3), "elementwise.clip"),
+    "Clip": Row(arithmetic.clip, (1, 2, 3), "elementwise.clip", folds=True),
     "Elu": _activation("elu", alpha=1),
     "Gelu": Row(arithmetic.gelu, (1,)),
     "HardSigmoid": _activation("hard_sigmoid", alpha=0.2, beta=0.5),
@@ -155,27 +156,37 @@ _STANDARD: Mapping[str, Row] = {
     "LogSoftmax": Row(arithmetic.along_axis, (1,), "layers.softmax"),
     "Softmax": Row(arithmetic.along_axis, (1,), "layers.softmax"),
     "ArgMax": Row(arithmetic.argmax, (1,)),
-    "ArgMin": Row(partial(arithmetic.index_of, "argmin"), (1,), None),
-    "ReduceL1": _reduction("l1", None),
-    "ReduceLogSum": _reduction("log_sum", None),
-    "ReduceL2": _reduction("l2", "layers.sum_of_squares"),
+    "ArgMin": Row(partial(arithmetic.index_of, "argmin"), (1,), "lookups.argmin"),
+    "ReduceL1": _reduction("l1", "layers.composed_sum"),
+    "ReduceLogSum": _reduction("log_sum", "layers.composed_sum"),
+    "ReduceL2": _reduction("l2", "layers.composed_sum"),
     "ReduceLogSumExp": _reduction("log_sum_exp", "layers.log_sum_exp"),
     "ReduceMax": _reduction("max"),
     "ReduceMean": Row(arithmetic.mean, (1, 2)),
     "ReduceMin": _reduction("min"),
     "ReduceProd": _reduction("product"),
     "ReduceSum": _reduction("sum", version=13),
-    "ReduceSumSquare": _reduction("sum_of_squares", "layers.sum_of_squares"),
-    **dict.fromkeys(_LIKE_INPUT.split(), Row(arithmetic.along_axis, values=None)),
+    "ReduceSumSquare": _reduction("sum_of_squares", "layers.composed_sum"),
+    **dict.fromkeys(("Hardmax", "ReverseSequence"), Row(arithmetic.along_axis, values=None)),
+    "CumSum": Row(like_input, (2,), "lookups.cumulative_sum"),
+    "Einsum": Row(arithmetic.einsum, values="layers.einsum"),
+    "LpNormalization": Row(arithmetic.along_axis, (1,), "layers.unit_norm"),
+    "STFT": Row(arithmetic.short_time_transform, (3, 4), "layers.short_time_transform"),
     # Lookups.
-    "GatherElements": Row(lookups.gather_elements, (2,), None),
-    "GatherND": Row(lookups.gather_nd, (2,), None),
-    "GridSample": Row(lookups.grid_sample, (2,), None),
+    "AffineGrid": Row(lookups.affine_grid, (2,), "lookups.affine_grid"),
+    **dict.fromkeys(
+        ("Scatter", "ScatterElements"), Row(arithmetic.along_axis, (3,), "lookups.scatter_elements")
+    ),
+    "ScatterND": Row(like_input, (3,), "lookups.scatter_nd"),
+    "Trilu": Row(like_input, (1, 2), "lookups.triangle"),
+    "GatherElements": Row(lookups.gather_elements, (2,), "lookups.gather_elements"),
+    "GatherND": Row(lookups.gather_nd, (2,), "lookups.gather_nd"),
+    "GridSample": Row(lookups.grid_sample, (2,), "lookups.grid_sample"),
     "NonMaxSuppression": Row(lookups.non_max_suppression, values=None),
     "NonZero": Row(lookups.non_zero, (1,), None),
-    "OneHot": Row(lookups.one_hot, (3,), None),
+    "OneHot": Row(lookups.one_hot, (3,), "lookups.one_hot"),
     "RoiAlign": Row(lookups.roi_align, (3,), None),
-    "TopK": Row(lookups.top_k, (1, 2), None),
+    "TopK": Row(lookups.top_k, (1, 2), "lookups.top_k"),
     # Shapes.
     "Constant": Row(_constant, values=None),
     "ConstantOfShape": Row(shaping.constant_of_shape, (1,), "constants.filled", folds=True),
@@ -208,7 +219,9 @@ _STANDARD: Mapping[str, Row] = {
 }
 
 _ONNX_RUNTIME: Mapping[str, Row] = {
-    **dict.fromkeys(("BiasGelu", "FastGelu"), Row(arithmetic.with_parameters, values=None)),
+    **dict.fromkeys(
+        ("BiasGelu", "FastGelu"), Row(arithmetic.with_parameters, (1, 2), "elementwise.biased_gelu")
+    ),
     "QuickGelu": _activation("swish", alpha=1.702),
     "FusedGemm": Row(arithmetic.gemm, (2, 3), "layers.gemm"),
     "QGemm": Row(arithmetic.quantized_gemm, (6, 7, 8, 9), "quantized.gemm"),

@@ -242,21 +242,13 @@ def linear(node: Node) -> Term:
     return biased.then(Destination(), others[-1]) if others and has_destination else biased
 
 
-def dot_axes(node: Node) -> list[tuple[tuple[int, ...], tuple[int, ...]]]:
-    """The batch axes and the summed ones, of each operand."""
+def dot_general(node: Node) -> Term:
     batches, sums = (
         [node.integers(f"{kind}_dims_{side}") for side in ("lhs", "rhs")]
         for kind in ("batch", "contract")
     )
     require_length("batch_dims_rhs", batches[1], len(batches[0]))
     require_length("contract_dims_rhs", sums[1], len(sums[0]))
-    return [
-        (positions(batches[at], node.rank(at)), positions(sums[at], node.rank(at))) for at in (0, 1)
-    ]
-
-
-def dot_general(node: Node) -> Term:
-    batches, sums = zip(*dot_axes(node))
     result, inputs = list(range(len(batches[0]))), list[tuple[int, ...]]()
     for at, first_free in enumerate((node.rank(0), 2 * node.rank(0))):
         shared = positions((*batches[at], *sums[at]), node.rank(at))

@@ -75,6 +75,7 @@ _FUNCTIONS: Mapping[str, Callable[..., Any]] = {
     "select": _select,
     "sign": _sign,
 }
+_REDUCTIONS = {"product": "mul", "sum": "add", "max": "max", "min": "min"}
 
 
 def fold(term: Term, numbers_of: Callable[[Hashable], Numbers | None]) -> Numbers | None:
@@ -107,7 +108,7 @@ def _folds(term: Term) -> bool:
     if isinstance(rule, Elementwise):
         return rule.function in _FUNCTIONS and not rule.parameters
     if isinstance(rule, Reduce):
-        return rule.function == "product" and term.element in _INTEGER_BITS
+        return rule.function in _REDUCTIONS and term.element in _INTEGER_BITS
     return isinstance(
         rule, Literal | Destination | Reshape | Transpose | Broadcast | Slice | Concat | Gather
     )
@@ -144,7 +145,8 @@ def _evaluate(term: Term, inputs: Sequence[Numbers]) -> Numbers:
                 [range(n)] if at in reduced else [[index] for index in range(n)]
                 for at, n in enumerate(shapes[0])
             )
-            return [_product(_picked(inputs[0], shapes[0], one)) for one in product(*groups)]
+            parts = (_picked(inputs[0], shapes[0], one) for one in product(*groups))
+            return [_reduced(rule.function, part) for part in parts]
         case _:
             return inputs[0]
 
@@ -157,8 +159,9 @@ def _apply(function: Callable[..., Any], *numbers: Number) -> Number:
     return None if None in numbers else function(*numbers)
 
 
-def _product(numbers: Numbers) -> Number:
-    return reduce(lambda total, number: _apply(operator.mul, total, number), numbers, 1)
+def _reduced(kind: str, numbers: Numbers) -> Number:
+    function, start = _FUNCTIONS[_REDUCTIONS[kind]], {"product": [1], "sum": [0]}.get(kind, [])
+    return reduce(lambda total, number: _apply(function, total, number), [*start, *numbers])
 
 
 def _index(number: Number) -> int:

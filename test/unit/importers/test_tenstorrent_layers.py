@@ -147,7 +147,7 @@ CASES = [
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case[0])
-@pytest.mark.parametrize("constant", [False, True])
+@pytest.mark.parametrize("constant", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_values(case, constant):
     name, operands, attributes, *results = case
     tensors = [Tensor(np.ascontiguousarray(values), constant) for values in operands]

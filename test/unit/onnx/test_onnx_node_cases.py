@@ -47,9 +47,13 @@ RUNNING = """
     ReduceL2 ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum ReduceSumSquare
     Relu Reshape Resize Round Selu Shape Sigmoid Size Slice Softmax Softplus Softsign SpaceToDepth
     Split Sqrt Squeeze Sub Sum Tanh ThresholdedRelu Tile Transpose Unsqueeze Upsample Where Xor
+    AffineGrid ArgMin Cos CumSum Einsum GatherElements GatherND GridSample IsInf IsNaN
+    LpNormalization MaxUnpool OneHot ReduceL1 ReduceLogSum STFT ScatterElements ScatterND Sign Sin
+    TopK Trilu
 """
 LIMITS = re.compile(
     "elements of (ui(16|32|64)|u?i[24]|f[468]E|!onnx.String)|is no tensor|training mode|blocked"
+    "|diagonals|cubic' in 'mode'|of equal minima|'mean' in 'reduction'"
     "|first of equal maxima|only floats to a power|tf_crop_and_resize|antialiases"
 )
 

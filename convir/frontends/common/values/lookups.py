@@ -24,7 +24,7 @@ _MOST_PAIRS, _PAIRS_AT_ONCE = 1 << 29, 1 << 24
 _COMBINE = {"sum": build.add, "product": build.mul, "max": build.maximum, "min": build.minimum}
 
 
-def _from_start(indices: SSAValue, size: int) -> SSAValue:
+def from_start(indices: SSAValue, size: int) -> SSAValue:
     own = truncated(indices, I64)
     return build.select(build.compare("lt", own, build.scalar(0, own)), plus(own, size), own).result
 
@@ -56,30 +56,30 @@ def _runs(count: int, partners: int) -> list[tuple[int, int]]:
     return [(start, min(start + step, count)) for start in range(0, count, step)]
 
 
-def picked(data: SSAValue, indices: Mapping[int, SSAValue], rank: int) -> SSAValue:
-    """Indexes the first `rank` axes, and keeps the others. The indices broadcast with each other.
+def flat_places(indices: Mapping[int, SSAValue], shape: Sequence[int]) -> SSAValue:
+    """In a flattened tensor of this shape. The indices of its axes broadcast with each other.
 
     An axis without indices follows the same axis of theirs. As in `gather`, a negative index
     counts from the end, and one out of range is clamped.
     """
-    shape = known(shape_of(data))
-    places = flat_places(indices, shape[:rank])
-    return build.gather(reshaped(data, (prod(shape[:rank]), *shape[rank:])), places, 0).result
-
-
-def flat_places(indices: Mapping[int, SSAValue], shape: Sequence[int]) -> SSAValue:
-    """Those of `picked`, as indices into the flattened axes."""
     outer = np.broadcast_shapes(*(known(shape_of(own)) for own in indices.values()))
     places = build.constant(np.zeros((1,) * len(outer), np.int64))
     for axis, size in enumerate(shape):
         if axis in indices:
-            own = build.clamp(_from_start(indices[axis], size), 0, max(size - 1, 0))
-        elif outer[axis] <= size:
+            own = build.clamp(from_start(indices[axis], size), 0, max(size - 1, 0))
+        elif axis < len(outer) and outer[axis] <= size:
             own = build.constant(np.indices(outer, np.int64, sparse=True)[axis])
         else:
-            raise UnsupportedError(f"its indices are longer than its data on axis {axis}")
+            raise UnsupportedError(f"its indices do not fit its data on axis {axis}")
         places = build.add(places, times(own, prod(shape[axis + 1 :])))
-    return places.results[0]
+    return SSAValue.get(places)
+
+
+def picked(data: SSAValue, indices: Mapping[int, SSAValue], rank: int) -> SSAValue:
+    """Indexes the first `rank` axes as `flat_places` says, and keeps the others."""
+    shape = known(shape_of(data))
+    rows = reshaped(data, (prod(shape[:rank]), *shape[rank:]))
+    return build.gather(rows, flat_places(indices, shape[:rank]), 0).result
 
 
 def scattered(
@@ -93,7 +93,7 @@ def scattered(
     (*others, size), (*own, count) = known(shape_of(data)), known(shape_of(updates))
     if own != others:
         raise UnsupportedError("convir needs updates as long as the data on the other axes")
-    indices, last = _from_start(indices, size), len(others) + 1
+    indices, last = from_start(indices, size), len(others) + 1
     cells, sources = _counting(size, column=True), _counting(size)
     for start, stop in _runs(
         count, size * prod(others if reduction else known(shape_of(indices))[:-1])

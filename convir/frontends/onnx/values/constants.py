@@ -8,8 +8,9 @@ from convir._errors import UnsupportedError
 from convir.dialect.constants import Array
 from convir.frontends.common.node import Node, known
 from convir.frontends.common.values.arrays import to_array
-from convir.frontends.common.values.context import Context, Results
+from convir.frontends.common.values.context import Binding, Context, Results
 from convir.frontends.common.values.plain import array_of
+from convir.frontends.common.values.products import remainder
 from convir.frontends.onnx.opsets import in_torch_dialect
 from convir.frontends.onnx.table import YIELDS
 from convir.shapes.ops.folding import MOST_NUMBERS
@@ -32,11 +33,11 @@ def range_(context: Context, op: Node) -> Array:
     return array_of(term.rule.numbers, term)
 
 
-def modulo(context: Context, op: Node) -> Array:
-    """Of those that do not fold, such as infinities."""
+def modulo(context: Context, op: Node) -> Binding:
+    """Of those that do not fold, such as infinities. Integers need not be constant."""
     dividend, divisor = map(context.array, op.operands)
     if dividend is None or divisor is None:
-        raise UnsupportedError("convir computes it only on constants")
+        return remainder(context.input(op), context.input(op, 1), not op.flag("fmod"))
     if divisor.dtype.kind in "iu" and not divisor.all():
         raise UnsupportedError("it divides integers by 0")
     with np.errstate(all="ignore"):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import reduce
+from math import inf, nan
 from typing import cast
 
 from xdsl.ir import SSAValue
@@ -13,6 +14,7 @@ from convir.dialect import builders as build
 from convir.dialect.builders import Operand
 from convir.dialect.elements import element_of
 from convir.frontends.common.node import Node, Where
+from convir.frontends.common.values.activations import gelu
 from convir.frontends.common.values.context import Binding, Context
 from convir.frontends.common.values.functions import activated
 from convir.frontends.common.values.plain import value_of
@@ -59,6 +61,26 @@ def clip(context: Context, op: Node) -> Operand:
         if (bound := context.operand(op, at)) is not None:
             data = choose(data, reshaped(bound, ())).result
     return data
+
+
+def biased_gelu(context: Context, op: Node) -> SSAValue:
+    def curve(data: SSAValue, bias: SSAValue | None = None) -> Operand:
+        biased = data if bias is None else build.add(data, bias)
+        return gelu(biased, "tanh" if "Fast" in op.name else "none")
+
+    return rounded_once(curve, *(context.input(op, at) for at in (0, 1) if op.has(at)))
+
+
+def is_special(context: Context, op: Node) -> Operand:
+    """IsNaN and IsInf."""
+    data = context.input(op)
+    if "NaN" in op.name:
+        return build.compare("ne", data, data)
+    ends = (
+        build.scalar(end if op.flag(f"detect_{side}", default=True) else nan, data)
+        for side, end in (("negative", -inf), ("positive", inf))
+    )
+    return build.bit_or(*(build.compare("eq", data, end) for end in ends))
 
 
 def dropout(context: Context, op: Node) -> Binding:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from math import prod
 
+import numpy as np
 from xdsl.ir import SSAValue
 
 from convir._errors import UnsupportedError
 from convir.dialect import builders as build
 from convir.dialect.builders import Operand
-from convir.dialect.elements import element_of
+from convir.dialect.elements import I64, element_of
 from convir.frontends.common.node import Node, known
 from convir.frontends.common.values import activations, norms
 from convir.frontends.common.values.activations import times
@@ -18,13 +20,20 @@ from convir.frontends.common.values.context import Context
 from convir.frontends.common.values.functions import FUNCTIONS
 from convir.frontends.common.values.norms import standardized
 from convir.frontends.common.values.plain import value_of
-from convir.frontends.common.values.tensors import along, reshaped, rounded_once
+from convir.frontends.common.values.products import contracted
+from convir.frontends.common.values.tensors import (
+    along,
+    converted,
+    reshaped,
+    rounded_once,
+    truncated,
+)
 from convir.frontends.onnx.arithmetic import gemm_operand, is_by_group
-from convir.frontends.onnx.opsets import before
+from convir.frontends.onnx.opsets import before, since
 from convir.frontends.onnx.values.elementwise import fused_activation
 from convir.readers.live.attributes import shape_of
 from convir.shapes.layout import agree
-from convir.shapes.ops.arithmetic import Reduce
+from convir.shapes.ops.arithmetic import Loops, Reduce
 
 
 def _inputs(context: Context, op: Node, required: int) -> list[SSAValue]:
@@ -73,10 +82,53 @@ def gemm(context: Context, op: Node) -> SSAValue:
     return rounded_once(biased, *gemm_operands(context, op), *bias)
 
 
-def batch_norm(context: Context, op: Node) -> SSAValue:
+def einsum(context: Context, op: Node) -> SSAValue:
+    rule, values = op.terms[0].rule, [context.value(own) for own in op.operands]
+    assert isinstance(rule, Loops)
+    return truncated(rounded_once(partial(contracted, rule), *values), element_of(values[0]))
+
+
+def short_time_transform(context: Context, op: Node) -> SSAValue:
+    """The frames times a matrix of waves."""
+    batch, frames, bins, _ = shape = known(op.terms[0].shape)
+    length = op.integer(3) if op.has(3) else known(op.shape(2))[0]
+    if op.shape()[2:] not in ((), (1,)) or (op.has(2) and op.shape(2) != (length,)):
+        raise UnsupportedError("convir needs a real signal, and a window as long as a frame")
+    cells = context.constant(np.arange(frames)[:, None] * op.integer(1) + np.arange(length), I64)
+    angles = np.outer(np.arange(length), np.arange(bins)) % length * (-2 * np.pi / length)
+    waves = np.stack([np.cos(angles), np.sin(angles)], -1).reshape(length, -1)
+
+    def transformed(signal: SSAValue, window: SSAValue | None = None) -> SSAValue:
+        framed = build.gather(reshaped(signal, (batch, op.shape()[1])), cells, 1)
+        framed = framed if window is None else build.mul(framed, window)
+        return reshaped(
+            build.matmul(framed, context.constant(waves, element_of(signal))).result, shape
+        )
+
+    return rounded_once(transformed, *(context.input(op, at) for at in (0, 2) if op.has(at)))
+
+
+def batch_norm(context: Context, op: Node) -> list[SSAValue]:
     data, scale, bias, mean, variance = _inputs(context, op, 5)
     epsilon, axis = op.number("epsilon", default=1e-5), min(1, op.rank() - 1)
-    return in_ruled_shape(op, build.batch_norm(data, scale, bias, mean, variance, epsilon, axis))
+    running: list[SSAValue] = []
+    if op.flag(since(op, "training_mode", 14)):
+        wide = converted(data, element_of(data).working)
+        others, momentum = (
+            [at for at in range(op.rank()) if at != axis],
+            op.number("momentum", default=0.9),
+        )
+        centre = build.reduce("mean", wide, others, keep_axes=True).result
+        centred, old = build.sub(wide, centre), (mean, variance)
+        mean = reshaped(centre, shape_of(mean))
+        variance = build.reduce("mean", build.mul(centred, centred), others).result
+        for own, new in zip(old, (mean, variance)):
+            kept = times(converted(own, element_of(new)), momentum)
+            running.append(
+                converted(build.add(kept, times(new, 1 - momentum)).result, element_of(own))
+            )
+    result = build.batch_norm(data, scale, bias, mean, variance, epsilon, axis)
+    return [in_ruled_shape(op, result), *running]
 
 
 def _standardized(op: Node, data: SSAValue, first_axis: int) -> SSAValue:
@@ -148,16 +200,47 @@ def _rule(op: Node) -> Reduce:
     return rule
 
 
-def sum_of_squares(context: Context, op: Node) -> SSAValue:
-    """For ReduceL2, its root."""
+def _sum(function: str, data: SSAValue, axes: Sequence[int], keep_axes: bool) -> Operand:
+    """For `l1`, `l2`, `log_sum` and `sum_of_squares`."""
+    parts = (
+        data
+        if function == "log_sum"
+        else build.absolute(data)
+        if function == "l1"
+        else build.mul(data, data)
+    )
+    total = build.reduce("sum", parts, axes, keep_axes) if axes else parts
+    return (
+        build.sqrt(total)
+        if function == "l2"
+        else build.log(total)
+        if function == "log_sum"
+        else total
+    )
+
+
+def unit_norm(context: Context, op: Node) -> SSAValue:
+    """A vector of zeros stays."""
+    if (power := op.integer("p", default=2)) not in (1, 2):
+        raise UnsupportedError("it needs 1 or 2 in 'p'")
+
+    def normalized(data: SSAValue) -> Operand:
+        norm, zero = (
+            _sum(f"l{power}", data, [op.axis("axis", default=-1)], True),
+            build.scalar(0, data),
+        )
+        return build.select(build.compare("eq", norm, zero), zero, build.div(data, norm))
+
+    return rounded_once(normalized, context.input(op))
+
+
+def composed_sum(context: Context, op: Node) -> SSAValue:
     function, axes, keep_axes = _rule(op)
-    if function == "l2":
+    if function in ("l2", "log_sum"):
         _require_floats(context, op)
 
     def summed(data: SSAValue) -> Operand:
-        squares = build.mul(data, data)
-        total = build.reduce("sum", squares, axes, keep_axes) if axes else squares
-        return build.sqrt(total) if function == "l2" else total
+        return _sum(function, data, axes, keep_axes)
 
     return rounded_once(summed, context.input(op))
 

@@ -22,6 +22,7 @@ from convir.frontends.common.values.context import Context
 from convir.frontends.common.values.elementwise import nonzero, refuse_truth_values
 from convir.frontends.common.values.functions import FUNCTIONS, activated
 from convir.frontends.common.values.plain import built
+from convir.frontends.common.values.products import contracted, remainder
 from convir.frontends.common.values.quantized import quantized, real_operand, refuse_quantized
 from convir.frontends.common.values.tensors import (
     along,
@@ -31,10 +32,9 @@ from convir.frontends.common.values.tensors import (
     transposed,
     truncated,
 )
-from convir.frontends.tenstorrent.terms import dot_axes
 from convir.readers.live.attributes import shape_of
 from convir.readers.protocol import Value
-from convir.shapes.ops.arithmetic import Destination, Elementwise, Reduce
+from convir.shapes.ops.arithmetic import Destination, Elementwise, Loops, Reduce
 from convir.shapes.ops.axes import positions
 from convir.shapes.ops.terms import Term
 
@@ -69,16 +69,6 @@ def _term(op: Node) -> Term:
 
 def _logical(function: str, *values: SSAValue) -> Operand:
     return FUNCTIONS[function](*map(nonzero, values))
-
-
-def _remainder(left: SSAValue, right: SSAValue) -> Operand:
-    """With the divisor's sign, as in Python."""
-    if element_of(left).is_float:
-        raise UnsupportedError("convir computes only the remainders of integers")
-    rest = build.sub(left, build.mul(build.div(left, right), right)).result
-    signs = (build.compare("lt", value, build.scalar(0, value)) for value in (rest, right))
-    is_across = build.bit_and(build.bit_xor(*signs), nonzero(rest))
-    return build.select(is_across, build.add(rest, right), rest)
 
 
 def _with_number(function: Callable[..., Operand], value: SSAValue, number: float) -> SSAValue:
@@ -117,7 +107,7 @@ _FUNCTIONS: Mapping[str, Callable[..., Operand]] = {
     "isfinite": _is_finite,
     "leaky_relu": partial(_with_number, build.leaky_relu),
     "pow_scalar": partial(_with_number, build.power),
-    "remainder": _remainder,
+    "remainder": remainder,
     "square": _square,
     "trunc": build.truncate,
 }
@@ -166,17 +156,9 @@ def by_term(context: Context, op: Node) -> SSAValue:
 
 
 def dot_general(context: Context, op: Node) -> SSAValue:
-    left, right = _promoted(_reals(context, op, 2))
-    matrices: list[SSAValue] = []
-    for value, (batch, summed) in zip((left, right), dot_axes(op)):
-        shape = context.shape(value)
-        free = [axis for axis in range(len(shape)) if axis not in (*batch, *summed)]
-        groups = (batch, summed, free) if matrices else (batch, free, summed)
-        sizes = tuple(prod(shape[axis] for axis in group) for group in groups)
-        moved = transposed(value, [axis for group in groups for axis in group])
-        matrices.append(reshaped(moved, sizes if batch else sizes[1:]))
-    product = build.matmul(matrices[0], matrices[1]).result
-    return as_result(context, op, reshaped(product, known(op.terms[0].shape)))
+    rule = _term(op).rule
+    assert isinstance(rule, Loops)
+    return as_result(context, op, contracted(rule, *_promoted(_reals(context, op, 2))))
 
 
 def _reduced_axes(op: Node) -> tuple[int, ...]:
