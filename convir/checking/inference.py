@@ -83,13 +83,13 @@ class Inference:
         """A convolution or pool counts as having declared what is inferred of its result."""
         self.known: dict[Value, Known] = {}
         self.has_doubts = False
+        self._reported: set[Hashable] = set()
         self.start_afresh()
 
     def start_afresh(self) -> None:
         """Lets go of every op and value, but for those in `known`."""
         self.declared = TypedWalk(self.rules.described, self._declared_type)
         self.computed = TypedWalk(self.rules.described, self._computed_type, trusts_declared=False)
-        self._reported: set[Hashable] = set()
 
     def known_of(self, value: Value) -> Known | None:
         """None for an op's result until the op is visited, and for a fragment's free value."""
@@ -99,6 +99,10 @@ class Inference:
 
     def remember(self, op: Op, results: Sequence[Known]) -> None:
         self.known.update(zip(op.results, results))
+
+    def identity(self, subject: Op | Value) -> Hashable:
+        """It outlasts `start_afresh`."""
+        return subject
 
     def visit(self, op: Op) -> Step:
         """Those ops must have been visited whose results it uses."""
@@ -243,7 +247,7 @@ class Inference:
                 findings.append(one)
             elif differ(one.written, one.expected, exactly):
                 step = step._replace(is_particular=True)
-                if not self._is_echo(one, exactly) and self._is_new(one.subject):
+                if not self._is_echo(one, exactly) and self._is_new(*one.subject):
                     findings.append(signatures.unmet(one))
         return self._with(step, findings[0]) if findings else step
 
@@ -254,9 +258,9 @@ class Inference:
             return False
         return not differ(known.computed, unmet.expected, exactly and not known.is_doubted)
 
-    def _is_new(self, subject: Hashable) -> bool:
+    def _is_new(self, subject: Op | Value, *place: Hashable) -> bool:
         count = len(self._reported)
-        self._reported.add(subject)
+        self._reported.add((self.identity(subject), place))
         return len(self._reported) > count
 
     def _with(self, step: Step, finding: Finding) -> Step:

@@ -98,6 +98,11 @@ class TextInference(Inference):
         self.text.trail.producers.add(value.definer.index)  # Its type is read from its text.
         return None
 
+    def identity(self, subject: Op | Value) -> Hashable:
+        if isinstance(subject, TextValue):
+            return subject.region, subject.definer and subject.definer.index, subject.name
+        return cast("TextOp", subject).index
+
     def remember(self, op: Op, results: Sequence[Known]) -> None:
         self.results[cast("TextOp", op).index] = tuple(results)
 

@@ -21,7 +21,7 @@ class Expectation(NamedTuple):
     value: Value
     written: Type
     expected: Type
-    subject: Hashable
+    subject: tuple[Op, str, int]
     """The same wherever that place of the signature is held against something."""
     wording: str
     """With `{}` for the written type, and then for the expected one."""
@@ -98,7 +98,7 @@ def _signature(function: Op) -> tuple[Sequence[Type], Sequence[Type]] | None:
 
 
 def _paired(
-    op: Op, noun: str, expected: Sequence[Type], place: Hashable, wording: str
+    op: Op, noun: str, expected: Sequence[Type], place: tuple[Op, str], wording: str
 ) -> Iterator[Expectation | Finding]:
     own = (op.operands, op.operand_types) if noun == "operand" else (op.results, op.result_types)
     return _expected(*own, noun, expected, place, wording)
@@ -109,7 +109,7 @@ def _expected(
     types: Sequence[Type],
     noun: str,
     expected: Sequence[Type],
-    place: Hashable,
+    place: tuple[Op, str],
     wording: str,
 ) -> Iterator[Expectation | Finding]:
     if len(types) != len(expected):
@@ -118,7 +118,7 @@ def _expected(
         return
     for at, (value, written, wanted) in enumerate(zip(values, types, expected)):
         which = f", in {noun} {at}" if len(types) > 1 else ""
-        yield Expectation(value, written, wanted, (place, at), wording + which)
+        yield Expectation(value, written, wanted, (*place, at), wording + which)
 
 
 def _is_told(type_: Type) -> bool:

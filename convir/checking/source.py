@@ -1,4 +1,4 @@
-"""`convir.check`: checks every convolution and pool in a source of any kind."""
+"""`convir.check`: checks a source of any kind."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ def check(
     ops: Ops = None,
     input_shapes: Mapping[str, Sequence[int | None]] | None = None,
 ) -> Report:
-    """Checks every convolution and pool.
+    """Checks every convolution and pool, and the ops around them.
 
     `source` is text that holds MLIR, the path of such a file, of a model or of a folder of dumps
     (as a `pathlib.Path`, since a string is text), an xDSL module or an `onnx.ModelProto`.

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 # Each is a module of this package with `add_arguments(parser)` and `main(arguments) -> int`.
 _COMMANDS = {
-    "check": "check the convolutions and pools in files, folders and pass logs",
+    "check": "check the convolutions, pools and other ops in files, folders and pass logs",
     "sizes": "say which sizes of its inputs a program takes, and why",
     "explain": "print the rule, its reason and an example for a diagnostic code or a cause",
     "fix": "edit a wrong op's result type, or its attributes, and change nothing else",

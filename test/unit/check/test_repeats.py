@@ -96,6 +96,12 @@ def test_equal_offsets_in_two_files_are_two_places(text, tmp_path):
     ]
 
 
+def test_a_value_is_reported_once_though_its_ops_are_forgotten(monkeypatch):
+    monkeypatch.setattr(repeats, "_OPS_KEPT", 2)
+    uses = "".join(f"%{n} = tosa.tanh %x : ({Y}) -> {Y}\n" for n in range(99))
+    assert len(convir.check(f"func.func @f(%x: {X}) {{\n{uses}return\n}}").diagnostics) == 1
+
+
 def test_equal_faults_are_judged_once_and_each_has_its_place(monkeypatch):
     visits, visit = [], Inference.visit
     monkeypatch.setattr(Inference, "visit", lambda self, op: visits.append(op) or visit(self, op))
