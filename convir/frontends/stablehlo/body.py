@@ -20,16 +20,26 @@ _ON_TRUTH: Mapping[str, Reduction] = {**_REDUCTIONS, "add": "max", "or": "max", 
 
 def reduction_of(op: Op) -> Reduction | None:
     """What the body does, if it is one such op on its two arguments."""
+    if (name := _only_step(op)) is None:
+        return None
+    return (_ON_TRUTH if op.result_types[0].element == "i1" else _REDUCTIONS).get(name)
+
+
+def combiner_of(op: Op) -> str | None:
+    """Also a product, and an empty name for a body that gives its second argument."""
+    if len(op.body) == 1 and len(op.arguments) == 2:
+        return "" if [*op.body[0].operands] == [op.arguments[1]] else None
+    return "product" if _only_step(op) == "multiply" else reduction_of(op)
+
+
+def _only_step(op: Op) -> str | None:
     body = op.body
     name = None if body else op.attributes.get("applies")  # Custom syntax may only name it.
     if len(body) == 2 and len(op.arguments) == 2:
         step, terminator = body
         if set(step.operands) == set(op.arguments) and [*terminator.operands] == [*step.results]:
             name = step.name
-    if not isinstance(name, str) or len(op.result_types) != 1:
-        return None
-    kinds = _ON_TRUTH if op.result_types[0].element == "i1" else _REDUCTIONS
-    return kinds.get(name.partition(".")[2])
+    return name.partition(".")[2] if isinstance(name, str) and len(op.result_types) == 1 else None
 
 
 def check_body(op: Op, count: int) -> Iterator[Finding]:

@@ -3,7 +3,7 @@
 from convir._errors import UnsupportedError
 from convir.frontends.common.node import Node, ranked
 from convir.frontends.common.sizes import assertion, filled
-from convir.readers.attributes import named_integers
+from convir.frontends.stablehlo.indexing import indexing_of
 from convir.shapes.findings import RuleError, show_shape
 from convir.shapes.layout import Shape
 from convir.shapes.ops.axes import require_length
@@ -60,14 +60,9 @@ def update_slice(node: Node) -> Term:
 
 def gather(node: Node) -> Term:
     """The axes of the slices stand at `offset_dims`, and those of the indices between them."""
-    numbers = named_integers(node.attributes.get("dimension_numbers"))
-    if not numbers:
-        raise UnsupportedError("it needs the attribute 'dimension_numbers'")
-    sizes, offsets = node.sizes("slice_sizes", 2), numbers.get("offset_dims", ())
-    gone = numbers.get("collapsed_slice_dims", ()) + numbers.get("operand_batching_dims", ())
-    kept = [size for axis, size in enumerate(sizes) if axis not in gone]
-    vector_axis = numbers.get("index_vector_dim") or (0,)
-    shape = [size for axis, size in enumerate(node.shape(1)) if axis not in vector_axis]
+    numbers, sizes = indexing_of(node), node.sizes("slice_sizes", 2)
+    kept, offsets = [sizes[axis] for axis in numbers.kept(len(sizes))], numbers.offsets
+    shape = [size for axis, size in enumerate(node.shape(1)) if axis != numbers.vector_axis]
     if len(kept) != len(offsets):
         raise UnsupportedError("it needs an axis of its slices for each of 'offset_dims'")
     for place, size in zip(offsets, kept):

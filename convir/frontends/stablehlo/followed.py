@@ -1,4 +1,4 @@
-"""The rows of the ops whose types are checked and followed, but which do not run."""
+"""The rows of the ops whose terms say only their types."""
 
 import re
 from collections.abc import Mapping
@@ -105,7 +105,7 @@ def _batch_norm(node: Node) -> list[Term]:
 
 
 def _each_operand(node: Node) -> list[Term]:
-    return [term.then(_ALIKE) for term in node.inputs()]
+    return [term.then(Elementwise("identity")) for term in node.inputs()]
 
 
 def _sort(node: Node) -> list[Term]:
@@ -126,16 +126,17 @@ def _map(node: Node) -> list[Term]:
 
 ROWS: Mapping[str, Row] = {
     **dict.fromkeys(("imag", "real"), Row(_part, (1,), None)),
-    **dict.fromkeys(("all_reduce", "scatter"), Row(_updated, values=None)),
-    "batch_norm_grad": of_one_element(Row(_batch_norm, (5,), None)),
-    "batch_norm_training": of_one_element(Row(_batch_norm, (3,), None)),
+    "all_reduce": Row(_updated, values=None),
+    "scatter": Row(_updated, values="lookups.scatter"),
+    "batch_norm_grad": of_one_element(Row(_batch_norm, (5,), "norms.gradient")),
+    "batch_norm_training": of_one_element(Row(_batch_norm, (3,), "norms.training")),
     "bitcast_convert": Row(_bitcast, (1,), None),
-    "broadcast": Row(_broadcast, (1,), None),
+    "broadcast": Row(_broadcast, (1,)),
     "complex": of_one_element(Row(_complex, (2,), None)),
-    "dot": Row(_dot, (2,), None),
-    "iota": Row(_iota, (0,), None),
+    "dot": Row(_dot, (2,), "products.dot"),
+    "iota": Row(_iota, (0,), "lookups.iota"),
     "map": Row(_map, values=None),
-    "optimization_barrier": Row(_each_operand, values=None),
+    "optimization_barrier": Row(_each_operand),
     "rng": Row(_rng, (3,), None),
-    "sort": Row(_sort, values=None),
+    "sort": Row(_sort, values="lookups.sort"),
 }

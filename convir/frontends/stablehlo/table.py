@@ -223,7 +223,7 @@ _ROWS: Mapping[str, Row] = {
     "convert": _on_reals(_convert, 1),
     "uniform_dequantize": Row(_requantize, (1,), "arithmetic.requantize"),
     "uniform_quantize": Row(_requantize, (1,), "arithmetic.requantize"),
-    "batch_norm_inference": of_one_element(Row(_batch_norm, (5,), None)),
+    "batch_norm_inference": of_one_element(Row(_batch_norm, (5,), "norms.inference")),
     "broadcast_in_dim": Row(_broadcast_in_dim, (1,)),
     "concatenate": of_one_element(Row(_concatenate)),
     "get_dimension_size": Row(_dimension_size, (1,)),
@@ -240,14 +240,14 @@ _ROWS: Mapping[str, Row] = {
     "sign": Row(_sign, (1,), None, folds=True),
     "custom_call": Row(dynamic.custom_call, values=None),
     "dynamic_broadcast_in_dim": Row(dynamic.broadcast_in_dim, (2,)),
-    "dynamic_iota": Row(dynamic.iota, (1,), None),
+    "dynamic_iota": Row(dynamic.iota, (1,), "lookups.iota"),
     "dynamic_pad": Row(dynamic.pad, (5,)),
     "dynamic_reshape": Row(dynamic.reshape, (2,)),
-    "dynamic_slice": Row(dynamic.slice_, values=None),
-    "dynamic_update_slice": of_one_element(Row(dynamic.update_slice, values=None), stop=2),
+    "dynamic_slice": Row(dynamic.slice_, values="lookups.dynamic_slice"),
+    "dynamic_update_slice": of_one_element(Row(dynamic.update_slice, values="lookups.dynamic_update_slice"), stop=2),
     "set_dimension_size": Row(dynamic.set_size, (2,), None),
     "real_dynamic_slice": Row(dynamic.real_slice, (4,)),
-    **dict.fromkeys(("dynamic_gather", "gather"), Row(dynamic.gather, (2, 3), None)),
+    **dict.fromkeys(("dynamic_gather", "gather"), Row(dynamic.gather, (2, 3), "lookups.gather")),
 }
 
 _DIALECTS: Mapping[str, Mapping[str, Row]] = {
@@ -255,7 +255,7 @@ _DIALECTS: Mapping[str, Mapping[str, Row]] = {
     "mhlo": {
         **_ROWS,
         **shape_only(f"{_FUNCTIONS} copy", broadcasts=False),
-        "topk": Row(followed.top_k, (1,), None),
+        "topk": Row(followed.top_k, (1,), "lookups.top_k"),
     },
     "chlo": {
         **shape_only(f"{_FUNCTIONS} {_CHLO_FUNCTIONS}", broadcasts=False),
@@ -268,7 +268,7 @@ _DIALECTS: Mapping[str, Mapping[str, Row]] = {
         "broadcast_complex": Row(_broadcast_complex, (2,), None),
         "broadcast_select": elementwise("select", 3, values=None)._replace(folds=False),
         "constant_like": Row(followed.constant_like, (1,), None),
-        "top_k": Row(followed.top_k, (1,), None),
+        "top_k": Row(followed.top_k, (1,), "lookups.top_k"),
     },
 }
 

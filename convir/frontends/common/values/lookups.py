@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from math import prod
 
 import numpy as np
@@ -114,18 +114,29 @@ def scattered(
 
 def top(data: SSAValue, axis: int, count: int, largest: bool = True) -> tuple[SSAValue, SSAValue]:
     """The values in order, and their indices. The first of equals leads, and NaN is largest."""
-    data = _swapped(data, axis)
-    *others, size = shape = known(shape_of(data))
-    own, last = reshaped(data, (*shape, 1)), len(shape)
 
-    def leads(first: Operand, second: Operand) -> Operand:
-        high, low = (first, second) if largest else (second, first)
+    def leads(firsts: Sequence[SSAValue], seconds: Sequence[SSAValue]) -> Operand:
+        high, low = (*firsts, *seconds) if largest else (*seconds, *firsts)
         is_nan = build.bit_and(build.compare("ne", high, high), build.compare("eq", low, low))
         return build.bit_or(build.compare("gt", high, low), is_nan)
 
+    values, indices = ordered([data], axis, count, leads)
+    return values, indices
+
+
+def ordered(
+    inputs: Sequence[SSAValue],
+    axis: int,
+    count: int,
+    leads: Callable[[Sequence[SSAValue], Sequence[SSAValue]], Operand],
+) -> list[SSAValue]:
+    """The first `count` cells of each input in the order that `leads` says, then their indices."""
+    inputs = [_swapped(data, axis) for data in inputs]
+    *others, size = shape = known(shape_of(inputs[0]))
+    own, last = [reshaped(data, (*shape, 1)) for data in inputs], len(shape)
     places = build.constant(np.zeros(shape, np.int32))
     for start, stop in _runs(size, prod(shape)):
-        other = _row(data, start, stop)
+        other = [_row(data, start, stop) for data in inputs]
         is_earlier = build.compare("lt", _counting(stop, start), _counting(size, column=True))
         wins_tie = build.compare("gt", is_earlier, leads(own, other))
         ahead = converted(build.bit_or(leads(other, own), wins_tie).result, I32)
@@ -133,7 +144,8 @@ def top(data: SSAValue, axis: int, count: int, largest: bool = True) -> tuple[SS
     wanted = converted(_counting(count, column=True), I32)
     hits = build.compare("eq", reshaped(places.results[0], (*others, 1, size)), wanted)
     indices = converted(build.argmax(hits, last).result, I64)
-    return _swapped(picked(data, {last - 1: indices}, last), axis), _swapped(indices, axis)
+    found = (picked(data, {last - 1: indices}, last) for data in inputs)
+    return [_swapped(value, axis) for value in (*found, indices)]
 
 
 def cumulative_sum(data: SSAValue, axis: int) -> SSAValue:

@@ -20,13 +20,14 @@ from convir.frontends.common.values.elementwise import is_filled_with, padded, r
 from convir.frontends.common.values.quantized import convolve_by_types, refuse_quantized
 from convir.frontends.common.values.tensors import reshaped, rounded_once, transposed, truncated
 from convir.frontends.common.values.windows import checked_conv, checked_reading, pool
-from convir.frontends.stablehlo.body import Reduction, reduction_of
+from convir.frontends.stablehlo.body import combiner_of, reduction_of
 from convir.frontends.stablehlo.table import dot_axes
 from convir.readers.live.attributes import shape_of
 from convir.shapes.conv import Conv, Window
 from convir.shapes.geometry import AxisGeometry, resolve
+from convir.shapes.ops.axes import positions
 
-_COMBINE = {"max": build.maximum, "min": build.minimum, "sum": build.add}
+_COMBINE = {"max": build.maximum, "min": build.minimum, "sum": build.add, "product": build.mul}
 _MOST_TAPS = 1024
 
 
@@ -68,13 +69,36 @@ def _with_padding(
     return padded(context, value, filler, low, high, [axis.input_dilation - 1 for axis in axes])
 
 
-def reduce(context: Context, op: Node) -> SSAValue:
+def reduce(context: Context, op: Node) -> list[SSAValue]:
     inputs, initials = _inputs_and_initials(context, op)
-    kind = reduction_of(op)
-    if kind is None:
-        raise UnsupportedError("its body is no plain sum, maximum or minimum")
+    if not (kind := combiner_of(op)):
+        return _by_pairs(context, op, inputs, initials)
     reduced = build.reduce(kind, inputs[0], op.integers("dimensions")).result
-    return _started(kind, initials[0], reduced)
+    return [_started(kind, initials[0], reduced)]
+
+
+def _by_pairs(
+    context: Context, op: Node, inputs: list[SSAValue], initials: list[SSAValue]
+) -> list[SSAValue]:
+    """Runs any body, such as an argmax's, on neighbours, until one cell is left of each row."""
+    sizes, shape = context.shape(inputs[0]), known(op.terms[0].shape)
+    axes = sorted(positions(op.integers("dimensions"), len(sizes)))
+    count, width = prod(sizes[axis] for axis in axes), prod(shape)
+    order = [*axes, *(axis for axis in range(len(sizes)) if axis not in axes)]
+    rows = [reshaped(transposed(own, order), (count, width)) for own in inputs]
+
+    def taken(cut: slice) -> list[SSAValue]:
+        return [build.slice(own, [cut, slice(None)]).result for own in rows]
+
+    while count > 1:
+        half, odd = divmod(count, 2)
+        pairs = run_body(context, op, [*taken(slice(0, 2 * half, 2)), *taken(slice(1, None, 2))])
+        if odd:
+            lasts = taken(slice(count - 1, None))
+            pairs = [build.concat(both, 0).result for both in zip(pairs, lasts)]
+        rows, count = pairs, half + odd
+    totals = [build.broadcast(initial, shape).result for initial in initials]
+    return run_body(context, op, totals + [reshaped(own, shape) for own in rows]) if count else totals
 
 
 def _inputs_and_initials(context: Context, op: Node) -> tuple[list[SSAValue], list[SSAValue]]:
@@ -93,7 +117,7 @@ def _inputs_and_initials(context: Context, op: Node) -> tuple[list[SSAValue], li
     return values[: len(op.results)], values[len(op.results) :]
 
 
-def _started(kind: Reduction, initial: SSAValue, reduced: SSAValue) -> SSAValue:
+def _started(kind: str, initial: SSAValue, reduced: SSAValue) -> SSAValue:
     if is_filled_with(initial, neutral(kind, element_of(initial))):
         return reduced
     return _COMBINE[kind](initial, reduced).result
@@ -117,18 +141,37 @@ def _tap_by_tap(
             for first, axis in zip(tap, axes)
         ]
         cells = [build.slice(source, cuts).result for source in sources]
-        totals = _run_body(context, op, [*totals, *cells])
-    return [build.broadcast(total, shape).result for total in totals]
+        totals = run_body(context, op, [*totals, *cells])
+    return totals
 
 
-def _run_body(context: Context, op: Node, arguments: Sequence[SSAValue]) -> list[SSAValue]:
-    body = op.body
-    if not body or (len(op.arguments), len(body[-1].operands)) != (len(arguments), len(op.results)):
+def run_body(
+    context: Context, op: Node, arguments: Sequence[SSAValue], count: int | None = None
+) -> list[SSAValue]:
+    """On each cell of the arguments. It gives `count` values, or one for each result."""
+    body, count = op.body, count or len(op.results)
+    if not body or (len(op.arguments), len(body[-1].operands)) != (len(arguments), count):
         raise UnsupportedError("it needs a body from two values of each input to one")
     for argument, value in zip(op.arguments, arguments):
         context.bind(argument, value)
     context.run(body[:-1], cellwise=True)
-    return [context.value(value) for value in body[-1].operands]
+    shape = np.broadcast_shapes(*map(context.shape, arguments))
+    results = map(context.value, body[-1].operands)
+    return [
+        own if context.shape(own) == shape else build.broadcast(own, shape).result
+        for own in results
+    ]
+
+
+def dot(context: Context, op: Node) -> SSAValue:
+    refuse_quantized(op)
+    refuse_truth_values(op)
+    element = context.element(op.result_type())
+    left, right = (truncated(context.value(operand), element) for operand in op.operands)
+    sizes, other = context.shape(left), context.shape(right)
+    left = reshaped(left, (prod(sizes[:-1]), sizes[-1]))
+    total = build.matmul(left, reshaped(right, (other[0], prod(other[1:])))).result
+    return reshaped(truncated(total, element), known(op.terms[0].shape))
 
 
 def dot_general(context: Context, op: Node) -> SSAValue:
