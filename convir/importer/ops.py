@@ -97,13 +97,13 @@ class Importing(Context):
         self._count = 0
         self._calling: list[Op] = []
 
-    def run_function(self, function: Op, prefix: str) -> Sequence[Value]:
+    def run_function(self, function: Op, prefix: str | None) -> Sequence[Value]:
         """Imports a function's body, and gives the values that it returns."""
         place, body = place_of(self._file, function.position), function.body
         returns = [op for op in body if self._role(op) == "return"]
         if function.has_branches and (len(returns) > 1 or _depends_on_order(body)):
             raise UnsupportedError("cannot run a function with branches", place=place)
-        cut = self._cuts.get(prefix)
+        cut = None if prefix is None else self._cuts.get(prefix)
         if cut and cut.last is None:
             return [cut.value]
         for op in body:
@@ -155,7 +155,7 @@ class Importing(Context):
             return None
         row = find_row(op.name, self.described)
         if row is not None and row.role == "call" and not self._walk.is_cellwise:
-            return self._call(op, prefix or "")
+            return self._call(op, prefix)
         if row is not None and row.body == "runs" and not self._walk.is_cellwise:
             return self._inline(op, prefix)
         if op.name in find_syntax(op.name).loads:
@@ -317,7 +317,7 @@ class Importing(Context):
         for result, value in zip(op.results, body[-1].operands):
             self.bind(result, self._outcome(value))
 
-    def _call(self, op: Op, prefix: str) -> None:
+    def _call(self, op: Op, prefix: str | None) -> None:
         callee = self._definition(op)
         if not self._symbols.is_callable(callee) or len(callee.arguments) != len(op.operands):
             raise UnsupportedError("the function that it calls has no body with these arguments")
@@ -330,7 +330,7 @@ class Importing(Context):
         self._calling.append(callee)
         try:
             name = op.results[0].name if op.results else ""
-            returned = self.run_function(callee, f"{prefix}{name}/")
+            returned = self.run_function(callee, None if prefix is None else f"{prefix}{name}/")
         finally:
             self._calling.pop()
         buffers = [value for value in returned if value.type and value.type.is_mutable]

@@ -130,7 +130,7 @@ ROWS: Mapping[str, Row] = {
     "scatter": Row(_updated, values="lookups.scatter"),
     "batch_norm_grad": of_one_element(Row(_batch_norm, (5,), "norms.gradient")),
     "batch_norm_training": of_one_element(Row(_batch_norm, (3,), "norms.training")),
-    "bitcast_convert": Row(_bitcast, (1,), None),
+    "bitcast_convert": Row(_bitcast, (1,), "formulas.bitcast"),
     "broadcast": Row(_broadcast, (1,)),
     "complex": of_one_element(Row(_complex, (2,), None)),
     "dot": Row(_dot, (2,), "products.dot"),

@@ -18,7 +18,7 @@ from convir.readers.mlir.forms import (
     same_type,
     signature,
 )
-from convir.readers.mlir.parts import Entry, Parts, implied
+from convir.readers.mlir.parts import Entry, Parts, argument_list, implied
 from convir.readers.protocol import Attribute, Opaque, Span
 
 _WINDOW_NAMES = {
@@ -77,6 +77,9 @@ def _reduce(parts: Parts) -> None:
         parts.attributes["applies"] = implied(words[words.index("applies") + 1])
     if parts.clause("reducer"):
         del parts.operands[len(parts.types) :]
+        first = [clause.keyword for clause in parts.clauses].index("reducer")
+        pairs = [argument_list(parts.cursor.inside(own.group)) for own in parts.clauses[first:]]
+        parts.arguments = [argument for side in zip(*pairs) for argument in side]
     parts.operands[:] = parts.operands[::2] + parts.operands[1::2]  # The text pairs them.
     functional(parts)
 
@@ -118,6 +121,14 @@ def _top_k(parts: Parts) -> None:
     functional(parts)
 
 
+def _while(parts: Parts) -> None:
+    """`(%carried = %first, ...) : types`. Both regions know the values by these names."""
+    names = [parts.cursor.text.string(*name) for name in parts.operands[::2]]
+    parts.attributes["carried"] = implied([*names])
+    del parts.operands[::2]
+    _pairwise(parts)
+
+
 def _forms(dialect: str) -> dict[str, Form]:
     forms: dict[str, Form] = {
         "*": same_type,
@@ -132,6 +143,7 @@ def _forms(dialect: str) -> dict[str, Form]:
         "dot_general": _dot_general,
         "dynamic_broadcast_in_dim": renaming(functional, dims="broadcast_dimensions"),
         "dynamic_slice": renaming(functional, sizes="slice_sizes"),
+        "dynamic_iota": renaming(functional, dim="iota_dimension"),
         "dynamic_conv": _convolution(dialect),
         "get_dimension_size": renaming(functional, dim="dimension"),
         "iota": renaming(same_type, dim="iota_dimension"),
@@ -148,11 +160,12 @@ def _forms(dialect: str) -> dict[str, Form]:
         "slice": _slice,
         "transpose": renaming(functional, dims="permutation"),
         "tuple": _result_or_signature,
-        "while": functional,
+        "while": _while,
     }
     return {f"{dialect}.{name}": form for name, form in forms.items()}
 
 
 SYNTAX = Syntax(
-    {**_forms("mhlo"), **_forms("stablehlo"), "chlo.top_k": _top_k, "mhlo.topk": _top_k}
+    {**_forms("mhlo"), **_forms("stablehlo"), "chlo.top_k": _top_k, "mhlo.topk": _top_k},
+    callees={"mhlo.composite": "decomposition", "stablehlo.composite": "decomposition"},
 )

@@ -7,6 +7,7 @@ from convir._errors import UnsupportedError
 from convir.frontends.common.layers import is_float, per_channel
 from convir.frontends.common.node import Node, ranked
 from convir.frontends.common.table import (
+    IDENTITY,
     Row,
     elementwise,
     like_input,
@@ -34,11 +35,11 @@ def _clamp(node: Node) -> Term:
     return value.then(_alike("max"), low).then(_alike("min"), high)
 
 
-def _compare(node: Node) -> Term:
+def _compare(node: Node, broadcasts: bool = False) -> Term:
     """No function says the total order of floats."""
     direction = node.word("comparison_direction", ("EQ", "NE", "LT", "LE", "GT", "GE"))
     function = "" if node.word("compare_type", default="") == "TOTALORDER" else direction.lower()
-    return node.input(0).then(_alike(function), node.input(1), element="i1")
+    return node.input(0).then(Elementwise(function, (), broadcasts), node.input(1), element="i1")
 
 
 def _not(node: Node) -> Term:
@@ -147,17 +148,21 @@ def _dot_general(node: Node) -> Term:
     return node.input(0).then(rule, node.input(1), element=node.result_type().element)
 
 
-def _broadcasting(element: str | None, node: Node) -> Term:
-    """CHLO broadcasts as NumPy does, unless it names other axes."""
-    if axes := node.integers("broadcast_dimensions", default=()):
-        rank = max(node.rank(0), node.rank(1))
-        if list(axes) != list(range(rank - len(axes), rank)):
-            raise UnsupportedError("it broadcasts along axes that are not the last")
-    return node.input(0).then(Elementwise(), node.input(1), element=element)
+def _broadcasting(row: Row) -> Row:
+    """CHLO's form of a binary op broadcasts as NumPy does, unless it names other axes."""
 
+    def read(node: Node) -> Term:
+        if axes := node.integers("broadcast_dimensions", default=()):
+            rank = max(node.rank(0), node.rank(1))
+            if list(axes) != list(range(rank - len(axes), rank)):
+                raise UnsupportedError("it broadcasts along axes that are not the last")
+        name = node.name.removeprefix("chlo.broadcast_")
+        if name == "compare":
+            return _compare(node, broadcasts=True)
+        term = node.input(0).then(Elementwise(_BINARY.get(name, "")), node.input(1))
+        return followed.as_complex(term) if name == "complex" else term
 
-def _broadcast_complex(node: Node) -> Term:
-    return followed.as_complex(_broadcasting(None, node))
+    return of_one_element(row._replace(read=read))
 
 
 def _binary(row: Row, start: int = 0) -> Row:
@@ -184,39 +189,47 @@ def _cellwise(function: str, count: int, values: str | None = "arithmetic.unquan
     return row if count == 1 else _binary(row, count - 2)
 
 
+def _by_formula(names: str, element: str | None = None) -> dict[str, Row]:
+    row = elementwise("", values=_FORMULA, element=element, broadcasts=False)
+    return dict.fromkeys(names.split(), row)
+
+
+_FORMULA = "formulas.formula"
 _UNARY = {
     **{name: name for name in ("ceil", "floor", "log", "rsqrt", "sqrt", "tanh")},
     **{"exponential": "exp", "exponential_minus_one": "expm1", "log_plus_one": "log1p"},
-    **{"logistic": "sigmoid", "negate": "neg", "round_nearest_even": "round_even"},
+    **{"logistic": "sigmoid", "negate": "neg", "sine": "sin", "cosine": "cos"},
+    **{"round_nearest_even": "round_even", "round_nearest_afz": "round_away"},
 }
 _BINARY = {
-    **{"subtract": "sub", "multiply": "mul", "divide": "div"},
-    **{"maximum": "max", "minimum": "min", "and": "and", "or": "or", "xor": "xor"},
+    **{name: name for name in ("add", "and", "or", "xor", "remainder")},
+    **{name: name for name in ("shift_left", "shift_right_logical")},
+    **{"subtract": "sub", "multiply": "mul", "divide": "div", "power": "pow"},
+    **{"maximum": "max", "minimum": "min", "atan2": "", "shift_right_arithmetic": ""},
 }
-_SHAPE_ONLY = """
-    cbrt cholesky collective_permute cosine count_leading_zeros popcnt
-    reduce_precision round_nearest_afz sine tan
-"""
-_BINARY_SHAPE_ONLY = "atan2 shift_left shift_right_arithmetic shift_right_logical"
-_FUNCTIONS = "acos acosh asin asinh atanh cosh erf sinh"
-_CHLO_FUNCTIONS = """
-    atan bessel_i1e conj digamma erf_inv erfc lgamma next_after polygamma square tan zeta
-"""
-_BROADCASTING = f"""
-    add and divide maximum minimum multiply next_after or polygamma power remainder subtract xor
-    zeta {_BINARY_SHAPE_ONLY}
-"""
+_BINARY_VALUES = {
+    **{name: f"arithmetic.{name}" for name in ("add", "power")},
+    **dict.fromkeys(("atan2", "remainder", "shift_right_arithmetic"), _FORMULA),
+}
+_SHAPE_ONLY = "cholesky collective_permute count_leading_zeros popcnt reduce_precision"
+_FUNCTIONS: Mapping[str, Row] = {
+    **shape_only("acos acosh asin asinh atanh", broadcasts=False),
+    **_by_formula("cosh sinh tan"),
+    "erf": _cellwise("erf", 1),
+}
+_CHLO_SHAPE_ONLY = "bessel_i1e conj digamma erf_inv lgamma next_after polygamma zeta"
 
 _ROWS: Mapping[str, Row] = {
     **followed.ROWS,
     **{name: _cellwise(own, 1) for name, own in _UNARY.items()},
-    **{name: _cellwise(own, 2) for name, own in _BINARY.items()},
-    **dict.fromkeys(_BINARY_SHAPE_ONLY.split(), _cellwise("", 2, None)),
+    **{
+        name: _cellwise(own, 2, _BINARY_VALUES.get(name, "arithmetic.unquantized"))
+        for name, own in _BINARY.items()
+    },
     **shape_only(_SHAPE_ONLY, broadcasts=False),
-    **shape_only("is_finite", broadcasts=False, element="i1"),
+    **_by_formula("cbrt tan"),
+    **_by_formula("is_finite", "i1"),
     "abs": _on_reals(_abs, 1),
-    "add": _cellwise("add", 2, "arithmetic.add"),
-    "power": _cellwise("pow", 2, "arithmetic.power"),
     "select": _cellwise("select", 3),
     "clamp": of_one_element(_on_reals(_clamp, 3)),
     "compare": _binary(_on_reals(_compare, 2, "compare")),
@@ -224,7 +237,7 @@ _ROWS: Mapping[str, Row] = {
     "uniform_dequantize": Row(_requantize, (1,), "arithmetic.requantize"),
     "uniform_quantize": Row(_requantize, (1,), "arithmetic.requantize"),
     "batch_norm_inference": of_one_element(Row(_batch_norm, (5,), "norms.inference")),
-    "broadcast_in_dim": Row(_broadcast_in_dim, (1,)),
+    "broadcast_in_dim": Row(_broadcast_in_dim, (1,), "arithmetic.broadcast", folds=True),
     "concatenate": of_one_element(Row(_concatenate)),
     "get_dimension_size": Row(_dimension_size, (1,)),
     "pad": of_one_element(Row(_pad, (2,))),
@@ -234,17 +247,20 @@ _ROWS: Mapping[str, Row] = {
     "transpose": Row(_transpose, (1,)),
     "dot_general": Row(_dot_general, (2,), "products.dot_general"),
     "reduce": Row(_reduce, values="products.reduce"),
+    "composite": Row(role="call"),
+    "while": Row(values="loops.unrolled"),
     "return": Row(role="yield"),
-    "not": Row(_not, (1,), None, folds=True),
-    "remainder": _cellwise("remainder", 2, None),
-    "sign": Row(_sign, (1,), None, folds=True),
+    "not": Row(_not, (1,), _FORMULA, folds=True),
+    "sign": Row(_sign, (1,), _FORMULA, folds=True),
     "custom_call": Row(dynamic.custom_call, values=None),
     "dynamic_broadcast_in_dim": Row(dynamic.broadcast_in_dim, (2,)),
     "dynamic_iota": Row(dynamic.iota, (1,), "lookups.iota"),
     "dynamic_pad": Row(dynamic.pad, (5,)),
     "dynamic_reshape": Row(dynamic.reshape, (2,)),
     "dynamic_slice": Row(dynamic.slice_, values="lookups.dynamic_slice"),
-    "dynamic_update_slice": of_one_element(Row(dynamic.update_slice, values="lookups.dynamic_update_slice"), stop=2),
+    "dynamic_update_slice": of_one_element(
+        Row(dynamic.update_slice, values="lookups.dynamic_update_slice"), stop=2
+    ),
     "set_dimension_size": Row(dynamic.set_size, (2,), None),
     "real_dynamic_slice": Row(dynamic.real_slice, (4,)),
     **dict.fromkeys(("dynamic_gather", "gather"), Row(dynamic.gather, (2, 3), "lookups.gather")),
@@ -254,20 +270,22 @@ _DIALECTS: Mapping[str, Mapping[str, Row]] = {
     "stablehlo": _ROWS,
     "mhlo": {
         **_ROWS,
-        **shape_only(f"{_FUNCTIONS} copy", broadcasts=False),
+        **_FUNCTIONS,
+        "copy": IDENTITY,
         "topk": Row(followed.top_k, (1,), "lookups.top_k"),
     },
     "chlo": {
-        **shape_only(f"{_FUNCTIONS} {_CHLO_FUNCTIONS}", broadcasts=False),
-        **shape_only("is_inf is_neg_inf is_pos_inf", broadcasts=False, element="i1"),
-        **dict.fromkeys(
-            (f"broadcast_{name}" for name in _BROADCASTING.split()),
-            of_one_element(Row(partial(_broadcasting, None), (2,), None)),
-        ),
-        "broadcast_compare": Row(partial(_broadcasting, "i1"), (2,), None),
-        "broadcast_complex": Row(_broadcast_complex, (2,), None),
-        "broadcast_select": elementwise("select", 3, values=None)._replace(folds=False),
-        "constant_like": Row(followed.constant_like, (1,), None),
+        **_FUNCTIONS,
+        **shape_only(_CHLO_SHAPE_ONLY, broadcasts=False),
+        **_by_formula("atan"),
+        **_by_formula("is_inf is_neg_inf is_pos_inf", "i1"),
+        **{name: _cellwise(name, 1) for name in ("erfc", "square")},
+        **{
+            f"broadcast_{name}": _broadcasting(_ROWS.get(name, Row(None, (2,), None)))
+            for name in (*_BINARY, "compare", "complex", "next_after", "polygamma", "zeta")
+        },
+        "broadcast_select": elementwise("select", 3, values="arithmetic.unquantized"),
+        "constant_like": Row(followed.constant_like, (1,), "arithmetic.constant_like"),
         "top_k": Row(followed.top_k, (1,), "lookups.top_k"),
     },
 }

@@ -195,7 +195,7 @@ _SAME_NAME = ("abs", "ceil", "erf", "exp", "floor", "log", "reciprocal", "rsqrt"
 _ON_SHAPES = {"div_floor": "floor_div", "div_ceil": "ceil_div", "mod": "mod"}
 
 _ROWS: Mapping[str, Row] = {
-    **{name: elementwise(name) for name in (*_SAME_NAME, "logical_not")},
+    **{name: elementwise(name) for name in (*_SAME_NAME, "cos", "sin", "logical_not")},
     **{name: _binary(name) for name in ("add", "sub", "pow")},
     **dict.fromkeys(("div", "int_div", "intdiv"), _binary("div")),
     **{
@@ -205,7 +205,7 @@ _ROWS: Mapping[str, Row] = {
     },
     **_named({"logical_left_shift": "shift_left", "logical_right_shift": "shift_right_logical"}),
     **_named({"equal": "eq", "greater": "gt", "greater_equal": "ge"}, "i1"),
-    **shape_only("clz cos sin"),
+    **shape_only("clz"),
     "select": of_one_element(elementwise("select", 3), start=1),
     "identity": IDENTITY,
     "arithmetic_right_shift": _binary("", "arithmetic.arithmetic_right_shift"),
@@ -225,7 +225,7 @@ _ROWS: Mapping[str, Row] = {
     "reshape": Row(_reshape, (1, 2)),
     "resize": Row(_resize, (1, 4)),
     "reverse": Row(_reverse, (1,)),
-    "scatter": Row(_scatter, (3,), None),
+    "scatter": Row(_scatter, (3,), "lookups.scatter"),
     "slice": Row(_slice, (1, 3)),
     "tile": Row(_tile, (1, 2)),
     "transpose": Row(_transpose, (1, 2)),

@@ -482,7 +482,8 @@ class TextOp:
                 has_header = (
                     is_function(self.name) or self.module.dialects(self.name).has_region_headers
                 )
-                lists.insert(0, self.parts.arguments if has_header else self._header_of(region))
+                stated = self.parts.arguments
+                lists.insert(0, stated if stated or has_header else self._header_of(region))
             self._blocks[region] = [
                 [
                     TextValue(self.module, text.string(*name), region, written=type)

@@ -174,8 +174,7 @@ def test_the_custom_names_of_attributes_do_not_count_in_generic_syntax():
         : (tensor<2xf32>, tensor<f32>) -> tensor<f32>
       return %y : tensor<f32>
     }}"""
-    with pytest.raises(convir.UnsupportedError, match="no plain sum"):
-        convir.compile(text, "interpreter")
+    assert_engines_give(3, text, [np.float32([2, 3]), np.float32(0)], 0, ENGINES[:1])
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ def _wrapped(array: Array, name: str | None) -> Array:
     if limits is None or array.dtype.kind not in "iu":
         return array
     low, high = limits
-    return np.asarray((array.astype(np.int16) - low & high - low) + low, _dtype(name or ""))
+    return np.asarray((array.astype(np.int16) - low & high - low) + low, dtype_named(name or ""))
 
 
 def to_array(attribute: Attribute, type_: Type | None) -> Array | None:
@@ -63,7 +63,7 @@ def to_array(attribute: Attribute, type_: Type | None) -> Array | None:
         if array is not None and type_ and type_.quantization:
             # A quantised constant's data is signless, and its type alone tells the sign.
             name = type_.element or ""
-            stored = _dtype(name) if name in ELEMENTS else array.dtype
+            stored = dtype_named(name) if name in ELEMENTS else array.dtype
             if stored.itemsize == array.itemsize and array.dtype.kind in "iu":
                 return _wrapped(array.view(stored), name)
         return array
@@ -83,12 +83,12 @@ def _decode(data: Dense) -> Array | None:
     shape, name = _static(data.type), data.type.element or ""
     if name in ELEMENTS or name in _WHOLE_BYTES:
         raw = data.raw()
-        dtype = _dtype(name)
+        dtype = dtype_named(name)
         if raw is not None and len(raw) % dtype.itemsize:
             raise ReadError(f"a constant of {name} has {len(raw)} bytes")
         values = None if raw is None else np.frombuffer(raw, dtype)
     else:
-        dtype, numbers = _dtype(name), data.numbers()
+        dtype, numbers = dtype_named(name), data.numbers()
         values = None if numbers is None else _wrapped(np.array(numbers, dtype), name)
     if values is None:
         return None
@@ -99,7 +99,7 @@ def _decode(data: Dense) -> Array | None:
     raise ReadError(f"a constant has {values.size} values, but its type needs {prod(shape)}")
 
 
-def _dtype(name: str) -> np.dtype[Any]:
+def dtype_named(name: str) -> np.dtype[Any]:
     if name in _WHOLE_BYTES:
         return np.dtype(_WHOLE_BYTES[name])
     return dtype_of(storage(name))
@@ -118,7 +118,7 @@ def seeded_array(type_: Type, name: str) -> Array:
     Their scale keeps a deep network's values finite. A vector is positive, since it may be a
     variance.
     """
-    shape, dtype = _static(type_), _dtype(type_.element or "")
+    shape, dtype = _static(type_), dtype_named(type_.element or "")
     random = np.random.default_rng(zlib.crc32(name.encode(errors="replace")))
     try:
         if dtype.kind in "iub":

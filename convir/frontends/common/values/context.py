@@ -87,6 +87,8 @@ class Context(ABC):
         self.unwritten: dict[SSAValue, Unwritten] = {}
         self.inexact: dict[SSAValue, Array] = {}
         """The constants that a right device computes itself, with how far off it may be."""
+        self.turns = 0
+        """Of the loops that were unrolled."""
         self._bindings: dict[Value, Binding | Failure] = {}
         self._views: dict[Value, View] = {}
         self._viewers: dict[Value, list[Value]] = {}

@@ -72,7 +72,8 @@ def binding_of(context: Context, term: Term) -> Binding:
 def array_of(numbers: Numbers, term: Term) -> Array:
     if None in numbers:
         raise UnboundSizes
-    return np.array(numbers, dtype_of(element_named(term.element))).reshape(known(term.shape))
+    dtype = np.uint64 if term.element == "ui64" else dtype_of(element_named(term.element))
+    return np.array(numbers, dtype).reshape(known(term.shape))
 
 
 def _computes(term: Term) -> bool:

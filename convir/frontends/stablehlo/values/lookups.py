@@ -12,11 +12,12 @@ from xdsl.ir import SSAValue
 from convir._errors import UnsupportedError
 from convir.dialect import builders as build
 from convir.dialect.builders import Operand
-from convir.dialect.constants import Array, dtype_of
+from convir.dialect.constants import Array
 from convir.dialect.elements import I32, I64, element_of
 from convir.frontends.common.node import Node, known
 from convir.frontends.common.values import lookups
 from convir.frontends.common.values.activations import times
+from convir.frontends.common.values.arrays import dtype_named
 from convir.frontends.common.values.context import Context
 from convir.frontends.common.values.elementwise import refuse_truth_values
 from convir.frontends.common.values.quantized import refuse_quantized
@@ -32,7 +33,7 @@ def iota(context: Context, op: Node) -> Array:
     refuse_truth_values(op)
     shape = known(op.terms[0].shape)
     counts = np.indices(shape, sparse=True)[op.axis("iota_dimension", rank=len(shape))]
-    return np.broadcast_to(counts.astype(dtype_of(context.element(op.result_type()))), shape)
+    return np.broadcast_to(counts.astype(dtype_named(op.result_type().element or "")), shape)
 
 
 class _Slices:
@@ -85,7 +86,10 @@ class _Slices:
     def places(self) -> list[int]:
         """In the tensor of all slices: of each `outer` axis, then of each that a slice keeps."""
         offsets = self.numbers.offsets
-        return [*(at for at in range(len(self.outer) + len(offsets)) if at not in offsets), *offsets]
+        return [
+            *(at for at in range(len(self.outer) + len(offsets)) if at not in offsets),
+            *offsets,
+        ]
 
 
 def _are_axes(axes: Sequence[int], rank: int) -> bool:
@@ -134,7 +138,9 @@ def scatter(context: Context, op: Node) -> SSAValue:
     refuse_quantized(op)
     reduction, numbers = combiner_of(op), indexing_of(op)
     if reduction is None or len(op.operands) != 3:
-        raise UnsupportedError("its body must replace, add, multiply or take an extreme of one input")
+        raise UnsupportedError(
+            "its body must replace, add, multiply or take an extreme of one input"
+        )
     element = context.element(op.result_type())
     data, updates = (truncated(context.input(op, at), element) for at in (0, 2))
     shape = context.shape(data)
@@ -223,7 +229,9 @@ def _refuse_quantized_axes(op: Node) -> None:
 
 def top_k(context: Context, op: Node) -> tuple[SSAValue, SSAValue]:
     refuse_quantized(op)
-    values, indices = lookups.top(context.input(op), -1, op.integer("k"), op.flag("largest", default=True))
+    values, indices = lookups.top(
+        context.input(op), -1, op.integer("k"), op.flag("largest", default=True)
+    )
     return values, truncated(indices, I32)
 
 

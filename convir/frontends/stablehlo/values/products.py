@@ -98,7 +98,9 @@ def _by_pairs(
             pairs = [build.concat(both, 0).result for both in zip(pairs, lasts)]
         rows, count = pairs, half + odd
     totals = [build.broadcast(initial, shape).result for initial in initials]
-    return run_body(context, op, totals + [reshaped(own, shape) for own in rows]) if count else totals
+    return (
+        run_body(context, op, totals + [reshaped(own, shape) for own in rows]) if count else totals
+    )
 
 
 def _inputs_and_initials(context: Context, op: Node) -> tuple[list[SSAValue], list[SSAValue]]:

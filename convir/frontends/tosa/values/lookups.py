@@ -1,14 +1,15 @@
-"""The ops that look values up: `gather` and `table`."""
+"""The ops that use indices: `gather`, `scatter` and `table`."""
 
 from __future__ import annotations
 
 import numpy as np
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
 from convir.dialect import builders as build
 from convir.dialect.elements import I64, element_of
 from convir.frontends.common.node import Node
 from convir.frontends.common.values.context import Context
+from convir.frontends.common.values.lookups import scattered
 from convir.frontends.common.values.tensors import reshaped, truncated
 from convir.frontends.tosa.values.parameters import parameter
 
@@ -20,6 +21,11 @@ def gather(context: Context, op: Node) -> Operation:
     firsts = context.constant(np.arange(batch)[:, None] * rows, I64)
     moved = build.add(truncated(indices, I64), firsts)
     return build.gather(reshaped(values, (batch * rows, channels)), moved, 0)
+
+
+def scatter(context: Context, op: Node) -> SSAValue:
+    data, indices, updates = map(context.value, op.operands)
+    return scattered(data, reshaped(indices, (*context.shape(indices), 1)), updates, 1)
 
 
 def table(context: Context, op: Node) -> Operation:
