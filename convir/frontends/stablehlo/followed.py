@@ -124,6 +124,17 @@ def _map(node: Node) -> list[Term]:
     return [joint._replace(element=element) for element in body_elements(node)]
 
 
+def _while(node: Node) -> list[Term]:
+    """Each result has an operand's type, in which a size left open may change with each turn."""
+    terms: list[Term] = []
+    for term, declared in zip(node.inputs(), node.result_types):
+        stated, first = declared.shape, term.shape
+        if stated is not None and first is not None and len(stated) == len(first):
+            first = tuple(None if own is None else size for own, size in zip(stated, first))
+        terms.append(Term(None if stated is None else first, term.element))
+    return terms
+
+
 ROWS: Mapping[str, Row] = {
     **dict.fromkeys(("imag", "real"), Row(_part, (1,), None)),
     "all_reduce": Row(_updated, values=None),
@@ -139,4 +150,5 @@ ROWS: Mapping[str, Row] = {
     "optimization_barrier": Row(_each_operand),
     "rng": Row(_rng, (3,), None),
     "sort": Row(_sort, values="lookups.sort"),
+    "while": Row(_while, values="loops.unrolled"),
 }

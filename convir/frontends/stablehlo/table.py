@@ -248,7 +248,6 @@ _ROWS: Mapping[str, Row] = {
     "dot_general": Row(_dot_general, (2,), "products.dot_general"),
     "reduce": Row(_reduce, values="products.reduce"),
     "composite": Row(role="call"),
-    "while": Row(values="loops.unrolled"),
     "return": Row(role="yield"),
     "not": Row(_not, (1,), _FORMULA, folds=True),
     "sign": Row(_sign, (1,), _FORMULA, folds=True),

@@ -398,3 +398,13 @@ def test_no_malformed_op_is_an_internal_error():
                 assert not isinstance(error, InternalError), mutant
                 refused += 1
     assert refused > 200
+
+
+def test_scatter_places_the_rows_of_each_batch():
+    text = function(
+        "2x3x2xf32 2x2x2xf32", "tosa.scatter(%x0; [[2, 0], [1, 2]] : 2x2xi32; %x1) -> 2x3x2xf32"
+    )
+    data, rows = arrays = random_arguments(signature(text), 0)
+    expected = data.copy()
+    expected[[[0], [1]], [[2, 0], [1, 2]]] = rows
+    assert_engines_give(expected, text, arrays)
