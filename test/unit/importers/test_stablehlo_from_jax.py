@@ -102,7 +102,8 @@ def test_the_three_batch_norms():
     whole, vector = "tensor<2x5x4x3xf32>", "tensor<3xf32>"
     settings = "{epsilon = 0.25 : f32, feature_index = 3 : i64}"
     three = f"{whole}, {vector}, {vector}"
-    text = f"""func.func @main(%x: {whole}, %s: {vector}, %o: {vector}) -> ({whole}, {whole}, {three}) {{
+    text = f"""func.func @main(%x: {whole}, %s: {vector}, %o: {vector})
+        -> ({whole}, {whole}, {three}) {{
       %t:3 = "stablehlo.batch_norm_training"(%x, %s, %o) {settings} : ({three}) -> ({three})
       %i = "stablehlo.batch_norm_inference"(%x, %s, %o, %t#1, %t#2) {settings}
         : ({three}, {vector}, {vector}) -> {whole}

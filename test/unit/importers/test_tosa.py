@@ -344,7 +344,7 @@ def test_dynamic_sizes_bind_from_the_inputs():
 @pytest.mark.parametrize(
     ("step", "error", "message"),
     [
-        ("tosa.sin(%x0) -> 4xf32", convir.UnsupportedError, r":2:\d+: cannot run 'tosa.sin'"),
+        ("tosa.clz(%x0) -> 4xf32", convir.UnsupportedError, r":2:\d+: cannot run 'tosa.clz'"),
         ("tosa.clamp(%x0) -> 4xf32", convir.UnsupportedError, "needs a number in 'min_val'"),
         ("tosa.slice(%x0) {start = [3], size = [2]} -> ?xf32", convir.ShapeError, "cannot take 2"),
     ],
