@@ -41,7 +41,7 @@ SUFFIX = re.compile(r"(V\d+|\.\w+|_q)$")
 def level_of(row):
     if row.window:
         return CHECKED if not row.runs else CONVOLUTION if row.window.kind == "conv" else POOL
-    return RUNS if row.values else FOLDS if row.folds else FOLLOWED
+    return RUNS if row.values or row.body == "runs" else FOLDS if row.folds else FOLLOWED
 
 
 def split(name):

@@ -39,7 +39,7 @@ class Row(NamedTuple):
 
     @property
     def runs(self) -> bool:
-        return self.values is not None or self.folds
+        return self.values is not None or self.folds or self.body == "runs"
 
 
 def elementwise(

@@ -31,7 +31,7 @@ def test_a_real_network_has_the_shapes_that_it_declares(model):
             continue
         shapes = [t.shape for t in (*op.operand_types, *op.result_types[:1]) if t.kind == "tensor"]
         is_static = all(shape is not None and None not in shape for shape in shapes)
-        if is_static and op.result_types[0].kind == "tensor":
+        if is_static and op.results and op.result_types[0].kind == "tensor":
             assert outcome.terms[0].shape == op.result_types[0].shape, op.position
             compared += 1
     assert compared
