@@ -15,7 +15,7 @@ from convir.frontends.registry import OWN_PREFIX, find_syntax
 from convir.readers.errors import EmptyError, MalformedError
 from convir.readers.files import FilePath
 from convir.readers.mlir.module import TextModule
-from convir.readers.pass_log import Dump
+from convir.readers.pass_log import Dump, names_values_between_dumps
 from convir.readers.protocol import Module
 from convir.readers.source import (
     Source,
@@ -125,18 +125,21 @@ def check_any_text(text: Text, rules: Rules) -> tuple[Report, Pasted | None]:
     if not isinstance(found, TextModule | list):
         return report, found
     pasted = find_pasted(text) if _may_mislead(text, report) else None
-    if pasted and any(one.is_abridged or (one.quoted_by and report.ok) for one in pasted.snippets):
+    if pasted and any(
+        one.is_abridged or (report.ok and (one.quoted_by or report.dumps))
+        for one in pasted.snippets
+    ):
         return _check_found(text.name, pasted, rules), pasted
     return report, None
 
 
 def _may_mislead(text: Text, report: Report) -> bool:
-    """A fault may come of dots for what is left out, and a log may have one in a message alone."""
+    """A fault may come of dots for what is left out, and a log may have one outside its dumps."""
     if any(every_diagnostic(report)):
         marks = (b"...", "…".encode(), b"<<NULL", b"<<UNKNOWN", b"<snip")
         if any(text.data.find(mark, 0) >= 0 for mark in marks):
             return True
-    return bool(report.dumps) and report.ok and text.data.find(b"see current operation", 0) >= 0
+    return bool(report.dumps) and report.ok and names_values_between_dumps(text)
 
 
 def _check_found(name: str, found: TextModule | list[Dump] | Pasted, rules: Rules) -> Report:

@@ -19,6 +19,7 @@ _IR_START = (
     rb'[}\])>^%]|[#!][\w$.-]++ =|\{-#|#-\}|//|module\b|func |"[\w$]++\.[\w$.]++"\('
     rb"|[A-Za-z_]\w*+\.[\w$.]++ (?:[@%{]|[^\n]*\{\r?$|(?:public|private) )"
 )
+_OTHER_TEXT = rb"(?m)\n(?!\s|%s)[^\n]++" % _IR_START
 
 
 class Dump(NamedTuple):
@@ -77,6 +78,16 @@ def is_plain_log(text: Text, dumps: list[Dump]) -> bool:
     return marks == len(dumps) and data.find(b"```", 0) < 0
 
 
+def names_values_between_dumps(text: Text) -> bool:
+    """Other text ends a dump, so IR in it or after it belongs to none."""
+    data, at = text.data, 0
+    while other := re.compile(_OTHER_TEXT).search(data, at):
+        at = data.find(_MARK, other.start()) + 1 or len(data)
+        if re.compile(rb"%\w").search(data, other.start(), at):
+            return True
+    return False
+
+
 def _pass_name(title: bytes) -> str:
     name = title.decode("utf-8", "replace").replace("(anonymous namespace)::", "")
     return re.split(_NAME_END, name, maxsplit=1)[0].strip()[:200]
@@ -88,7 +99,7 @@ def _read_dump(text: Text, span: Span, dialects: Dialects) -> TextModule | None:
     first = re.compile(rb"\n(?:%s| +[%%\w\"])" % _IR_START, re.M).search(data, start, end)
     if first is None:
         return None
-    other_text = re.compile(rb"\n(?!\s|%s)[^\n]++" % _IR_START, re.M)
+    other_text = re.compile(_OTHER_TEXT)
     other = other_text.search(data, first.end(), end)
     span = (first.start(), other.start() if other else end)
     module = TextModule(text, dialects, span, fragment=True)

@@ -124,7 +124,7 @@ def has_omission(code: bytes) -> bool:
 def unescaped(line: bytes, at: int) -> bytes:
     """IR in a string of one line, as JSON and `repr` write it. Nothing moves."""
     rest = re.sub(rb'\\"([^"\\]*+)\\"', rb' "\1" ', line[at:])
-    return line[:at] + re.sub(rb"\\[nt](?=[\s\w%#}^)\\])", b"  ", rest)
+    return line[:at] + re.sub(rb"\\[nrt](?=[\s\w%#}^)\\`/!{])", b"  ", rest)
 
 
 def prefix_like(prefix: bytes) -> re.Pattern[bytes]:

@@ -218,7 +218,7 @@ class _Finder:
 
     def _take(self, line: bytes, at: int, offset: int) -> None:
         """The IR from here on. Where a quotation closes, the rest of the line may have more."""
-        if line[lines.code_end(line, at) :].startswith((b"\\n", b'\\"')):
+        if line[lines.code_end(line, at) :].startswith((b"\\n", b"\\r", b'\\"')):
             line = lines.unescaped(line, at)
         start: int | None = at
         while start is not None:

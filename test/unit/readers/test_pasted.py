@@ -102,6 +102,8 @@ def test_in_filechecks_dump_of_its_input():
 
 def test_in_a_string_of_one_line():
     assert statuses(json.dumps({"ir": WRONG, "op": "tosa.conv2d"})) == ["error"]
+    issue = f"See:\n```mlir\n{WRONG}```\n".replace("\n", "\r\n")
+    assert statuses(json.dumps({"body": issue})) == ["error"]
     assert statuses(f"E   AssertionError: assert {WRONG!r} == ''") == ["error"]
 
 
@@ -259,6 +261,13 @@ def test_a_log_has_the_fault_of_a_message_alone():
     assert statuses(log + message(2, conv(), conv())) == ["ok"]
     assert statuses(log + message(2, conv(), conv(size=5))) == ["ok", "error"]
     assert statuses(f"```\n{WRONG}```\n```\n{log}```\n") == ["error", "ok"]
+
+
+@pytest.mark.parametrize("prefix", ["", "    ", "E   "])
+def test_ir_after_the_dumps_is_checked_too(prefix):
+    log = f"// -----// IR Dump After A (a) //----- //\n{RIGHT}And I wrote this one:\n"
+    assert statuses(log + prefixed(WRONG, prefix)) == ["ok", "error"]
+    assert statuses(log + prefixed(RIGHT, prefix)) == ["ok"]
 
 
 @pytest.mark.parametrize("space", ["\u00a0", "\u202f", " \u200b"])
