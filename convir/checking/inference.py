@@ -132,6 +132,9 @@ class Inference:
             self.has_doubts and (any(k and k.is_doubted for k in sources) or bool(op.body))
         )
         step = self._by_rule(op, row, is_doubted)
+        if misused and signatures.CODE not in self.rules.allow:
+            sources_by_use = {own: known for _, own, known in misused if not known.is_doubted}
+            step = self._with_shared_type(op, row, step, sources_by_use)
         if not is_sure:
             step = step._replace(results=tuple(k._replace(is_sure=False) for k in step.results))
         self.remember(op, step.results)
@@ -149,6 +152,21 @@ class Inference:
             if step.findings and op.results:
                 step = self._as_returned(op, step, expected)
         return step
+
+    def _with_shared_type(
+        self, op: Op, row: Row | None, step: Step, sources: Mapping[Type, Known]
+    ) -> Step:
+        """A custom syntax may write one type for an operand and the result. That is one fault."""
+        if len(step.results) != 1 or (source := sources.get(step.results[0].written)) is None:
+            return step
+        (result,) = step.results
+        if step.findings and row and not row.window:
+            errors = self.computed.visit(op, row)[0].errors
+            if all(error.code in _OF_DECLARATIONS for error in errors):
+                step = step._replace(findings=())
+        if result.computed == result.declared:
+            result = result._replace(computed=source.computed, is_doubted=True)
+        return step._replace(results=(result,))
 
     def _as_returned(self, op: Op, step: Step, expected: Iterable[Expectation | Finding]) -> Step:
         """A faulty call computes what its callee returns."""
@@ -183,6 +201,8 @@ class Inference:
                 computed = declared
             elif not other.terms and len(op.operands) == 1:  # Its declared shape may be the fault.
                 computed = [type_._replace(shape=None) for type_ in computed]
+            if errors and row.window and _has_wrong_element(op, other):
+                computed = [type_._replace(element=None) for type_ in computed]
         results = tuple(
             Known(written, own, found, own != found or (is_doubted and may_hold_sizes(own)))
             for written, own, found in zip(op.result_types, declared, computed)
@@ -340,6 +360,13 @@ class TypedWalk(Walk):
 def _has_plain_elements(declared: Type, term: Term) -> bool:
     """A dialect's own, such as a reference or a block-wise quantised one, may stand for another."""
     return not declared.quantization and "!" not in f"{declared.element}{term.element}"
+
+
+def _has_wrong_element(op: Op, outcome: Outcome) -> bool:
+    """The rules of a convolution or pool refuse an element, and do not say the right one."""
+    codes = {error.code for error in outcome.errors}
+    ends = {own.element for own in (*op.operand_types[-1:], *op.result_types)}
+    return "element-type" in codes or ("destination" in codes and len(ends) > 1)
 
 
 def _is_carried(written: Type, known: Known | None) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Iterator
 
 from convir.checking import signatures
+from convir.checking.echoes import without_echoes
 from convir.checking.inference import Rules, Step
 from convir.checking.repeats import Repeats, TextInference
 from convir.checking.verdicts import diagnose, report_of, verdict_on
@@ -53,7 +54,7 @@ def reports(
     A fault whose message has been `told` before is not traced to its blame again.
     """
     blamer = None
-    for op, step, walk in _steps(module, repeats, tally):
+    for op, step, walk in without_echoes(_steps(module, repeats, tally)):
         if step.verdict is not None:
             yield op, report_of(op, step.verdict, module.file)
         for finding in step.findings:

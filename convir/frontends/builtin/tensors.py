@@ -64,7 +64,8 @@ def unrealized_cast(node: Node) -> Term:
     shapes = [type_.shape for type_ in types if type_.shape is not None]
     if len(types) != 2 or (len(shapes) == 2 and not agree(*shapes)):
         raise UnsupportedError("it does more than rename one value's type")
-    return node.input().then(Elementwise(broadcasts=False))
+    renamed = node.input().then(Elementwise(broadcasts=False))
+    return renamed._replace(element=node.result_type().element or renamed.element)
 
 
 def copy(node: Node) -> Term:

@@ -110,6 +110,7 @@ class _TypeReader:
             body.expect(b":")
             limits = (low, self._integer(body))
             body.expect(b">")
+            limits = None if limits == _range_of(storage) else limits
         body.expect(b":")
         expressed = body.token().decode("utf-8", "replace")
         axis = None
@@ -128,6 +129,14 @@ class _TypeReader:
 
     def _integer(self, cursor: Cursor) -> int:
         return read_integer(self.text, cursor.at, cursor.token())
+
+
+def _range_of(storage: str) -> tuple[int, int] | None:
+    bits = storage.lstrip("ui")
+    if not bits.isdecimal() or len(bits) > 2:
+        return None
+    count = 1 << int(bits)
+    return (0, count - 1) if storage[0] == "u" else (-count // 2, count // 2 - 1)
 
 
 def _builtin_spelling(element: str) -> str:

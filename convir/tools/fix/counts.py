@@ -28,10 +28,10 @@ class _Scale(NamedTuple):
     """None unless one number is passed on to the operand."""
     divides: bool
 
-    def number_for(self, count: int) -> float:
+    def number_for(self, count: float) -> float:
         return count if self.divides else 1 / count
 
-    def holds(self, count: int) -> bool:
+    def holds(self, count: float) -> bool:
         number = self.constant and _splat(self.constant)
         if self.constant is None or number is None or not count:
             return False
@@ -39,6 +39,10 @@ class _Scale(NamedTuple):
         if element in ("f16", "bf16"):
             return pack([number], element) == pack([wanted], element)
         return isclose(number, wanted, rel_tol=2e-7)
+
+    def corrects(self, count: int) -> bool:
+        """It is n / (n - 1), which makes a variance unbiased."""
+        return count > 2 and not self.holds(1) and self.holds((count - 1) / count)
 
 
 def recount(plan: Plan) -> None:
@@ -50,8 +54,38 @@ def recount(plan: Plan) -> None:
             count = count.times(plan.count_of(source))
             source = source.operands[0].producer
         nearby += _scales(plan, source) if source else ()
-        if not (_update(plan, nearby, count) or _follow(plan, op, count)) and count.old == 1:
-            raise Refusal(op, "has summed one value so far, so nothing tells if it is a mean")
+        if _update(plan, nearby, count):
+            _refuse_recounts(plan, op, count)
+        elif not _follow(plan, op, count):
+            if count.old == 1:
+                raise Refusal(op, "has summed one value so far, so nothing tells if it is a mean")
+            assumed = (
+                f"sums {count.new} values in place of {count.old}, and is assumed to be no mean "
+                "whose count is folded into weights or other constants"
+            )
+            plan.notes[op] = "; it ".join(filter(None, (plan.notes.get(op), assumed)))
+    for op, count in plan.means.items():
+        _refuse_recounts(plan, op, count)
+
+
+def _refuse_recounts(plan: Plan, mean: TextOp, count: Count) -> None:
+    """An unbiased variance may be a mean times n / (n - 1), or times n and then over n - 1."""
+    pending = [mean]
+    while pending:
+        op = pending.pop()
+        for user in (one for own in op.results for one in own.users if one.index > op.index):
+            undone = (s for s in _scales(plan, user) if count.old > 1 and s.holds(1 / count.old))
+            if any(undone) or any(scale.corrects(count.old) for scale in _scales(plan, user)):
+                raise _hidden(mean, count, user)
+            pending += [user] * _is_plumbing(plan, user)
+
+
+def _hidden(total: TextOp, count: Count, user: TextOp) -> Refusal:
+    return Refusal(
+        total,
+        f"would sum {count.new} values in place of {count.old}, and '{user.name}' on "
+        f"line {user.position.line} may hide that count",
+    )
 
 
 def _follow(plan: Plan, total: TextOp, count: Count) -> bool:
@@ -72,12 +106,9 @@ def _follow(plan: Plan, total: TextOp, count: Count) -> bool:
             is_opaque |= not scales and _holds_number(user, count)
             if is_plain and _update(plan, scales, count):
                 is_found = True
+                _refuse_recounts(plan, user, count)
             elif (is_plain and (scales or is_opaque)) or any(s.holds(count.old) for s in scales):
-                raise Refusal(
-                    total,
-                    f"would sum {count.new} values in place of {count.old}, and '{user.name}' on "
-                    f"line {user.position.line} may hide that count",
-                )
+                raise _hidden(total, count, user)
             elif not (is_opaque or (changed.old.row and changed.old.row.window)):
                 more = plan.count_of(user)
                 stays_plain = is_plain and bool(more or _is_plumbing(plan, user))

@@ -126,6 +126,12 @@ class ChangedOp:
         old, new = (_summed(own) for own in (self.old, self.read_new(open_results=True)))
         return Count(old or new, new) if new else None
 
+    @property
+    def mean_count(self) -> Count | None:
+        """None unless it takes a mean by itself."""
+        old, new = (_averaged(own) for own in (self.old, self.read_new(open_results=True)))
+        return Count(old, new) if old and new else None
+
     def walk(self, shapes: Shapes | None = None) -> PlannedWalk:
         return PlannedWalk(self.described, self._known.new.new_child(shapes))
 
@@ -325,6 +331,15 @@ def _is_by_factors(rule: Resize) -> bool:
     """Stepped coordinates may have been worked out to align the corners, or to reach a size."""
     scales = zip(rule.numerators, rule.denominators, rule.offsets, rule.borders)
     return all(up % down == 0 and end - start == up - down for up, down, start, end in scales)
+
+
+def _averaged(outcome: Outcome) -> int | None:
+    term = data_of(next(iter(outcome.terms), Term()))
+    if isinstance(term.rule, Reshape):
+        term = term.inputs[0]
+    if isinstance(term.rule, Reduce) and term.rule.function == "mean" and term.inputs[0].shape:
+        return prod(term.inputs[0].shape[axis] or 1 for axis in term.rule.over)
+    return None
 
 
 def _summed(outcome: Outcome) -> int | None:

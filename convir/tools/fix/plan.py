@@ -50,6 +50,7 @@ class Plan:
         """New attributes, and new settings of a window."""
         self.numbers: dict[TextOp, dict[int, Numbers]] = {}
         """What an op needs its operands to hold. One number stands for a splat."""
+        self.means: dict[TextOp, Count] = {}
         self.sums: dict[TextOp, Count] = {}
         """The ops that add another number of values than before."""
         self.factors: Factors = {}
@@ -185,7 +186,7 @@ class Plan:
                 heapq.heappush(self._pending, op.index)
 
     def _visit(self, op: TextOp) -> None:
-        for found in (self.demands, self.changes, self.numbers, self.sums, self.notes):
+        for found in (self.demands, self.changes, self.numbers, self.means, self.sums, self.notes):
             found.pop(op, None)
         if self._visitor(self, op):
             return
@@ -243,6 +244,8 @@ class Plan:
             raise self._cannot_follow(op)
         if changed.changes and (count := changed.count) and count.old != count.new:
             self.sums[op] = count
+        elif changed.changes and (count := changed.mean_count) and count.old != count.new:
+            self.means[op] = count
 
     def _fill_destinations(self, changed: ChangedOp) -> None:
         op = changed.op

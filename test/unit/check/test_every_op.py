@@ -180,3 +180,56 @@ def test_planted_types_are_caught():
     ]
     assert len(outcomes) >= 200
     assert outcomes.count(False) >= 0.97 * len(outcomes)
+
+
+HALF, IMAGE = "tensor<4xf16>", "tensor<1x4x4x1xf32>"
+POOL = "{kernel = array<i64: 1, 1>, stride = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>}"
+ECHOES = {
+    "one type for a conversion's operand and result": (
+        f"%a = stablehlo.convert %x : {HALF}",
+        f"%b = stablehlo.tanh %a : {A}",
+    ),
+    "one type for a selection's operands and result": (
+        f"%a = stablehlo.select %free, %x, %x : tensor<4xi1>, {B}",
+        f"%b = stablehlo.tanh %a : {A}",
+    ),
+    "a constant with two users": (
+        f"%c = stablehlo.constant dense<1.0> : {B}",
+        f"%a = stablehlo.add %x, %c : ({A}, {B}) -> {A}",
+        f"%b = stablehlo.multiply %c, %a : ({B}, {A}) -> {A}",
+    ),
+    "a pool's element": (
+        f"%a = tosa.max_pool2d %free {POOL} : ({IMAGE}) -> tensor<1x4x4x1xf16>",
+        f"%b = tosa.tanh %a : ({IMAGE}) -> {IMAGE}",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", ECHOES)
+def test_a_wrong_type_has_no_echo(name):
+    assert len(faults(function(*ECHOES[name], f"return %x : {A}"))) == 1
+
+
+def test_two_wrong_constants_beside_one_value_are_two_faults():
+    lines = [f"%c{n} = stablehlo.constant dense<1.0> : {B}" for n in (0, 1)]
+    lines += [f"%a{n} = stablehlo.add %x, %c{n} : ({A}, {B}) -> {A}" for n in (0, 1)]
+    assert [line for line, _ in faults(function(*lines, f"return %x : {A}"))] == [4, 5]
+
+
+def test_types_that_mlir_lets_meet():
+    whole, spelt = (f"tensor<4x!quant.uniform<i8{r}:f32, 0.5>>" for r in ("", "<-128:127>"))
+    assert not faults(
+        function(
+            "%u = builtin.unrealized_conversion_cast %free : tensor<4xi8> to tensor<4xui8>",
+            f"%q = quant.qcast %x : {A} to {whole}",
+            f"%d = quant.dcast %q : {spelt} to {A}",
+            f"return %d : {A}",
+        )
+    )
+
+
+def test_an_assertion_and_the_op_that_it_guards_are_one_fault():
+    path = CASES / "trials/skipdyn.linalg.mlir"
+    (found,) = convir.check(path, input_shapes={"input0": (1, 3, 15, 15)}).diagnostics
+    assert found.code == "operand-shape"
+    assert any("'cf.assert'" in line for line in found.details)
