@@ -18,6 +18,7 @@ from convir.frontends.registry import find_syntax
 from convir.readers.files import BYTECODE, decode_text, input_name, load_file, unpacked
 from convir.readers.source import SUFFIXES, open_source
 from convir.readers.text import Text
+from convir.shapes.findings import show_choices
 
 if TYPE_CHECKING:
     from convir.readers.dump_folder import DumpFolder
@@ -41,7 +42,9 @@ def files_under(paths: Iterable[str]) -> list[Input]:
         from convir.readers.dump_folder import files_in, gather_dumps
 
         if not (found := gather_dumps(path, filter(_is_input, files_in(path)))):
-            reason = f"this folder holds no {' or '.join(SUFFIXES)} file, and no text with IR in it"
+            reason = (
+                f"this folder holds no {show_choices(SUFFIXES)} file, and no text with IR in it"
+            )
             raise ReadError(reason, place=Place(path))
         files += found
     return list({os.path.normpath(name_of(file)): file for file in files}.values())

@@ -88,7 +88,7 @@ def test_a_folder_gives_its_models_and_pass_logs_only(tmp_path, capsys):
     (tmp_path / ".hidden/a.mlir").write_text("not MLIR")
     (tmp_path / "build.log").write_text("not a pass log")
     assert main(["check", str(tmp_path)]) == 2
-    assert "holds no .mlir or .onnx or .tflite file" in capsys.readouterr().err
+    assert "holds no .mlir, .mlirbc, .onnx or .tflite file" in capsys.readouterr().err
     (tmp_path / "passes.log").write_text("// -----// IR Dump After A //----- //\n" + conv(size=5))
     assert main(["check", str(tmp_path)]) == 1
 
