@@ -89,27 +89,16 @@ def _is_finite(value: SSAValue) -> Operand:
     return build.compare("lt", build.absolute(value), build.scalar(np.inf, value))
 
 
-def _square(value: SSAValue) -> Operand:
-    return build.mul(value, value)
-
-
-def _power_of_two(value: SSAValue) -> Operand:
-    return build.power(build.scalar(2, value), value)
-
-
 _FUNCTIONS: Mapping[str, Callable[..., Operand]] = {
     **FUNCTIONS,
     **{f"logical_{name}": partial(_logical, name) for name in ("and", "or", "xor")},
     "clamp_tensor": _between,
-    "exp2": _power_of_two,
     "frac": _fraction,
     "identity": SSAValue.get,
     "isfinite": _is_finite,
     "leaky_relu": partial(_with_number, build.leaky_relu),
     "pow_scalar": partial(_with_number, build.power),
     "remainder": remainder,
-    "square": _square,
-    "trunc": build.truncate,
 }
 _ON_INTEGERS = """abs add and clamp clamp_tensor div eq ge gt identity le logical_and logical_not
 logical_or logical_xor lt max min mul ne neg or relu relu6 remainder sign square sub xor"""
