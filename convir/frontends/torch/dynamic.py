@@ -284,6 +284,7 @@ _ATEN: Mapping[str, Row] = {
     **_rows("tensor.int tensor.float scalar_tensor", _as_tensor, PLAIN),
     **_rows("__getitem__.t", _list_item, PLAIN),
     **_rows(" ".join(pieces.SPLITS), pieces.split),
+    **_rows(" ".join(pieces.GRIDS), no_tensor),
     **_rows("numel", _count, folds=True),
     **_rows("select.int", _select, PLAIN),
     **_rows("index_select", _index_select, PLAIN),

@@ -1,17 +1,18 @@
-"""The ops that cut a tensor into a list. Only the ops that take its items declare their types."""
+"""The ops that give a list of tensors. Only the ops that take its items declare their types."""
 
 from convir._errors import UnboundSizes, UnsupportedError
-from convir.frontends.common.node import Node
-from convir.frontends.torch.windows import is_changed
+from convir.frontends.common.node import Node, not_constant, ranked
+from convir.frontends.torch.windows import is_changed, list_maker
 from convir.shapes.findings import RuleError, show_shape
 from convir.shapes.layout import Shape
 from convir.shapes.ops.axes import require_at_least
 from convir.shapes.ops.folding import MOST_NUMBERS
 from convir.shapes.ops.selection import Slice, cut
-from convir.shapes.ops.shaping import Reshape
+from convir.shapes.ops.shaping import Broadcast, Reshape
 from convir.shapes.ops.terms import Term
 
 SPLITS = ("chunk", "split.Tensor", "split.sizes", "split_with_sizes", "unbind.int")
+GRIDS = ("meshgrid", "meshgrid.indexing")
 
 
 def split(node: Node) -> list[Term]:
@@ -21,10 +22,12 @@ def split(node: Node) -> list[Term]:
 
 
 def listed(node: Node) -> list[Term] | None:
-    """The tensors in its first operand, if a split made that."""
+    """The tensors in its first operand, if one of these ops made that."""
     maker = node.producer()
-    if maker is None or _kind(maker) not in SPLITS or is_changed(node.operands[0]):
+    if maker is None or _kind(maker) not in SPLITS + GRIDS or is_changed(node.operands[0]):
         return None
+    if _kind(maker) in GRIDS:
+        return _grids(maker)
     try:
         axis, lengths = _lengths(maker)
     except RuleError:
@@ -40,6 +43,21 @@ def listed(node: Node) -> list[Term] | None:
     if _kind(maker) == "unbind.int":
         return [part.then(Reshape.squeezing(part.shape or (), [axis])) for part in parts]
     return parts
+
+
+def _grids(node: Node) -> list[Term]:
+    """Each vector runs along an axis of its own, but "xy" exchanges the first two."""
+    node.operand_type()
+    if (maker := list_maker(node.operands[0])) is None:
+        raise not_constant(node.operands[0])
+    vectors = list(map(node.known.term_of, maker.operands, maker.operand_types))
+    if any(len(vector.shape or ()) != 1 for vector in vectors):
+        raise UnsupportedError("convir makes a grid only of vectors")
+    axes = list(range(len(vectors)))
+    if node.word(1, ("ij", "xy"), "ij") == "xy":
+        axes[:2] = axes[:2][::-1]
+    sizes = tuple(ranked(vectors[at].shape)[0] for at in axes)
+    return [vector.then(Broadcast(sizes, (axis,))) for vector, axis in zip(vectors, axes)]
 
 
 def _kind(node: Node) -> str:

@@ -189,20 +189,46 @@ def test_an_op_has_the_values_of_pytorch(name, calls):
 
 
 @pytest.mark.parametrize(
-    "settings",
+    ("mode", "settings"),
     [
-        {"scale_factor": [2.0, 1.7], "mode": "nearest"},
-        {"scale_factor": [1.5, 1.7], "mode": "bilinear", "recompute_scale_factor": True},
-        {"size": [3, 9], "mode": "bilinear", "align_corners": True},
+        ("nearest", {"scale_factor": [2.0, 1.7], "mode": "nearest"}),
+        ("nearest_half_pixel,round_prefer_ceil", {"size": [8, 16], "mode": "nearest-exact"}),
+        ("bilinear_pytorch_half_pixel", {"scale_factor": [2.0, 3.0], "mode": "bilinear"}),
+        (
+            "bilinear",
+            {"scale_factor": [1.5, 1.7], "mode": "bilinear", "recompute_scale_factor": True},
+        ),
+        ("bilinear", {"size": [3, 9], "mode": "bilinear", "align_corners": True}),
     ],
 )
-def test_interpolate_is_the_function_of_pytorch(settings):
+def test_interpolate_is_the_function_of_pytorch(mode, settings):
     torch = pytest.importorskip("torch")
     expected = torch.nn.functional.interpolate(torch.from_numpy(IMAGE), **settings).numpy()
     places = ("size", "scale_factor", "mode", "align_corners", "recompute_scale_factor")
-    operands = [Tensor(IMAGE.shape), *map(settings.get, places), False]
+    operands = [Tensor(IMAGE.shape), *map({**settings, "mode": mode}.get, places), False]
     text = aten_function("__interpolate.size_list_scale_list", operands, Tensor(expected.shape))
     assert_computes(text, [IMAGE], [expected])
+
+
+@pytest.mark.parametrize(
+    ("name", "call"),
+    [
+        ("chunk", [X, 3, 1]),
+        ("split_with_sizes", [X, [1, 2], -1]),
+        ("unbind.int", [X, 0]),
+        *[("meshgrid.indexing", [[C, C[1:], C[2:]], indexing]) for indexing in ("ij", "xy")],
+    ],
+)
+def test_the_tensors_of_a_list(name, call):
+    operands = typed(call, arrays := [])
+    (pieces,) = call_torch(pytest.importorskip("torch"), name, operands, arrays)
+    expected = [piece.numpy() for piece in pieces]
+    head, *lines, _, _ = aten_function(name, operands, "!torch.list<vtensor>").splitlines()
+    names = ", ".join(f"%piece{at}" for at in range(len(pieces)))
+    types = ", ".join(map(str, typed(expected, [])))
+    lines.append(f"{names} = torch.prim.ListUnpack %result0 : !torch.list<vtensor> -> {types}")
+    lines = [f"{head.rpartition('->')[0]}-> ({types}) {{", *lines, f"return {names} : {types}", "}"]
+    assert_computes("\n".join(lines), arrays, expected)
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from convir.dialect import builders as build
 from convir.dialect.builders import Operand
 from convir.dialect.constants import Array
 from convir.dialect.elements import element_of
+from convir.frontends.common.layers import is_float
 from convir.frontends.common.node import Node, known, not_constant
 from convir.frontends.common.values.activations import plus, times
 from convir.frontends.common.values.context import Context
@@ -23,7 +24,7 @@ from convir.frontends.common.values.tensors import converted, reshaped, rounded_
 from convir.frontends.torch.dynamic import maker_of
 from convir.frontends.torch.values.formulas import compared, kept
 from convir.frontends.torch.values.names import stem
-from convir.shapes.ops.resize import Resize
+from convir.shapes.ops.resize import COORDINATES, NEAREST, Resize
 from convir.shapes.ops.shaping import KEEP
 
 _MODES = ("nearest", "nearest-exact", "linear", "bilinear", "trilinear", "bicubic")
@@ -34,6 +35,8 @@ _ZEROS, _BORDER = 0, 1
 def resized(context: Context, op: Node) -> SSAValue:
     """One `resize` where that has PyTorch's cells, and else a table for each axis."""
     data, sizes, counts = context.input(op), known(op.shape()), known(op.terms[0].shape)
+    if stem(op) == "__interpolate" and (rule := _from_onnx(op, sizes, counts)):
+        return build.resize(data, rule).result
     mode, aligns, smooths, scales = _settings(op)
     is_nearest, element = mode.startswith("nearest"), element_of(data)
     if not (is_nearest or element.is_float) or 0 in (*sizes[2:], *counts[2:]):
@@ -61,6 +64,29 @@ def resized(context: Context, op: Node) -> SSAValue:
         rule = Resize("nearest" if is_nearest else "linear", tuple(regular), nearest="floor")
         wide = build.resize(wide, rule._replace(coordinates=coordinates)).result
     return converted(wide, element)
+
+
+def _from_onnx(op: Node, sizes: Sequence[int], counts: tuple[int, ...]) -> Resize | None:
+    """torch-mlir writes ONNX's settings into the mode: `nearest_half_pixel,round_prefer_floor`."""
+    word, _, rounding = op.word(3).partition(",")
+    mode, _, coordinates = word.partition("_")
+    if not (coordinates or rounding or (mode == "nearest" and op.flag(4))):
+        return None
+    mode = "linear" if mode.endswith("linear") and is_float(op.input().element) else mode
+    coordinates = coordinates or ("align_corners" if op.flag(4) else "asymmetric")
+    rule = Resize(
+        mode, (KEEP, KEEP, *counts[2:]), coordinates=coordinates, nearest=rounding or "floor"
+    )
+    if (
+        mode not in ("nearest", "linear")
+        or coordinates not in COORDINATES
+        or rule.nearest not in NEAREST
+    ):
+        raise UnsupportedError(f"convir does not know the mode {op.word(3)[:60]!a}")
+    scales = [] if op.has(1) else _scales(op, 2) * len(sizes)
+    if any(size * scale != count for size, count, scale in zip(sizes[2:], counts[2:], scales)):
+        raise UnsupportedError("ONNX and torch-mlir differ on a scale that gives no whole size")
+    return rule
 
 
 def gradient(context: Context, op: Node) -> SSAValue:
