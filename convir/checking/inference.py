@@ -151,6 +151,8 @@ class Inference:
             step = self._unmet(step, expected, exactly=not row.refines)
             if step.findings and op.results:
                 step = self._as_returned(op, step, expected)
+        elif not op.results and op.name.endswith((".yield", ".return")):
+            step = self._unmet(step, signatures.yield_expectations(op), exactly=False)
         return step
 
     def _with_shared_type(

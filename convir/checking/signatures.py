@@ -82,6 +82,14 @@ def expectations(op: Op, row: Row, module: Module) -> Iterator[Expectation | Fin
         yield from _paired(op, "result", signature[1], (found[0], "result"), wording)
 
 
+def yield_expectations(op: Op) -> Iterator[Expectation | Finding]:
+    """Of the last op of a branch or a loop."""
+    holders = find_syntax(op.name).yields.get(op.name)
+    if holders and (parent := op.parent) and parent.name in holders and parent.results:
+        wording = f"yields {{}}, but '{parent.name}' declares {{}}"
+        yield from _paired(op, "operand", parent.result_types, (parent, "result"), wording)
+
+
 def entry_expectations(function: Op) -> Iterator[Expectation | Finding]:
     """Generic syntax has the arguments' types twice."""
     arguments, signature = function.arguments, _signature(function)

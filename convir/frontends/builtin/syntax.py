@@ -198,7 +198,37 @@ def _with_overflow(parts: Parts) -> None:
     parts.result_types += parts.types
 
 
+def _loop(parts: Parts) -> None:
+    """`%i = %low to %high step %step iter_args(%carried = %first, ...) -> (types)`."""
+    group, types = parts.clause("iter_args"), parts.target_types or []
+    pairs = values_in(parts.cursor, group) if group else []
+    others = [operand for operand in parts.operands if operand not in pairs]
+    if not others or not len(pairs) == 2 * len(types) == 2 * parts.result_count:
+        parts.is_guessed = True
+        return
+    counter, *bounds = others
+    parts.arguments = [(counter, None), *zip(pairs[::2], types)]
+    parts.operands = [*bounds, *pairs[1::2]]
+    parts.operand_types += [*[None] * len(bounds), *types]
+    parts.result_types += types
+
+
+def _branch(parts: Parts) -> None:
+    """Each successor may have `(%a, %b : A, B)`."""
+    written: dict[Span, Span] = {}
+    for _, group in parts.clauses:
+        inside = parts.cursor.inside(group)
+        while not inside.done and not inside.accept(b":"):
+            inside.item()
+        types = [inside.type() for _ in inside.separated()]
+        written |= zip(values_in(parts.cursor, group), types)
+    parts.operand_types += map(written.get, parts.operands)
+
+
 _FORMS: dict[str, Form] = {
+    **dict.fromkeys(("affine.for", "scf.for"), _loop),
+    **dict.fromkeys(("cf.br", "cf.cond_br"), _branch),
+    **dict.fromkeys(("affine.if", "scf.execute_region", "scf.if", "scf.index_switch"), result_only),
     **{f"affine.{name}": naming("map", _on_indices) for name in ("apply", "max", "min")},
     **dict.fromkeys(("affine.delinearize_index", "affine.linearize_index"), _with_basis),
     "arith.*": same_type,
@@ -254,4 +284,8 @@ SYNTAX = Syntax(
     initializers={"util.global": _initializing_store},
     openers=iree_syntax.OPENERS,
     functions=("func.func", "util.func"),
+    yields={
+        "affine.yield": ("affine.for", "affine.if"),
+        "scf.yield": ("scf.execute_region", "scf.for", "scf.if", "scf.index_switch"),
+    },
 )

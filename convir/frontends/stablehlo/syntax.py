@@ -168,4 +168,5 @@ def _forms(dialect: str) -> dict[str, Form]:
 SYNTAX = Syntax(
     {**_forms("mhlo"), **_forms("stablehlo"), "chlo.top_k": _top_k, "mhlo.topk": _top_k},
     callees={"mhlo.composite": "decomposition", "stablehlo.composite": "decomposition"},
+    yields={f"{own}.return": (f"{own}.case", f"{own}.if") for own in ("mhlo", "stablehlo")},
 )

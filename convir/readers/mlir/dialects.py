@@ -37,6 +37,8 @@ class Syntax(NamedTuple):
     """For a global without a value: the op that stores its first operand there, once."""
     openers: Mapping[str, Callable[[Op], Type]] = {}
     """For an op that takes the tensor out of a handle, the type of that tensor."""
+    yields: Mapping[str, Collection[str]] = {}
+    """For the last op of a region, the ops around it whose results are just its operands."""
 
 
 Dialects: TypeAlias = Callable[[str], Syntax]

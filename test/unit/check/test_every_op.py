@@ -233,3 +233,33 @@ def test_an_assertion_and_the_op_that_it_guards_are_one_fault():
     (found,) = convir.check(path, input_shapes={"input0": (1, 3, 15, 15)}).diagnostics
     assert found.code == "operand-shape"
     assert any("'cf.assert'" in line for line in found.details)
+
+
+LOOP = f"%r = scf.for %i = %n to %n step %n iter_args(%a = FIRST) -> ({A}) {{"
+CONTROL = {
+    "a branch": (
+        f"%r = scf.if %c -> {A} {{",
+        "scf.yield WRONG",
+        "} else {",
+        "scf.yield RIGHT",
+        "}",
+    ),
+    "a loop's end": (LOOP.replace("FIRST", "%x"), "scf.yield WRONG", "}"),
+    "a loop's start": (LOOP.replace("FIRST", "%y"), "scf.yield RIGHT", "}"),
+    "a carried value": (
+        LOOP.replace("FIRST", "%x"),
+        "%t = math.tanh %a : TYPE",
+        "scf.yield RIGHT",
+        "}",
+    ),
+    "a jump": (f"cf.cond_br %c, ^b(RIGHT), ^b(%y : {A})", f"^b(%r: {A}):"),
+}
+
+
+@pytest.mark.parametrize("name", CONTROL)
+def test_types_cross_branches_and_loops(name):
+    takes = f"%x: {A}, %y: TYPE, %c: i1, %n: index"
+    text = function(*CONTROL[name], f"return %r : {A}", takes=takes)
+    text = text.replace("WRONG", "%y : TYPE").replace("RIGHT", f"%x : {A}")
+    assert not faults(text.replace("TYPE", A))
+    assert [code for _, code in faults(text.replace("TYPE", B))] == ["type-mismatch"]
