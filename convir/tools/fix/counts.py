@@ -48,12 +48,9 @@ class _Scale(NamedTuple):
 def recount(plan: Plan) -> None:
     """Gives each such constant the new count, or raises Refusal where a count may be hidden."""
     for op, count in sorted(plan.sums.items(), key=lambda item: item[0].index):
-        nearby = list(_scales(plan, op))
-        source = op.operands[0].producer
-        while source and (_is_plumbing(plan, source) or plan.count_of(source)):
-            count = count.times(plan.count_of(source))
-            source = source.operands[0].producer
-        nearby += _scales(plan, source) if source else ()
+        source, earlier = _before_sums(plan, op)
+        count = count.times(earlier)
+        nearby = [*_scales(plan, op), *(_scales_ahead(plan, source, count) if source else ())]
         if _update(plan, nearby, count):
             _refuse_recounts(plan, op, count)
         elif not _follow(plan, op, count):
@@ -68,9 +65,24 @@ def recount(plan: Plan) -> None:
         _refuse_recounts(plan, op, count)
 
 
-def _refuse_recounts(plan: Plan, mean: TextOp, count: Count) -> None:
+def _before_sums(plan: Plan, op: TextOp) -> tuple[TextOp | None, Count]:
+    """What gives the op's first operand but for sums, and how many values those add."""
+    source, count = op.operands[0].producer if op.operands else None, Count(1, 1)
+    while source and (_is_plumbing(plan, source) or plan.count_of(source)):
+        count = count.times(plan.count_of(source))
+        source = source.operands[0].producer
+    return source, count
+
+
+def _scales_ahead(plan: Plan, source: TextOp, count: Count) -> list[_Scale]:
+    """A mean may scale before it sums. But the count of an earlier mean is not this one's."""
+    scales = [scale for scale in _scales(plan, source) if scale.holds(count.old)]
+    return [] if scales and _before_sums(plan, source)[1].old == count.old > 1 else scales
+
+
+def _refuse_recounts(plan: Plan, mean: TextOp, count: Count, last: TextOp | None = None) -> None:
     """An unbiased variance may be a mean times n / (n - 1), or times n and then over n - 1."""
-    pending = [mean]
+    pending = [last or mean]
     while pending:
         op = pending.pop()
         for user in (one for own in op.results for one in own.users if one.index > op.index):
@@ -106,7 +118,7 @@ def _follow(plan: Plan, total: TextOp, count: Count) -> bool:
             is_opaque |= not scales and _holds_number(user, count)
             if is_plain and _update(plan, scales, count):
                 is_found = True
-                _refuse_recounts(plan, user, count)
+                _refuse_recounts(plan, total, count, user)
             elif (is_plain and (scales or is_opaque)) or any(s.holds(count.old) for s in scales):
                 raise _hidden(total, count, user)
             elif not (is_opaque or (changed.old.row and changed.old.row.window)):

@@ -1,4 +1,6 @@
-"""A wrong convolution of 5x5 that is 3x3, and a count of 25 that `fix` cannot rewrite."""
+"""After a wrong convolution: counts that `fix` could miss, or take for another mean's."""
+
+import re
 
 import pytest
 from support.fixing import RefusedError, fixed
@@ -34,3 +36,21 @@ def test_a_sum_before_weights_gets_a_note(tmp_path, capsys):
     path.write_text(reduced("ReduceSumV11", "MatMul", 0.08))
     assert main(["fix", str(path), "--trust", "attributes"]) == 0
     assert "sums 9 values in place of 25, and is assumed" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("height", "width"), [(7, 9), (7, 7)])
+def test_each_of_two_means_keeps_its_own_count(height, width):
+    image, row = f"tensor<1x1x{height}x{width}xf32>", f"tensor<1x1x1x{width}xf32>"
+    text = f"""func.func @main(%x: {image}, %w: tensor<1x1x4x3xf32>) -> {ONE} {{
+  %y = "onnx.Conv"(%x, %w) : ({image}, tensor<1x1x4x3xf32>) -> {image}
+  %h = onnx.Constant dense<{height}.0> : tensor<f32>
+  %v = onnx.Constant dense<{width}.0> : tensor<f32>
+  %a = "onnx.ReduceSumV11"(%y) {{axes = [2]}} : ({image}) -> {row}
+  %b = "onnx.Div"(%a, %h) : ({row}, tensor<f32>) -> {row}
+  %c = "onnx.ReduceSumV11"(%b) {{axes = [3]}} : ({row}) -> {ONE}
+  %d = "onnx.Div"(%c, %v) : ({ONE}, tensor<f32>) -> {ONE}
+  return %d : {ONE}
+}}
+"""
+    counts = re.findall(r"dense<(.+?)>", fixed(text, "attributes"))
+    assert list(map(float, counts)) == [height - 3, width - 2]
