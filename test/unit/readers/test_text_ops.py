@@ -2,7 +2,7 @@ import pytest
 from support.mlir_text import CASES
 
 from convir.checking.source import read_source
-from convir.frontends.builtin.syntax import DYNAMIC
+from convir.frontends.builtin.lists import DYNAMIC
 from convir.readers.protocol import Opaque
 
 SYNTAX = CASES.parent / "lit/check/Inputs/syntax.mlir"
