@@ -368,7 +368,7 @@ def rescale(
     input_zero_point: int = 0,
     output_zero_point: int = 0,
     double_round: bool = False,
-    axis: int = -1,
+    axis: int | None = -1,
 ) -> TensorOp:
     properties = {
         "input_zero_point": integer_attribute(input_zero_point) if input_zero_point else None,

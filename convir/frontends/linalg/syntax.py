@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from convir.readers.mlir.cursor import Cursor
 from convir.readers.mlir.dialects import Syntax
 from convir.readers.mlir.forms import naming, result_only
 from convir.readers.mlir.parts import Parts, argument_list, implied, values_in
@@ -51,6 +52,14 @@ def _with_payload(parts: Parts) -> None:
         parts.attributes["payload"] = implied(found[1].decode())
 
 
+def _with_properties(parts: Parts) -> None:
+    """`<name = value, flag>`, without braces."""
+    cursor = Cursor(parts.cursor.text, parts.start, parts.cursor.end)
+    if cursor.peek() == b"<" and "indexing_maps" not in parts.attributes:
+        parts.add_dictionary(cursor.group())
+    _structured(parts)
+
+
 def _packing(parts: Parts) -> None:
     """`%source padding_value(%value : type) ... into %destination : types`."""
     parts.rename({"inner_tiles": "static_inner_tiles"})
@@ -66,6 +75,7 @@ def _packing(parts: Parts) -> None:
 SYNTAX = Syntax(
     forms={
         "iree_linalg_ext.arg_compare": _structured,
+        **{f"iree_linalg_ext.{de}quantize_affine": _with_properties for de in ("", "de")},
         "linalg.*": _structured,
         "linalg.index": naming("dim", result_only),
         **dict.fromkeys(("linalg.map", "linalg.reduce"), _with_payload),

@@ -220,6 +220,10 @@ OPS: Mapping[str, Row] = {
         for name, own in PRODUCTS.items()
     },
     "iree_linalg_ext.arg_compare": Row(_arg_compare, values="generic.arg_compare"),
+    **{
+        f"iree_linalg_ext.{name}": Row(_mapped, (3, 4), "generic.quantization")
+        for name in ("quantize_affine", "dequantize_affine")
+    },
     "iree_linalg_ext.yield": Row(role="yield"),
     "linalg.contract": Row(_mapped, values="generic.contraction"),
     "linalg.div_unsigned": Row(_alike, values=None),

@@ -218,7 +218,7 @@ _ROWS: Mapping[str, Row] = {
     "cast": Row(_cast, (1,), "rescale.cast", folds=True),
     "rescale": Row(_rescale, (1, 3, 5), "rescale.rescale"),
     "table": Row(_table, (1, 2), "lookups.table"),
-    "apply_scale": Row(_apply_scale, (3,), None),
+    "apply_scale": Row(_apply_scale, (3,), "rescale.apply_scale"),
     "concat": of_one_element(Row(_concat)),
     "gather": Row(_gather, (2,), "lookups.gather"),
     "pad": Row(_pad, (2, 3)),

@@ -80,3 +80,20 @@ def test_a_body_that_is_spread_over_workgroups_is_refused():
     spread = PROGRAM.replace("      %t =", "%id = flow.dispatch.workgroup.id[0] : index\n%t =")
     with pytest.raises(convir.UnsupportedError, match=r"workgroup\.id"):
         convir.compile(spread.replace("offsets = [0, 0]", "offsets = [%id, 0]"), "interpreter")
+
+
+def test_unsigned_quantization_and_back():
+    maps = ", ".join(f"affine_map<(i) -> ({own})>" for own in ("i", "", "", "i"))
+    settings = f"indexing_maps = [{maps}], quant_min = 0, quant_max = 255"
+    text = f"""func.func @main(%x: tensor<5xf32>) -> tensor<5xf32> {{
+      %scale = arith.constant 0.5 : f32
+      %zero = arith.constant 200 : i64
+      %e = tensor.empty() : tensor<5xi8>
+      %q = iree_linalg_ext.quantize_affine <{settings}, storage_unsigned>
+        ins(%x, %scale, %zero : tensor<5xf32>, f32, i64) outs(%e : tensor<5xi8>) -> tensor<5xi8>
+      %y = iree_linalg_ext.dequantize_affine <{settings}, input_unsigned>
+        ins(%q, %scale, %zero : tensor<5xi8>, f32, i64) outs(%x : tensor<5xf32>) -> tensor<5xf32>
+      return %y : tensor<5xf32>
+    }}"""
+    actual = convir.compile(text, "interpreter")(np.float32([-500, -1.3, 0.25, 0.75, 99]))
+    assert actual.tolist() == [-100, -1.5, 0, 1, 27.5]

@@ -140,6 +140,13 @@ def test_the_arithmetic_in_a_body():
     steps = [f"{nonzero}%r = arith.{name} %a, %d : i8" for name in integers.split()]
     amount = "%m = arith.constant 7 : i8; %n = arith.andi %b, %m : i8; "
     steps += [f"{amount}%r = arith.{name} %a, %n : i8" for name in ("shli", "shrsi", "shrui")]
+    steps += [
+        f"""%v = arith.extsi %a : i8 to i32; %m = arith.constant 1518500250 : i32
+        %s = arith.constant 33 : i8
+        %w = tosa.apply_scale %v, %m, %s {{rounding_mode = {mode}_ROUND}} : (i32, i32, i8) -> i32
+        %r = arith.trunci %w : i32 to i8"""
+        for mode in ("SINGLE", "DOUBLE")
+    ]
     steps += ["%low, %r = arith.mulsi_extended %a, %b : i8"]
     steps += ["%t = arith.cmpi ult, %a, %b : i8; %r = arith.select %t, %a, %b : i8"]
     texts = [generic("i | i | i", "24xi8 24xi8 24xi8", step) for step in steps]

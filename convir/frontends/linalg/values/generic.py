@@ -17,7 +17,7 @@ from xdsl.ir import SSAValue
 from convir._errors import UnboundSizes, UnsupportedError
 from convir.dialect import builders as build
 from convir.dialect.constants import constant_array
-from convir.dialect.elements import element_of
+from convir.dialect.elements import I64, element_of
 from convir.frontends.common.node import Node, known
 from convir.frontends.common.values.context import Binding, Context
 from convir.frontends.common.values.elementwise import refuse_truth_values, zero_extended
@@ -163,6 +163,37 @@ def contraction(context: Context, op: Node) -> Binding | None:
         total = contracted(factors[0], factors[1], summed, list(map(len, loops)))
         total = accesses[-1].write(total, destination, _without(summed, loops))
     return written(context, op, added(destination, total))
+
+
+def quantization(context: Context, op: Node) -> Binding | None:
+    """IREE's, either way: of an input, a scale and perhaps a zero point, each by its map."""
+    accesses, destination = _accesses(op), context.input(op, -1)
+    refuse_truth_values(op)
+    refuse_overwritten_input(context, op, accesses)
+    loops, element = _loops(op, accesses), element_of(destination)
+    if not all(loops) or _summed(accesses[-1:], loops) or _repeated(accesses[-1], op, -1, loops):
+        raise UnsupportedError("it does not write each cell once")
+    value, scale, *points = (
+        own.read(context.input(op, at), loops) for at, own in enumerate(accesses[:-1])
+    )
+    points = [
+        zero_extended(own, op.operand_type(2)) if op.has("zp_unsigned") else own for own in points
+    ]
+    if element.is_float:
+        value = zero_extended(value, op.operand_type()) if op.has("input_unsigned") else value
+        for point in points:
+            value = build.sub(truncated(value, I64), truncated(point, I64)).result
+        value = build.mul(truncated(value, element_of(scale)), scale).result
+    else:
+        value = build.round_even(build.div(truncated(value, element_of(scale)), scale)).result
+        for point in points:
+            value = build.add(value, truncated(point, element_of(scale))).result
+        for function, bound in (("max_number", "quant_min"), ("min_number", "quant_max")):
+            value = SSAValue.get(
+                FUNCTIONS[function](value, build.scalar(op.integer(bound), value).results[0])
+            )
+        value = build.cast(value, I64).result
+    return written(context, op, accesses[-1].write(truncated(value, element), destination, loops))
 
 
 def arg_compare(context: Context, op: Node) -> list[Binding]:

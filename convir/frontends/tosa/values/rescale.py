@@ -34,6 +34,13 @@ def rescale(context: Context, op: Node) -> SSAValue:
     return truncated(build.clamp(plus(scaled.result, point), least, most).result, stored)
 
 
+def apply_scale(context: Context, op: Node) -> SSAValue:
+    """What a `rescale` leaves in the body of a `linalg.generic`. It does not saturate."""
+    value, multiplier, shift = map(context.value, op.operands)
+    scaled = build.rescale(value, multiplier, shift, I64, 0, 0, _rounds_twice(op), axis=None)
+    return truncated(scaled.result, context.element(op.result_type()))
+
+
 def _rounds_twice(op: Node) -> bool:
     """A single rounding is one of the results that INEXACT_ROUND allows."""
     if "double_round" in op.attributes:
