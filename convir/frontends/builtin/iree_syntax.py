@@ -4,8 +4,6 @@ A type may be followed by its dynamic sizes, as in `tensor<?x4xf32>{%rows}`, and
 the operand whose memory it takes in place of a type.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import NamedTuple

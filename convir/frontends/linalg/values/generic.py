@@ -228,7 +228,7 @@ def _nest(
     body, loops, outputs = Body(context, op, first, count), _loops(op, accesses), accesses[first:]
     summed = _summed(outputs, loops)
     is_at_once = body.reduces_at_once and all(own.loops.isdisjoint(summed) for own in outputs)
-    unrolled = [] if is_at_once and op.name != "linalg.map" else list(summed)
+    unrolled = [] if is_at_once else list(summed)
     for at in range(first, len(accesses)) if all(loops) else ():
         while shared := _repeated(accesses[at], op, at, _without(unrolled, loops)):
             unrolled.append(min(shared, key=lambda loop: len(loops[loop])))
