@@ -176,7 +176,8 @@ class Importing(Context):
         if prefix is not None:
             self._record(op, prefix, named, before, tuple(self.assumptions[assumed:]))
             for value, declared in zip(node.results, node.result_types):
-                is_computed = declared.kind == "tensor" and (folded or value.name in named)
+                is_computed = declared.kind == "tensor" and bool(folded or value.name in named)
+                is_computed &= declared.element != "ui64"  # No kernel can give such a value.
                 if is_computed and (array := self.array(value)) is not None:
                     self.folded[prefix + value.name] = array
 

@@ -6,6 +6,7 @@ from convir.frontends.common.sizes import assertion, filled
 from convir.frontends.stablehlo.indexing import indexing_of
 from convir.shapes.findings import RuleError, show_shape
 from convir.shapes.layout import Shape
+from convir.shapes.ops.arithmetic import Elementwise
 from convir.shapes.ops.axes import require_length
 from convir.shapes.ops.selection import Pad, Slice, cut
 from convir.shapes.ops.shaping import Broadcast, Reshape
@@ -71,10 +72,12 @@ def gather(node: Node) -> Term:
 
 
 def custom_call(node: Node) -> list[Term]:
-    """The one that JAX writes for symbolic shapes."""
+    """Those that JAX writes for symbolic shapes, for sharding, and for the erf that it exports."""
     target = node.attributes.get("call_target_name")
     if target == "shape_assertion":
         return assertion(node, _filled_in(node))
+    if function := {"Sharding": "identity", "mhlo.erf": "erf"}.get(str(target)):
+        return [node.input().then(Elementwise(function))]
     raise UnsupportedError("convir has no rule for its target")
 
 

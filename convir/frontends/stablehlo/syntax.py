@@ -121,6 +121,15 @@ def _top_k(parts: Parts) -> None:
     functional(parts)
 
 
+def _reduce_precision(parts: Parts) -> None:
+    """`format = e8m7`."""
+    span = (entry := parts.attributes.pop("format", None)) and entry.value
+    if bits := span and re.fullmatch("e([0-9]{1,9})m([0-9]{1,9})", parts.cursor.text.string(*span)):
+        for name, count in zip(("exponent_bits", "mantissa_bits"), bits.groups()):
+            parts.attributes[name] = implied(int(count))
+    same_type(parts)
+
+
 def _while(parts: Parts) -> None:
     """`(%carried = %first, ...) : types`. Both regions know the values by these names."""
     names = [parts.cursor.text.string(*name) for name in parts.operands[::2]]
@@ -155,6 +164,7 @@ def _forms(dialect: str) -> dict[str, Form]:
             interior="interior_padding",
         ),
         "reduce": _reduce,
+        "reduce_precision": _reduce_precision,
         "reverse": renaming(same_type, dims="dimensions"),
         "set_dimension_size": renaming(functional, dim="dimension"),
         "slice": _slice,

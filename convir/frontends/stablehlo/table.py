@@ -211,13 +211,13 @@ _BINARY_VALUES = {
     **{name: f"arithmetic.{name}" for name in ("add", "power")},
     **dict.fromkeys(("atan2", "remainder", "shift_right_arithmetic"), _FORMULA),
 }
-_SHAPE_ONLY = "cholesky collective_permute count_leading_zeros popcnt reduce_precision"
+_SHAPE_ONLY = "cholesky collective_permute count_leading_zeros popcnt"
 _FUNCTIONS: Mapping[str, Row] = {
     **shape_only("acos acosh asin asinh atanh", broadcasts=False),
     **_by_formula("cosh sinh tan"),
     "erf": _cellwise("erf", 1),
 }
-_CHLO_SHAPE_ONLY = "bessel_i1e conj digamma erf_inv lgamma next_after polygamma zeta"
+_CHLO_SHAPE_ONLY = "bessel_i1e conj digamma lgamma next_after polygamma zeta"
 
 _ROWS: Mapping[str, Row] = {
     **followed.ROWS,
@@ -233,6 +233,7 @@ _ROWS: Mapping[str, Row] = {
     "select": _cellwise("select", 3),
     "clamp": of_one_element(_on_reals(_clamp, 3)),
     "compare": _binary(_on_reals(_compare, 2, "compare")),
+    "reduce_precision": elementwise("", values="arithmetic.reduce_precision"),
     "convert": _on_reals(_convert, 1),
     "uniform_dequantize": Row(_requantize, (1,), "arithmetic.requantize"),
     "uniform_quantize": Row(_requantize, (1,), "arithmetic.requantize"),
@@ -251,7 +252,7 @@ _ROWS: Mapping[str, Row] = {
     "return": Row(role="yield"),
     "not": Row(_not, (1,), _FORMULA, folds=True),
     "sign": Row(_sign, (1,), _FORMULA, folds=True),
-    "custom_call": Row(dynamic.custom_call, values=None),
+    "custom_call": Row(dynamic.custom_call),
     "dynamic_broadcast_in_dim": Row(dynamic.broadcast_in_dim, (2,)),
     "dynamic_iota": Row(dynamic.iota, (1,), "lookups.iota"),
     "dynamic_pad": Row(dynamic.pad, (5,)),
@@ -276,7 +277,7 @@ _DIALECTS: Mapping[str, Mapping[str, Row]] = {
     "chlo": {
         **_FUNCTIONS,
         **shape_only(_CHLO_SHAPE_ONLY, broadcasts=False),
-        **_by_formula("atan"),
+        **_by_formula("atan erf_inv"),
         **_by_formula("is_inf is_neg_inf is_pos_inf", "i1"),
         **{name: _cellwise(name, 1) for name in ("erfc", "square")},
         **{

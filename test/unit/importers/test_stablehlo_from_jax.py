@@ -7,6 +7,7 @@ import pytest
 from support.upstream_tools import ENGINES, assert_engines_give, function
 
 import convir
+from convir.cli.main import main
 
 jax = pytest.importorskip("jax")
 jnp, lax = jax.numpy, jax.lax
@@ -64,6 +65,13 @@ def test_ranks_with_ties_and_nan():
 def test_functions_at_their_edges():
     def program(x, n):
         unary = lax.sinh, lax.cosh, lax.tan, lax.atan, lax.cbrt, lax.round, lax.is_finite, lax.sign
+        unary += (
+            lax.erf_inv,
+            *(
+                partial(lax.reduce_precision, exponent_bits=8, mantissa_bits=bits)
+                for bits in (7, 23)
+            ),
+        )
         pairs = [own(*jnp.meshgrid(x, x)) for own in (lax.atan2, partial(_small, lax.rem))]
         bits = ~n, lax.rem(n, 3), lax.shift_right_arithmetic(n.astype("uint32"), jnp.uint32(3))
         return [own(x) for own in unary], pairs, bits, lax.bitcast_convert_type(n, "float32")
@@ -75,12 +83,15 @@ def _small(remainder, x, y):
     return remainder(x, jnp.where(abs(y) < 0.1, 0, y))
 
 
-def test_counted_loops_and_dropout():
+@pytest.mark.slow
+def test_counted_loops_and_dropout(tmp_path):
     def program(x, seed):
         kept = jax.random.bernoulli(jax.random.key(seed), 0.5, (70, 60))
         return kept, lax.scan(lambda total, row: (jnp.tanh(total + row), total), x[0], x)
 
     assert_as_jax(program, DATA, np.int32(7), atol=1e-6)
+    (model := tmp_path / "model.mlir").write_text(jax.jit(program).lower(DATA, 7).as_text())
+    assert main(["run", str(model), "--all", "-o", str(tmp_path / "all.npz")]) == 0
 
 
 def test_a_loop_on_data_is_refused():
@@ -125,10 +136,11 @@ def test_the_three_batch_norms():
         ("chlo.broadcast_subtract(%x0; %x1) -> 2x3xf32", np.subtract),
         ("chlo.broadcast_atan2(%x0; %x1) -> 2x3xf32", np.arctan2),
         ('chlo.broadcast_compare(%x0; %x1) {comparison_direction = "LT"} -> 2x3xi1', np.less),
+        ('stablehlo.custom_call(%x1) {call_target_name = "Sharding"} -> 3xf32', lambda x, y: y),
         ("chlo.constant_like(%x1) {value = 2.0 : f32} -> 3xf32", lambda x, y: [2] * 3),
         ("mhlo.broadcast(%x1) {broadcast_sizes = array<i64: 2>} -> 2x3xf32", lambda x, y: [y, y]),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_ops_of_other_producers(step, expected):
     arrays = DATA[0, 0, :2], DATA[1, 0, 0]

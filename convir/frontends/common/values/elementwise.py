@@ -12,11 +12,11 @@ from convir._errors import UnsupportedError
 from convir.dialect import builders as build
 from convir.dialect.builders import Operand
 from convir.dialect.constants import constant_array
-from convir.dialect.elements import I64, UI8, element_of
-from convir.frontends.common.values.activations import reciprocal
+from convir.dialect.elements import F64, I64, UI8, element_of
+from convir.frontends.common.values.activations import plus, reciprocal
 from convir.frontends.common.values.arrays import narrow_range
 from convir.frontends.common.values.context import Context
-from convir.frontends.common.values.tensors import reshaped, truncated
+from convir.frontends.common.values.tensors import converted, reshaped, truncated
 from convir.readers.protocol import Op, Type
 
 
@@ -27,6 +27,37 @@ def reciprocal_root(value: Operand) -> Operation:
 def nonzero(value: SSAValue) -> SSAValue:
     """The value as a truth value, which convir holds as a ui8 of 0 or 1."""
     return build.compare("ne", value, build.scalar(0, value)).result
+
+
+def compared(predicate: str, value: Operand, number: float) -> Operand:
+    return build.compare(predicate, value, build.scalar(number, value))
+
+
+def kept(condition: Operand, value: Operand) -> Operand:
+    """And 0 elsewhere."""
+    return build.select(condition, value, build.scalar(0, value))
+
+
+def whole_part(value: Operand) -> Operand:
+    return build.truncate(value) if element_of(SSAValue.get(value)).is_float else value
+
+
+def divided(dividend: SSAValue, divisor: SSAValue, floors: bool) -> tuple[SSAValue, SSAValue]:
+    """The whole quotient and the rest. In f64 these are exact for quotients of up to 29 bits."""
+    element = element_of(dividend)
+    if element == F64:
+        raise UnsupportedError("convir has no exact remainder of f64")
+    if element.is_float:
+        dividend, divisor = converted(dividend, F64), converted(divisor, F64)
+    quotient = whole_part(build.div(dividend, divisor))
+    taken = kept(compared("ne", quotient, 0), build.mul(quotient, divisor))
+    rest = build.sub(dividend, taken)
+    if floors and not element.is_unsigned:
+        differs = build.bit_xor(compared("lt", rest, 0), compared("lt", divisor, 0))
+        is_over = build.bit_and(differs, compared("gt", build.absolute(rest), 0))
+        quotient = build.select(is_over, plus(quotient, -1), quotient)
+        rest = build.select(is_over, build.add(rest, divisor), rest)
+    return converted(SSAValue.get(quotient), element), converted(rest.result, element)
 
 
 def zero_extended(value: SSAValue, type_: Type | None = None) -> SSAValue:

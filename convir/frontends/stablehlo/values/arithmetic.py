@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
+from operator import ge
+
 import numpy as np
 from xdsl.ir import SSAValue
 
 from convir._errors import UnsupportedError
 from convir.dialect.constants import Array
+from convir.dialect.elements import BF16, F16, F32, F64, element_of
 from convir.frontends.common.layers import is_float
 from convir.frontends.common.node import Node, known
 from convir.frontends.common.values.arrays import dtype_named
@@ -14,9 +18,11 @@ from convir.frontends.common.values.context import Context, Results
 from convir.frontends.common.values.elementwise import refuse_truth_values
 from convir.frontends.common.values.plain import plain, plain_unquantized
 from convir.frontends.common.values.quantized import quantized, real_operand, refuse_quantized
+from convir.frontends.common.values.tensors import converted
 from convir.frontends.stablehlo.values.formulas import in_total_order
 
-_ON_COUNTERS = {
+_FORMATS = {F64: (11, 52), F32: (8, 23), F16: (5, 10), BF16: (8, 7)}
+_ON_COUNTERS: Mapping[str, Callable[..., Array]] = {
     **{"add": np.add, "multiply": np.multiply, "shift_right_logical": np.right_shift},
     "convert": np.asarray,
 }
@@ -66,6 +72,18 @@ def constant_like(context: Context, op: Node) -> Array:
     refuse_quantized(op)
     number = np.array(op.number("value")).astype(dtype_named(op.result_type().element or ""))
     return np.broadcast_to(number, known(op.terms[0].shape))
+
+
+def reduce_precision(context: Context, op: Node) -> SSAValue:
+    """JAX writes one that loses nothing for each value that a checkpoint saves."""
+    refuse_quantized(op)
+    value, bits = context.input(op), (op.integer("exponent_bits"), op.integer("mantissa_bits"))
+    element = element_of(value)
+    if element in _FORMATS and all(map(ge, bits, _FORMATS[element])):
+        return value
+    if (element, bits) != (F32, _FORMATS[BF16]):
+        raise UnsupportedError("convir runs it only where it keeps all bits, or those of bf16")
+    return converted(converted(value, BF16), F32)
 
 
 def requantize(context: Context, op: Node) -> SSAValue:

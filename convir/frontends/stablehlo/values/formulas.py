@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from math import inf, pi
+from math import inf, pi, sqrt
 
 import numpy as np
 from xdsl.ir import SSAValue
@@ -17,19 +17,20 @@ from convir.frontends.common.layers import is_float
 from convir.frontends.common.node import Node
 from convir.frontends.common.values.activations import plus, reciprocal, sign, times
 from convir.frontends.common.values.context import Context
-from convir.frontends.common.values.elementwise import refuse_narrow_results, refuse_truth_values
+from convir.frontends.common.values.elementwise import (
+    compared,
+    divided,
+    refuse_narrow_results,
+    refuse_truth_values,
+)
 from convir.frontends.common.values.functions import FUNCTIONS
 from convir.frontends.common.values.quantized import refuse_quantized
 from convir.frontends.common.values.tensors import converted, rounded_once, truncated
 
 
-def _is(value: Operand, predicate: str, number: float) -> Operand:
-    return build.compare(predicate, value, build.scalar(number, value))
-
-
 def _is_negative(value: Operand) -> Operand:
     """Also a negative zero."""
-    return _is(build.minimum(value, reciprocal(value)), "lt", 0)
+    return compared("lt", build.minimum(value, reciprocal(value)), 0)
 
 
 def _signed_as(size: Operand, other: Operand) -> Operand:
@@ -79,22 +80,36 @@ def _angle(y: SSAValue, x: SSAValue | None = None) -> Operand:
     return converted(SSAValue.get(_signed_as(angle, rise)), element_of(y))
 
 
+def _by_size(predicate: str, value: Operand) -> Operand:
+    return compared(predicate, build.absolute(value), inf)
+
+
+def _remainder(dividend: SSAValue, divisor: SSAValue) -> Operand:
+    return divided(dividend, divisor, floors=False)[1]
+
+
 def _flipped(value: SSAValue) -> Operand:
     element = element_of(value)
     return build.bit_xor(value, build.scalar(element.least + element.most, value))
 
 
-def _remainder(dividend: SSAValue, divisor: SSAValue) -> Operand:
-    """It has the dividend's sign. In f64 it is exact for quotients of up to 29 bits."""
-    element = element_of(dividend)
-    if not element.is_float:
-        return build.sub(dividend, build.mul(build.div(dividend, divisor), divisor))
-    if element == F64:
-        raise UnsupportedError("convir has no exact remainder of f64")
-    whole, part = converted(dividend, F64), converted(divisor, F64)
-    quotient = build.truncate(build.div(whole, part))
-    rest = converted(build.sub(whole, build.mul(quotient, part)).result, element)
-    return build.select(_is(quotient, "eq", 0), dividend, rest)
+def _inverse_erf(value: SSAValue) -> Operand:
+    """Newton's steps from Winitzki's estimate, which is off by less than 1%."""
+    size = converted(build.absolute(value).result, F64)
+    drop = build.log1p(build.negate(build.mul(size, size)))
+    half = plus(times(drop, 0.5), 2 / (pi * 0.147))
+    lost = times(drop, -1 / 0.147)
+    root = build.sqrt(
+        build.div(lost, build.add(build.sqrt(build.add(build.mul(half, half), lost)), half))
+    )
+    for _ in range(4):
+        in_tail = build.sub(plus(build.negate(size), 1), build.erfc(root))
+        error = build.select(compared("lt", size, 0.5), build.sub(build.erf(root), size), in_tail)
+        root = build.sub(
+            root, times(build.mul(error, build.exp(build.mul(root, root))), sqrt(pi) / 2)
+        )
+    root = build.select(compared("eq", size, 1), build.scalar(inf, size), root)
+    return _signed_as(converted(root.result, element_of(value)), value)
 
 
 def _shift_right(value: SSAValue, amount: SSAValue) -> Operand:
@@ -107,14 +122,15 @@ def _shift_right(value: SSAValue, amount: SSAValue) -> Operand:
 
 _ON_FLOATS: Mapping[str, Callable[..., Operand]] = {
     **dict.fromkeys(("atan", "atan2"), _angle),
+    "erf_inv": _inverse_erf,
     **{"cbrt": _cube_root, "cosh": _hyperbolic_cosine, "sinh": _hyperbolic_sine, "tan": _tangent},
 }
 _FORMULAS: Mapping[str, Callable[..., Operand]] = {
     **{name: partial(rounded_once, formula) for name, formula in _ON_FLOATS.items()},
-    "is_finite": lambda value: _is(build.absolute(value), "lt", inf),
-    "is_inf": lambda value: _is(build.absolute(value), "eq", inf),
-    "is_neg_inf": lambda value: _is(value, "eq", -inf),
-    "is_pos_inf": lambda value: _is(value, "eq", inf),
+    "is_finite": partial(_by_size, "lt"),
+    "is_inf": partial(_by_size, "eq"),
+    "is_neg_inf": partial(compared, "eq", number=-inf),
+    "is_pos_inf": partial(compared, "eq", number=inf),
     "not": _flipped,
     "remainder": _remainder,
     "shift_right_arithmetic": _shift_right,
@@ -165,5 +181,5 @@ def bitcast(context: Context, op: Node) -> SSAValue:
     bases = (fields << 23).astype(np.uint32).view(np.float32)
     base, step = (build.gather(context.constant(own, F64), head, 0) for own in (bases, steps))
     number = build.add(base, build.mul(fraction, step))
-    is_nan = build.bit_and(_is(build.absolute(base), "eq", inf), _is(fraction, "ne", 0))
+    is_nan = build.bit_and(compared("eq", build.absolute(base), inf), compared("ne", fraction, 0))
     return converted(build.select(is_nan, build.scalar(np.nan, number), number).result, F32)

@@ -103,6 +103,8 @@ def _as_indices(value: SSAValue) -> SSAValue:
 
 
 def _counted_on(start: SSAValue, count: int, trailing: int = 0) -> SSAValue:
+    if count == 1 and shape_of(start):
+        return start
     steps = np.arange(count, dtype=np.int64).reshape(count, *[1] * trailing)
     return build.add(start, build.constant(steps)).result
 
@@ -123,7 +125,11 @@ def gather(context: Context, op: Node) -> SSAValue:
     whole = [axis for axis in range(len(shape)) if axis not in (*numbers.batch, *moving)]
     data = transposed(data, [*numbers.batch, *moving, *whole])
     if indices:
-        data = lookups.picked(data, dict(enumerate(indices)), len(indices))
+        lengths, flat = context.shape(data), indices[0]
+        for length, own in zip(lengths[1:], indices[1:]):
+            flat = build.add(times(flat, length), own).result
+        rows = reshaped(data, (prod(lengths[: len(indices)]), *lengths[len(indices) :]))
+        data = build.gather(rows, flat, 0).result
     if context.shape(data) != (spread := (*cells, *(shape[axis] for axis in whole))):
         data = build.broadcast(data, spread).result
     kept, places = numbers.kept(len(shape)), slices.places()

@@ -97,7 +97,7 @@ def _by_pairs(
             lasts = taken(slice(count - 1, None))
             pairs = [build.concat(both, 0).result for both in zip(pairs, lasts)]
         rows, count = pairs, half + odd
-    totals = [build.broadcast(initial, shape).result for initial in initials]
+    totals: list[SSAValue] = [build.broadcast(own, shape).result for own in initials]
     return (
         run_body(context, op, totals + [reshaped(own, shape) for own in rows]) if count else totals
     )
@@ -136,7 +136,7 @@ def _tap_by_tap(
     if prod(axis.kernel for axis in axes) > _MOST_TAPS:
         raise UnsupportedError(f"with such a body, a window may have at most {_MOST_TAPS} cells")
     sources = [_with_padding(context, axes, *pair) for pair in zip(inputs, initials)]
-    totals = [build.broadcast(initial, shape).result for initial in initials]
+    totals: list[SSAValue] = [build.broadcast(own, shape).result for own in initials]
     for tap in product(*(range(0, axis.extent, axis.dilation) for axis in axes)):
         cuts = [
             slice(first, first + axis.output * axis.stride, axis.stride)

@@ -18,6 +18,7 @@ from convir.frontends.common.node import Node, known
 from convir.frontends.common.values import activations
 from convir.frontends.common.values.activations import plus, reciprocal, times
 from convir.frontends.common.values.context import Context
+from convir.frontends.common.values.elementwise import compared, divided, kept, whole_part
 from convir.frontends.common.values.plain import value_of
 from convir.frontends.common.values.tensors import converted, rounded_once
 from convir.frontends.torch.values.names import stem
@@ -34,15 +35,6 @@ def applied(context: Context, op: Node) -> Operand:
     if not (element_of(values[0]).is_float or stem(op) in _TAKE_INTEGERS):
         raise UnsupportedError("convir computes it only on floats")
     return formula(*values) if term.element == "i1" else rounded_once(formula, *values)
-
-
-def compared(predicate: str, value: Operand, number: float) -> Operand:
-    return build.compare(predicate, value, build.scalar(number, value))
-
-
-def kept(condition: Operand, value: Operand) -> Operand:
-    """And 0 elsewhere."""
-    return build.select(condition, value, build.scalar(0, value))
 
 
 def raised(base: Operand, exponent: float) -> Operand:
@@ -66,36 +58,14 @@ def _power(op: Node, base: SSAValue, exponent: SSAValue) -> Operand:
     return build.power(base, exponent)
 
 
-def _truncated(value: Operand) -> Operand:
-    return build.truncate(value) if element_of(SSAValue.get(value)).is_float else value
-
-
-def _divided(dividend: SSAValue, divisor: SSAValue, floors: bool) -> tuple[SSAValue, SSAValue]:
-    """The whole quotient and the rest. In f64 these are exact for quotients of up to 29 bits."""
-    element = element_of(dividend)
-    if element == F64:
-        raise UnsupportedError("convir has no exact remainder of f64")
-    if element.is_float:
-        dividend, divisor = converted(dividend, F64), converted(divisor, F64)
-    quotient = _truncated(build.div(dividend, divisor))
-    taken = kept(compared("ne", quotient, 0), build.mul(quotient, divisor))
-    rest = build.sub(dividend, taken)
-    if floors and not element.is_unsigned:
-        differs = build.bit_xor(compared("lt", rest, 0), compared("lt", divisor, 0))
-        is_over = build.bit_and(differs, compared("gt", build.absolute(rest), 0))
-        quotient = build.select(is_over, plus(quotient, -1), quotient)
-        rest = build.select(is_over, build.add(rest, divisor), rest)
-    return converted(SSAValue.get(quotient), element), converted(rest.result, element)
-
-
 def _quotient(op: Node, dividend: SSAValue, divisor: SSAValue) -> Operand:
     if not op.has(2):
         if not element_of(dividend).is_float:
             raise UnsupportedError("it needs a rounding mode or a result of floats")
         return build.div(dividend, divisor)
     if op.word(2, ("floor", "trunc")) == "trunc":
-        return _truncated(build.div(dividend, divisor))
-    return _divided(dividend, divisor, floors=True)[0]
+        return whole_part(build.div(dividend, divisor))
+    return divided(dividend, divisor, floors=True)[0]
 
 
 def _clamp(op: Node, value: Operand, *bounds: SSAValue) -> Operand:
@@ -175,15 +145,15 @@ _UNARY: Mapping[str, Callable[[Node, SSAValue], Operand]] = {
     "threshold": lambda op, x: build.select(
         compared("le", x, op.number(1)), build.scalar(op.number(2), x), x
     ),
-    "trunc": lambda op, x: _truncated(x),
+    "trunc": lambda op, x: whole_part(x),
 }
 _BINARY: Mapping[str, Callable[[Node, SSAValue, SSAValue], Operand]] = {
     "clamp": _clamp,
     "div": _quotient,
-    "floor_divide": lambda op, a, b: _divided(a, b, floors=True)[0],
-    "fmod": lambda op, a, b: _divided(a, b, floors=False)[1],
+    "floor_divide": lambda op, a, b: divided(a, b, floors=True)[0],
+    "fmod": lambda op, a, b: divided(a, b, floors=False)[1],
     "pow": _power,
-    "remainder": lambda op, a, b: _divided(a, b, floors=True)[1],
+    "remainder": lambda op, a, b: divided(a, b, floors=True)[1],
     # These take the result's gradient, and the input `x` or the result `y`.
     "gelu_backward": lambda op, g, x: build.mul(g, _gelu_slope(op, x)),
     "hardsigmoid_backward": lambda op, g, x: kept(_between(x, -3, 3), times(g, 1 / 6)),

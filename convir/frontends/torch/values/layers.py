@@ -16,6 +16,7 @@ from convir.frontends.common.layers import cast, is_float
 from convir.frontends.common.node import Node, known
 from convir.frontends.common.values.activations import reciprocal, times
 from convir.frontends.common.values.context import Context
+from convir.frontends.common.values.elementwise import compared, kept
 from convir.frontends.common.values.lookups import picked
 from convir.frontends.common.values.plain import value_of
 from convir.frontends.common.values.tensors import (
@@ -25,7 +26,6 @@ from convir.frontends.common.values.tensors import (
     rounded_once,
     transposed,
 )
-from convir.frontends.torch.values.formulas import compared, kept
 from convir.frontends.torch.values.making import filler
 from convir.frontends.torch.values.names import stem
 

@@ -18,11 +18,11 @@ from convir.frontends.common.layers import is_float
 from convir.frontends.common.node import Node, known, not_constant
 from convir.frontends.common.values.activations import plus, times
 from convir.frontends.common.values.context import Context
+from convir.frontends.common.values.elementwise import compared, kept
 from convir.frontends.common.values.lookups import picked
 from convir.frontends.common.values.resampling import cubic_weights, weighed
 from convir.frontends.common.values.tensors import converted, reshaped, rounded_once, transposed
 from convir.frontends.torch.dynamic import maker_of
-from convir.frontends.torch.values.formulas import compared, kept
 from convir.frontends.torch.values.names import stem
 from convir.shapes.ops.resize import COORDINATES, NEAREST, Resize
 from convir.shapes.ops.shaping import KEEP
