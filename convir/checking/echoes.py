@@ -10,6 +10,8 @@ from convir.shapes.findings import Finding
 
 _Visited = tuple[Op, Step, Walk]
 _OF_OPERANDS = ("operand-shape", "element-type")
+# To find an op's sources takes several times as long as to report a repeated fault.
+_MOST_COMPARED = 100
 
 
 def without_echoes(visited: Iterable[_Visited]) -> Iterator[_Visited]:
@@ -58,9 +60,10 @@ def _mentioning(step: Step, guards: Sequence[Op]) -> Step:
 def _once_for_each_source(visited: Iterable[_Visited]) -> Iterator[_Visited]:
     """No rule faults a constant or a conversion for its type, so each of its users would."""
     told: set[Hashable] = set()
+    left = _MOST_COMPARED
     for op, step, walk in visited:
-        if len(step.findings) == 1 and step.findings[0].code in _OF_OPERANDS:
-            suspects = _suspects(op)
+        if left and len(step.findings) == 1 and step.findings[0].code in _OF_OPERANDS:
+            suspects, left = _suspects(op), left - 1
             if not told.isdisjoint(suspects):
                 step = step._replace(findings=())
             told.update(suspects)
