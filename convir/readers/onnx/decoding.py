@@ -6,15 +6,12 @@ import heapq
 from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
-
-import numpy as np
-import onnx
-from onnx import AttributeProto, numpy_helper
+from typing import NamedTuple, cast
 
 from convir._errors import Place, ReadError
 from convir.readers.graph import ABSENT, Edge, GraphOp, Model
 from convir.readers.onnx import OPSET, PRODUCER
+from convir.readers.onnx.messages import protos
 from convir.readers.onnx.tensors import UNKNOWN, Tensor, read_type, text
 from convir.readers.protocol import Attribute, Opaque, Type
 
@@ -35,14 +32,18 @@ class _Scope(NamedTuple):
     """Makes the names of a function's nodes and values unique."""
     outputs: Mapping[str, Edge] = {}
     """The caller's edge for each output of the function."""
-    attributes: Mapping[str, AttributeProto] | None = None
+    attributes: Mapping[str, protos.AttributeProto] | None = None
     """The caller's; None if there is no caller."""
     depth: int = 0
 
 
 class Decoder:
     def __init__(
-        self, proto: onnx.ModelProto, file: str, folder: Path | None, weights: dict[int, memoryview]
+        self,
+        proto: protos.ModelProto,
+        file: str,
+        folder: Path | None,
+        weights: dict[int, memoryview],
     ) -> None:
         self._proto, self._file, self._folder, self._weights = proto, file, folder, weights
         self._functions = {_key(f.domain, f.name, f.overload): f for f in proto.functions}
@@ -59,7 +60,7 @@ class Decoder:
                 functions.append(self._uncalled(function))
         return Model(self._file, functions, self._tensors)
 
-    def _function_op(self, name: str, opsets: Iterable[onnx.OperatorSetIdProto]) -> GraphOp:
+    def _function_op(self, name: str, opsets: Iterable[protos.OperatorSetIdProto]) -> GraphOp:
         function = GraphOp("func.func", name, None)
         function.attributes = {"sym_name": name, PRODUCER: text(self._proto.producer_name)}
         for opset in opsets:
@@ -67,7 +68,7 @@ class Decoder:
                 function.attributes[OPSET] = opset.version
         return function
 
-    def _uncalled(self, function: onnx.FunctionProto) -> GraphOp:
+    def _uncalled(self, function: protos.FunctionProto) -> GraphOp:
         name = f"{text(function.domain)}.{text(function.name)}"
         holder = self._function_op(name, function.opset_import)
         holder.attributes["sym_visibility"] = "private"
@@ -78,7 +79,11 @@ class Decoder:
         return holder
 
     def _add_graph(
-        self, graph: onnx.GraphProto, owner: GraphOp, outer: _Scope, weights: dict[int, memoryview]
+        self,
+        graph: protos.GraphProto,
+        owner: GraphOp,
+        outer: _Scope,
+        weights: dict[int, memoryview],
     ) -> None:
         declared = _declared((*graph.value_info, *graph.output))
         scope = outer._replace(
@@ -96,7 +101,7 @@ class Decoder:
         self._connect(terminator, [info.name for info in graph.output], scope)
         owner.body.append(terminator)
 
-    def _add_nodes(self, protos: Sequence[onnx.NodeProto], owner: GraphOp, scope: _Scope) -> None:
+    def _add_nodes(self, protos: Sequence[protos.NodeProto], owner: GraphOp, scope: _Scope) -> None:
         if scope.depth > _DEEPEST:
             raise self._error(f"subgraphs and function calls nest deeper than {_DEEPEST}")
         for proto in _sorted(protos):
@@ -120,7 +125,12 @@ class Decoder:
         return Edge(scope.prefix + name, scope.declared.get(name, UNKNOWN))
 
     def _node(
-        self, proto: onnx.NodeProto, label: str, results: list[Edge], owner: GraphOp, scope: _Scope
+        self,
+        proto: protos.NodeProto,
+        label: str,
+        results: list[Edge],
+        owner: GraphOp,
+        scope: _Scope,
     ) -> GraphOp:
         domain, op_type = _domain(proto.domain), text(proto.op_type)
         name = f"onnx.{op_type}" if domain in _PLAIN_DOMAINS else f"onnx.{domain}.{op_type}"
@@ -144,8 +154,8 @@ class Decoder:
 
     def _expand(
         self,
-        function: onnx.FunctionProto,
-        call: onnx.NodeProto,
+        function: protos.FunctionProto,
+        call: protos.NodeProto,
         label: str,
         results: list[Edge],
         owner: GraphOp,
@@ -168,7 +178,7 @@ class Decoder:
         self._add_nodes(function.node, owner, scope)
         for name, result in zip(function.output, results):
             if self._edge(name, scope) is not result:
-                copy = onnx.NodeProto(op_type="Identity", input=[text(name)])
+                copy = protos.NodeProto(op_type="Identity", input=[text(name)])
                 owner.body.append(self._node(copy, label, [result], owner, scope))
 
     def _connect(self, node: GraphOp, names: Iterable[str], scope: _Scope) -> None:
@@ -183,29 +193,29 @@ class Decoder:
             fault = f"the value {text(name)[:80]!a} is used, but not defined before"
             raise self._error(fault) from None
 
-    def _attribute(self, proto: AttributeProto) -> Attribute:
+    def _attribute(self, proto: protos.AttributeProto) -> Attribute:
         match proto.type:
-            case AttributeProto.INT:
+            case protos.AttributeProto.INT:
                 return proto.i
-            case AttributeProto.FLOAT:
+            case protos.AttributeProto.FLOAT:
                 return proto.f
-            case AttributeProto.STRING:
+            case protos.AttributeProto.STRING:
                 return text(proto.s)
-            case AttributeProto.INTS:
+            case protos.AttributeProto.INTS:
                 return [*proto.ints]
-            case AttributeProto.FLOATS:
+            case protos.AttributeProto.FLOATS:
                 return [*proto.floats]
-            case AttributeProto.STRINGS:
+            case protos.AttributeProto.STRINGS:
                 return [*map(text, proto.strings)]
-            case AttributeProto.TENSOR:
+            case protos.AttributeProto.TENSOR:
                 return self._tensor(proto.t)
-            case AttributeProto.SPARSE_TENSOR:
+            case protos.AttributeProto.SPARSE_TENSOR:
                 return self._tensor(proto.sparse_tensor)
             case _:
                 return Opaque("onnx.attribute", str(proto.type))
 
     def _tensor(
-        self, proto: onnx.TensorProto | onnx.SparseTensorProto, data: memoryview | None = None
+        self, proto: protos.TensorProto | protos.SparseTensorProto, data: memoryview | None = None
     ) -> Tensor:
         self._tensors.append(Tensor(proto, self._file, self._folder, data))
         return self._tensors[-1]
@@ -215,9 +225,14 @@ class Decoder:
             if isinstance(value, Tensor):
                 return value
             items = value if isinstance(value, list) else [value]
-            dtype = np.int64 if name.startswith("value_int") else np.float32
-            if all(isinstance(item, int if dtype is np.int64 else float) for item in items):
-                return Tensor(numpy_helper.from_array(np.array(value, dtype)), self._file, None)
+            is_whole = name.startswith("value_int")
+            if all(isinstance(item, int if is_whole else float) for item in items):
+                proto = protos.TensorProto(dims=[len(items)] if items is value else [])
+                proto.data_type = proto.INT64 if is_whole else proto.FLOAT
+                cast("list[object]", proto.int64_data if is_whole else proto.float_data).extend(
+                    items
+                )
+                return Tensor(proto, self._file, None)
         return None
 
     def _error(self, fault: str) -> ReadError:
@@ -232,7 +247,7 @@ def _key(domain: str, name: str, overload: str) -> _FunctionKey:
     return _domain(domain), text(name), text(overload)
 
 
-def _declared(infos: Iterable[onnx.ValueInfoProto]) -> dict[str, Type]:
+def _declared(infos: Iterable[protos.ValueInfoProto]) -> dict[str, Type]:
     declared: dict[str, Type] = {}
     for info in infos:
         name, type_ = text(info.name), read_type(info.type)
@@ -241,27 +256,29 @@ def _declared(infos: Iterable[onnx.ValueInfoProto]) -> dict[str, Type]:
     return declared
 
 
-def _bound(attributes: Iterable[AttributeProto], scope: _Scope) -> Iterator[AttributeProto]:
+def _bound(
+    attributes: Iterable[protos.AttributeProto], scope: _Scope
+) -> Iterator[protos.AttributeProto]:
     """With the caller's value for each reference, and without those that it leaves out."""
     for attribute in attributes:
         if not attribute.ref_attr_name or scope.attributes is None:
             yield attribute
         elif (given := scope.attributes.get(text(attribute.ref_attr_name))) is not None:
-            bound = AttributeProto()
+            bound = protos.AttributeProto()
             bound.CopyFrom(given)
             bound.name = text(attribute.name)
             yield bound
 
 
-def _is_else_branch(attribute: AttributeProto) -> bool:
+def _is_else_branch(attribute: protos.AttributeProto) -> bool:
     return attribute.name == "else_branch"
 
 
-def _subgraphs(attribute: AttributeProto) -> Sequence[onnx.GraphProto]:
+def _subgraphs(attribute: protos.AttributeProto) -> Sequence[protos.GraphProto]:
     return [attribute.g] if attribute.HasField("g") else attribute.graphs
 
 
-def _used_names(node: onnx.NodeProto) -> Iterator[str]:
+def _used_names(node: protos.NodeProto) -> Iterator[str]:
     yield from node.input
     for attribute in node.attribute:
         for graph in _subgraphs(attribute):
@@ -272,7 +289,7 @@ def _used_names(node: onnx.NodeProto) -> Iterator[str]:
             yield from (name for name in used if name not in local)
 
 
-def _sorted(nodes: Sequence[onnx.NodeProto]) -> list[onnx.NodeProto]:
+def _sorted(nodes: Sequence[protos.NodeProto]) -> list[protos.NodeProto]:
     """Each node after its producers, in the file's order where that allows; cycles come last."""
     producers = {name: at for at, node in enumerate(nodes) for name in node.output if name}
     waiting = [{producers[name] for name in _used_names(n) if name in producers} for n in nodes]

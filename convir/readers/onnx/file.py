@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -46,20 +47,21 @@ def _parsed(
     source: bytes | memoryview | ModelProto, name: str
 ) -> tuple[ModelProto, dict[int, memoryview]]:
     """The model, and the data that was taken out of its initialisers."""
+    advice = "reading ONNX needs the extra convir[onnx]; add it with: pip install onnx"
+    if find_spec("onnx") is None:
+        raise ReadError(advice, place=Place(name))
     try:
-        import onnx
         from google.protobuf.message import DecodeError
+
+        from convir.readers.onnx.messages import protos
     except ImportError as error:
-        raise ReadError(
-            "reading ONNX needs the extra convir[onnx]; add it with: pip install onnx",
-            place=Place(name),
-        ) from error
+        raise ReadError(advice, place=Place(name)) from error
     damaged = ReadError("this is no ONNX model, or it is damaged or cut off", place=Place(name))
     weights: dict[int, memoryview] = {}
     if isinstance(source, bytes | memoryview):
         try:
             rest, weights = without_weights(memoryview(source))
-            source = onnx.ModelProto.FromString(rest)
+            source = protos.ModelProto.FromString(rest)
         except (ValueError, DecodeError) as error:
             raise damaged from error
     # The opsets follow the graph, so a file that is cut off between fields lacks them.

@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+import subprocess
 import sys
 from pathlib import Path
 
@@ -201,3 +202,14 @@ def test_mutants_end_in_a_report_or_an_error(tmp_path):
         with contextlib.suppress(convir.ReadError):
             reports += bool(str(convir.check(path)))
     assert 30 < reports < 270
+
+
+def test_a_check_does_not_import_onnx_and_shares_its_classes():
+    script = (
+        "import pathlib, sys, convir\n"
+        "assert convir.check(pathlib.Path(sys.argv[1])).ok and 'onnx' not in sys.modules\n"
+        "import onnx\n"
+        "assert convir.check(onnx.load(sys.argv[1])).ok\n"
+        "assert convir.readers.onnx.messages.protos.TensorProto is onnx.TensorProto\n"
+    )
+    subprocess.run([sys.executable, "-c", script, CASES / "models/encdec.onnx"], check=True)
