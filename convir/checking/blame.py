@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple, cast
 
 from convir._errors import ConvirError
@@ -34,8 +34,8 @@ class _Suspect(NamedTuple):
 class Blamer:
     """For the faults that one walk has found. It shares their traces, and bounds the work."""
 
-    def __init__(self, walk: Walk) -> None:
-        self._tracer, self._budget = Tracer(walk), Budget(_MOST_STEPS)
+    def __init__(self, walk: Walk, moving: Container[Value] | None = None) -> None:
+        self._tracer, self._budget = Tracer(walk, moving), Budget(_MOST_STEPS)
         self._faults_left = _MOST_FAULTS
 
     def with_blame(self, op: Op, found: Diagnostic) -> Diagnostic:

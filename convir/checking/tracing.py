@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterator, Sequence
 from fractions import Fraction
 from math import isfinite
 from typing import NamedTuple, cast
@@ -41,8 +41,9 @@ class _Traced(NamedTuple):
 class Tracer:
     """It reads each op once, however many faults lead back to it."""
 
-    def __init__(self, walk: Walk) -> None:
-        self.walk = walk
+    def __init__(self, walk: Walk, moving: Container[Value] | None = None) -> None:
+        """If it is known which values are `moving` with the inputs, the others are constants."""
+        self.walk, self._moving = walk, moving
         self._traced: dict[Value, _Traced] = {}
         self._ops_left = _MOST_OPS
 
@@ -57,7 +58,7 @@ class Tracer:
                     self._traced[value] = self._result(value, outcome)
                 elif value not in self._traced:
                     self._traced[value] = _Traced()  # In a graph region it may depend on itself.
-                    if self._ops_left > 0 and value.constant is None and (maker := value.producer):
+                    if self._ops_left > 0 and self._moves(value) and (maker := value.producer):
                         self._ops_left -= len(maker.results)
                         is_plain = distance > _NEAR and self._keeps_shape(maker)
                         outcome = Outcome() if is_plain else self.walk.infer(maker)
@@ -81,6 +82,9 @@ class Tracer:
     def shape_of(self, value: Value, written: Type | None = None) -> Shape | None:
         return self.walk.type_of(source_value(value), written or value.type or Type("other")).shape
 
+    def _moves(self, value: Value) -> bool:
+        return value.constant is None and (self._moving is None or value in self._moving)
+
     def _keeps_shape(self, op: Op) -> bool:
         shape = self.shape_of(op.results[0], op.result_types[0]) or ()
         is_data = len(shape) > 2 and bool(op.operands)
@@ -90,7 +94,7 @@ class Tracer:
         value = source_value(value)
         traced = self._traced.get(value, _Traced())
         if tuple([trace and trace.amount for trace in traced.axes]) != shape:
-            fresh = given if value.constant is None else Trace
+            fresh = given if self._moves(value) else Trace
             sizes = shape or ()
             own = traced.axes if len(traced.axes) == len(sizes) else [None] * len(sizes)
             axes = [

@@ -105,7 +105,7 @@ class Carrier:
             key = tuple([facts[value] for value in operands])
             step = steps.get(key)
             if step is None:
-                step = steps[key] = steps.between(key) or self._step(planned, key)
+                step = steps[key] = steps.between(op, key) or self._step(planned, key)
             for value, fact in zip(results, step.results):
                 facts[value] = fact
             trace.append((op, step))
@@ -162,7 +162,7 @@ class Carrier:
             step.doubt = step.doubt or "the sizes of its result are not known"
         if self._observe is not None:
             step.seen = self._observe(outcome, walk, step)
-        planned.steps.learn(step, outcome)
+        planned.steps.learn(op, step, outcome)
         return step
 
     def _visit(self, op: Op, row: Row | None) -> tuple[Outcome, Sequence[Type]]:

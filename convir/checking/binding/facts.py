@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
+from functools import lru_cache
 from typing import NamedTuple, cast
 
 from convir.checking.inference import TypedWalk
@@ -33,12 +34,17 @@ class Fact(NamedTuple):
 
     def typed(self, written: Type) -> Type:
         """What is written stands where the two contradict each other."""
-        own, shape = written.shape, self.shape
-        if own is not None and shape is not None:
-            shape = refined(own, shape) if agree(own, shape) else own
-        if written.kind == "other" and not shape:
-            return written
-        return retyped(written, Type("tensor", shape, self.element))
+        return _typed(written, self.shape, self.element)
+
+
+@lru_cache(maxsize=1024)
+def _typed(written: Type, shape: Shape | None, element: str | None) -> Type:
+    own = written.shape
+    if own is not None and shape is not None:
+        shape = refined(own, shape) if agree(own, shape) else own
+    if written.kind == "other" and not shape:
+        return written
+    return retyped(written, Type("tensor", shape, element))
 
 
 def holds_sizes(shape: Shape | None, element: str | None) -> bool:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from convir.checking.binding.facts import Fact
 from convir.checking.walk import Outcome
+from convir.readers.protocol import Op
 from convir.shapes.findings import Finding
 from convir.shapes.ops.arithmetic import Destination, Elementwise, Loops, Matmul
 from convir.shapes.ops.selection import Concat, Pad
@@ -49,10 +50,13 @@ class Steps(dict[tuple[Fact, ...], Step]):
     all along the straight segment between the two, and its result lies on one as well.
     """
 
-    _last: _End | None = None
-    _segments: Sequence[tuple[_End, _End]] = ()
+    def __init__(self, known: Mapping[tuple[Fact, ...], Step] | None = None) -> None:
+        super().__init__(known or {})
+        # Equal ops at other depths of a network see sizes that lie on other lines.
+        self._last: dict[Op, _End] = {}
+        self._segments: dict[Op, list[tuple[_End, _End]]] = {}
 
-    def learn(self, step: Step, outcome: Outcome) -> None:
+    def learn(self, op: Op, step: Step, outcome: Outcome) -> None:
         if outcome.findings or step.doubt or not _only_adds(outcome) or len(step.results) != 1:
             return
         (result,), point = step.results, _point(step.operands)
@@ -60,20 +64,22 @@ class Steps(dict[tuple[Fact, ...], Step]):
             return
         conv = outcome.node and outcome.node.verdict and outcome.node.verdict.reading.conv
         end = _End(point, step, conv and conv.input_layout.size(conv.input, "C"))
+        segments, last = self._segments.get(op, []), self._last.get(op)
         longer = (
             (end, far)
-            for segment in self._segments
+            for segment in segments
             for near, far in (segment, segment[::-1])
             if _place(end.point, far.point, near.point)
         )
-        found = next(longer, None) or (self._last and (self._last, end))
+        found = next(longer, None) or (last and (last, end))
         if found and _may_join(*found):
-            self._segments = [found, *self._segments][:_MOST_SEGMENTS]
-        self._last = end
+            self._segments[op] = [found, *segments][:_MOST_SEGMENTS]
+        self._last[op] = end
 
-    def between(self, operands: Sequence[Fact]) -> Step | None:
-        point = _point(operands) if self._segments else []
-        for first, second in self._segments if None not in point else ():
+    def between(self, op: Op, operands: Sequence[Fact]) -> Step | None:
+        segments = self._segments.get(op, ())
+        point = _point(operands) if segments else []
+        for first, second in segments if None not in point else ():
             if place := _place(first.point, second.point, point):
                 (old,), (new,), (part, whole) = first.step.results, second.step.results, place
                 sizes: zip[tuple[Any, Any]] = zip(old.shape or (), new.shape or ())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
-from typing import NamedTuple, cast
+from typing import NamedTuple, TypeAlias, cast
 
 from convir.checking.binding.carrier import Run, Trace
 from convir.checking.binding.steps import Step
@@ -19,6 +19,8 @@ from convir.tools.sizes.search import Axis, Group, NoSize, Search, Sizes, Swept
 from convir.tools.sizes.sweep import Rule
 
 _MOST_REASONS, _MOST_FAULTS = 12, 4
+
+_Places: TypeAlias = Sequence[tuple[object, ...]]
 
 
 class Reason(NamedTuple):
@@ -103,22 +105,29 @@ def _explained(search: Search, swept: Swept, earlier: Sequence[AxisRule]) -> Axi
     limits = [_reason(search, swept.at(size), size) for size in (*islice(below, 1), *above)]
     reasons: dict[tuple[object, ...], Reason] = {}
     for size in _telling_sizes(swept):
-        reason = _as_before(swept, size, name, earlier) or _reason(search, swept.at(size), size)
+        run, usual = swept.sweep.at(size), swept.sweep.at(rule.least)
+        pairs = zip(run.trace, _remainders(run), _remainders(usual))
+        rounding = [_about(op, "")[:4] for (op, _), own, other in pairs if own != other]
+        reason = _as_before(swept, size, name, earlier, rounding)
+        reason = reason or _reason(search, swept.at(size), size, rounding)
+        if reason.parted and reason.parted[:4] not in rounding and not rule.most:
+            # A map of a cell or two fits other stories as well.
+            larger = _reason(search, swept.at(size + rule.period), size + rule.period, rounding)
+            reason = larger if larger.blame[:4] in rounding else reason
         reasons.setdefault(reason.blame[:4], reason)
     return AxisRule(swept.group, name, rule, swept.assumes, list(reasons.values()), limits)
 
 
 def _as_before(
-    swept: Swept, size: int, name: str | None, earlier: Sequence[AxisRule]
+    swept: Swept, size: int, name: str | None, earlier: Sequence[AxisRule], rounding: _Places
 ) -> Reason | None:
     """Tracing is slow, and a width mostly fails where the height does, for the same window."""
-    run = swept.sweep.at(size)
-    fault = _fault(*run.trace[-1])
-    pairs = zip(run.trace, _remainders(run), _remainders(swept.sweep.at(swept.rule.least)))
-    rounding = [_about(op, "")[:4] for (op, _), own, usual in pairs if own != usual]
     for other in (own for own in earlier if name and own.name and own.rule == swept.rule):
         for reason in other.reasons:
-            is_alike = (reason.size, reason.fault[:4]) == (size, fault[:4]) and reason.kind != "op"
+            if reason.size is None or reason.size not in (size, size + swept.rule.period):
+                continue
+            fault = _fault(*swept.sweep.at(reason.size).trace[-1])
+            is_alike = reason.fault[:4] == fault[:4] and reason.kind != "op"
             if is_alike and reason.parted and reason.parted[:4] in rounding:
                 story = f"the {name}s part at {_named(reason.parted)}, as the {other.name}s do"
                 return reason._replace(fault=fault, parted=reason.parted._replace(message=story))
@@ -146,14 +155,18 @@ def _remainders(run: Run) -> list[list[float]]:
     return [[a % b for a, b in own.divisions] if own else [] for own in seen]
 
 
-def _reason(search: Search, sizes: Sizes, size: int | None) -> Reason:
-    """An assertion tells less than the op that it guards, so later faults are asked too."""
+def _reason(search: Search, sizes: Sizes, size: int | None, rounding: _Places = ()) -> Reason:
+    """An assertion tells less than the op that it guards, so later faults are asked too.
+
+    An op that is `rounding` otherwise than at a size that works is the likelier culprit.
+    """
     trace, faults, _ = search.run(sizes, stops=False)
     fault = _fault(*trace[faults[0]])
-    blamer, kinds = Blamer(search.carrier.walk), _kinds(trace)
+    blamer, kinds = Blamer(search.carrier.walk, search.carrier.facts), _kinds(trace)
     for later, step in islice((trace[at] for at in faults), _MOST_FAULTS):
         if blame := blamer.blame(later):
-            return Reason(size, fault, blame[0], kinds.get(blame[0][:4], "op"))
+            first = next((one for one in blame if one[:4] in rounding), blame[0])
+            return Reason(size, fault, first, kinds.get(first[:4], "op"))
         if step.fault is None or step.fault.code != "assertion":
             break
     return Reason(size, fault, None, kinds.get(fault[:4], "op"))
