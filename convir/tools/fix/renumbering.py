@@ -122,6 +122,11 @@ def _inserted(changed: ChangedOp) -> Renumbered | None:
     other = changed.changes.get(op.operands[1])
     if min(strides) < 1 or (other and other.new != grown):
         return None
+    # After another part, as in a join, the offset would have to move too.
+    earlier = op.operands[1].producer
+    has_margins = any(own != was != old for own, was, old in zip(grown, whole, sizes))
+    if earlier and earlier.name == op.name and has_margins:
+        return None
     return Renumbered(
         [grown], {"static_sizes": part.new}, keeping_open(op.operand_types[1].shape or (), grown)
     )

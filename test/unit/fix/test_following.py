@@ -379,3 +379,15 @@ REFUSED = {
 def test_what_cannot_be_known_is_refused(complaint):
     with pytest.raises(RefusedError, match=complaint):
         fixed(sized(REFUSED[complaint], 5), "attributes")
+
+
+def test_a_join_by_insertions_is_refused_since_its_offsets_would_overlap():
+    whole = "tensor<1x10x6x4xf32>"
+    rest = f"0, 0] [1, 5, 6, 4] [1, 1, 1, 1] : {T} into {whole}"
+    text = function(
+        f"%e = tensor.empty() : {whole}",
+        f"%a = tensor.insert_slice %y into %e[0, 0, {rest}",
+        f"%r = tensor.insert_slice %y into %a[0, 5, {rest}",
+    )
+    with pytest.raises(RefusedError, match="insert_slice"):
+        fixed(sized(text, 5), "attributes")
