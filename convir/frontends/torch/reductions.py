@@ -68,6 +68,13 @@ def _cumulative(node: Node) -> Term:
     return like_input(node)._replace(element=summed_element(node, 2))
 
 
+def _weight_norm(node: Node) -> Term:
+    """With a gain that is larger than the weights, PyTorch broadcasts on some of its paths."""
+    gains = zip(node.shape(1)[::-1], node.shape()[::-1])
+    fits = node.rank(1) <= node.rank() and all(gain in (1, size) for gain, size in gains)
+    return like_input(node) if fits else Term()
+
+
 def _loss(node: Node) -> Term:
     """A `reduction` of 1 or 2 gives one number."""
     losses = node.input().then(Elementwise(), node.input(1))._replace(element=None)
@@ -117,7 +124,7 @@ ATEN: Mapping[str, Row] = {
     "cumprod": Row(_cumulative, values=None),
     "layer_norm native_layer_norm": Row(like_input, values="norms.layer_norm"),
     "rms_norm": Row(like_input, (4,), "norms.rms_norm"),
-    "_weight_norm _weight_norm_interface": Row(like_input, (3,), "norms.weight_norm"),
+    "_weight_norm _weight_norm_interface": Row(_weight_norm, (3,), "norms.weight_norm"),
     "nll_loss_backward nll_loss2d_backward": Row(_like_second, (7,), "layers.class_loss_gradient"),
     "native_batch_norm_backward": Row(_like_second, (10,), "norms.batch_norm_gradient"),
     "native_group_norm_backward": Row(_like_second, (10,), "norms.group_norm_gradient"),
