@@ -162,10 +162,11 @@ def cast(input: Operand, element: AnyElement) -> CastOp:
 def as_element(element: AnyElement) -> Element:
     if isinstance(element, Element):
         return element
-    if not isinstance(element, str):
+    if isinstance(element, Attribute):
         return element_of(element)
     if element not in ELEMENTS:
-        raise UnsupportedError(f"convir cannot compute with elements of {element}")
+        known = f"an element is an xDSL type or one of {', '.join(ELEMENTS)}"
+        raise UnsupportedError(f"convir cannot compute with elements of {element}; {known}")
     return ELEMENTS[element]
 
 

@@ -49,3 +49,9 @@ def test_mean():
 def test_a_window_that_does_not_fit_is_refused():
     with pytest.raises(convir.ShapeError, match="window of 4"):
         evaluate(lambda x: builders.max_pool2d(x, layout="NHWC", kernel=4))
+
+
+@pytest.mark.parametrize("element", ["int8", np.int8, np.dtype("int8")])
+def test_an_element_in_numpys_spelling_is_told_the_names(element):
+    with pytest.raises(convir.UnsupportedError, match=r"xDSL type or one of .*\bi8\b"):
+        evaluate(lambda x: builders.cast(x, element))
