@@ -203,6 +203,8 @@ class Inference:
                 computed = declared
             elif not other.terms and len(op.operands) == 1:  # Its declared shape may be the fault.
                 computed = [type_._replace(shape=None) for type_ in computed]
+            if any(error.code == "empty-tensor" for error in other.errors):
+                computed = [type_._replace(shape=None) for type_ in computed]
             if errors and row.window and _has_wrong_element(op, other):
                 computed = [type_._replace(element=None) for type_ in computed]
         results = tuple(

@@ -263,3 +263,8 @@ def test_types_cross_branches_and_loops(name):
     text = text.replace("WRONG", "%y : TYPE").replace("RIGHT", f"%x : {A}")
     assert not faults(text.replace("TYPE", A))
     assert [code for _, code in faults(text.replace("TYPE", B))] == ["type-mismatch"]
+
+
+def test_an_empty_result_has_no_echo():
+    text = (CASES / "sizes/repeat_tfl.mlir").read_text()
+    assert faults(text, input_shapes={"input0": (1, 1, 1, 3)}) == [(3, "empty-tensor")]
