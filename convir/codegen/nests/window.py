@@ -113,6 +113,8 @@ def reduce_window(
 ) -> SSAValue:
     """Loops over a window. `step` takes the input's cell, the filter's tap, whether the cell is
     a real one, and the value so far."""
+    # The interpreter reads the bounds of the inner loops before it enters the outer one.
+    visits = [axis.visits for axis in axes]
 
     def descend(
         cells: list[Index], taps: list[Index], real: Condition, value: SSAValue
@@ -128,7 +130,7 @@ def reduce_window(
             stored = axis.kernel - 1 - tap if axis.reversed else tap
             return descend([*cells, cell], [*taps, stored], nest.both(real, inside), value)
 
-        return nest.reduce(axis.visits, value, visit)
+        return nest.reduce(visits[len(cells)], value, visit)
 
     return descend([], [], True, initial)
 
