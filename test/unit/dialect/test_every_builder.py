@@ -145,7 +145,9 @@ def module():
 
 def test_no_op_and_no_builder_is_missing(module):
     assert {op.name for op in b.DIALECT.operations} <= {op.name for op in module.walk()}
-    assert CASES.keys() == set(b.__all__) - {"DIALECT", "constant"}
+    builtins = {"abs", "max", "min", "pow", "slice"}
+    assert not builtins & set(b.__all__)
+    assert CASES.keys() - builtins == set(b.__all__) - {"DIALECT", "constant"}
     assert all(getattr(b, name).__name__ == name for name in CASES)
 
 
