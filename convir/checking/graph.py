@@ -22,8 +22,10 @@ class Inferred(NamedTuple):
 
     def typed(self, op: Op) -> Op:
         """With its inferred types: the computed ones, if it fits those."""
-        inference = self.inference
-        fits = inference.has_doubts and not inference.computed.infer(op).errors
+        inference, verdict = self.inference, self.steps[op].verdict
+        # The computed type of its own result would hide its own fault.
+        is_faulty = verdict and any(found.severity == "error" for found in verdict.findings)
+        fits = inference.has_doubts and not (is_faulty or inference.computed.infer(op).errors)
         return (inference.computed if fits else inference.declared).on(op)
 
 

@@ -100,11 +100,13 @@ def test_a_rule_finds_the_fault(text):
     assert outcome_of(text).errors
 
 
-@pytest.mark.parametrize(("name", "other"), [("tf.Conv2D", "tfl"), ("ttir.conv2d", "ttnn")])
+@pytest.mark.parametrize(
+    ("name", "other"), [("tf.Conv2D", "tenstorrent"), ("ttir.conv2d", "tensorflow")]
+)
 def test_a_check_loads_only_its_own_dialect(name, other):
     code = "import convir, sys; convir.check(sys.argv[1]); print(*sys.modules)"
     command = [sys.executable, "-c", code, declared(name, ["1x1x1x1"] * 2, {}, "1x1x1x1")]
     loaded = subprocess.check_output(command, text=True).split()
     last = {module.rpartition(".")[2] for module in loaded if module.startswith("convir.frontends")}
     assert name.partition(".")[0] in last
-    assert last.isdisjoint((other, "table"))
+    assert last.isdisjoint((other, "onnx", "torch", "values"))
