@@ -71,7 +71,8 @@ def main(arguments: Namespace) -> int:
         results, notes = (every_value if arguments.all else named_outputs)(program, inputs, options)
     print_warnings(program)
     print_notes([*input_notes, *notes])
-    arrays = (numbered("input", inputs) if seeded else {}) | results
+    made = numbered("input", inputs) if seeded else {}
+    arrays = {name: array for name, array in made.items() if name not in program.spare} | results
     if arguments.output is not None:
         write_arrays(arguments.output, arrays, keep_others=holds_inputs)
         return OK

@@ -47,6 +47,7 @@ class Imported(NamedTuple):
 
 
 _WHOLE = Part()
+SPARE = Type("tensor", (0,), "ui8")
 
 
 def import_module(
@@ -69,7 +70,7 @@ def import_module(
     inferred = _inferred(module, described)
     context = Importing(module.file, chosen, block, described, on_seeded, inferred, allow)
     inputs = _inputs(module, entry)
-    _bind_inputs(module, entry, context, block, shapes)
+    _bind_inputs(module, chosen, context, block, shapes)
     try:
         with inserting_with(block.add_op):
             returned, written = _results(module, entry, context, block)
@@ -153,7 +154,7 @@ def _obstacles(
     block, inferred = Block(), _inferred(module, described)
     context = Surveying(module.file, chosen, block, described, np.asarray, inferred, allow)
     with suppress(UnboundSizes):  # An unranked input stays a failure, which names no op.
-        _bind_inputs(module, chosen.entry, context, block, shapes)
+        _bind_inputs(module, chosen, context, block, shapes)
     with inserting_with(block.add_op):
         return context.obstacles(_results(module, chosen.entry, context, block)[0])
 
@@ -185,13 +186,25 @@ def _inputs(module: Module, function: Op) -> dict[Value, Type]:
     return {value: own for value, own in types.items() if own and own.kind in DATA_KINDS}
 
 
+def spare_inputs(module: Module, chosen: Chosen) -> set[Value]:
+    """Those that a cut does not need, and for which no array can be made up. Each takes `SPARE`."""
+    spare: set[Value] = set()
+    for value, type_ in _inputs(module, chosen.entry).items() if chosen.cuts else ():
+        try:
+            element_named(type_.element)
+        except UnsupportedError:
+            spare.add(value)
+    return spare and spare - chosen.needed()
+
+
 def _bind_inputs(
     module: Module,
-    entry: Op,
+    chosen: Chosen,
     context: Context,
     block: Block,
     shapes: Sequence[Sequence[int]] | None,
 ) -> None:
+    entry, spare = chosen.entry, spare_inputs(module, chosen)
     inputs = _inputs(module, entry)
     if shapes is not None and len(shapes) != len(inputs):
         message = f"the program takes {counted(len(inputs), 'input')}, not {len(shapes)}"
@@ -201,6 +214,9 @@ def _bind_inputs(
         error = UnsupportedError(f"the argument {value.name!a} is no tensor", place=place)
         context.bind(value, Failure(error, 0))
     for index, (value, type_) in enumerate(inputs.items()):
+        if value in spare:
+            block.insert_arg(tensor_type((0,), element_named(SPARE.element)), index)
+            continue
         shape = () if type_.kind == "scalar" else type_.shape
         if shapes is not None:
             if shape is not None and not agree(shape, tuple(shapes[index])):

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from convir._errors import ConvirError, Place, ReadError
 from convir.frontends.registry import find_row
-from convir.readers.entry import find_entry, nearest, symbols_of
+from convir.readers.entry import find_entry, nearest, signature_names, symbols_of
 from convir.readers.mlir.symbols import Symbols
 from convir.readers.protocol import Module, Op, Type, Value
 
@@ -62,6 +62,8 @@ class Chosen:
         named |= {value.name: value for value in values}
         if not prefix:
             returned = [value for op in body if _role(op) == "return" for value in op.operands]
+            outputs = zip(returned, signature_names(function)[1])
+            named = {own: value for value, names in outputs for own in names} | named
             named = {f"output{at}": value for at, value in enumerate(returned)} | named
         if (value := named.get(name) or named.get(name.removeprefix("%"))) is not None:
             users = _sharing(value, body) if _is_mutable(value.type) else []

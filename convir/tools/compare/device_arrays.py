@@ -14,7 +14,7 @@ from convir.dialect.elements import element_of, static_shape
 from convir.shapes.findings import counted
 from convir.tools.compare.names import listed
 from convir.tools.run.dumps import Dump
-from convir.tools.run.naming import POSITIONAL, Names, as_floats
+from convir.tools.run.naming import POSITIONAL, Names, as_floats, order_notes
 from convir.tools.run.npz import numbered
 from convir.tools.run.program import Parameter, Program
 from convir.tools.run.stepwise import Graph
@@ -53,6 +53,7 @@ def device_arrays(
             arrays[shown] = as_floats(array, type_.dtype)
             as_bits += [shown] * (arrays[shown].dtype != array.dtype and type_.dtype.itemsize > 2)
     notes = [f"the 16-bit integers of {listed(as_bits)} are read as bf16"] if as_bits else []
+    notes += order_notes(names, named, in_order)
     if spare := [dump.name for dump in others if names.of(dump)]:
         notes.append(f"{listed(spare)} is left aside, since its value has another array")
     return arrays, notes

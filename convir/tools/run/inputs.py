@@ -15,7 +15,7 @@ from convir.dialect.constants import Array
 from convir.dialect.functions import entry_function, require_room
 from convir.readers.files import input_name
 from convir.tools.run.dumps import Dump
-from convir.tools.run.naming import Names, as_floats
+from convir.tools.run.naming import Names, as_floats, order_notes
 from convir.tools.run.npz import numbered
 from convir.tools.run.open_sizes import fitted_parameters
 from convir.tools.run.program import Parameter, Program
@@ -35,6 +35,8 @@ def read_inputs(
     model = program.model_names()
     names = Names(parameters, model, dumps)
     named, others = names.assigned(dumps, () if is_shared else list(parameters))
+    notes = order_notes(names, named, list(parameters))
+    named = {name: dump for name, dump in named.items() if name not in program.spare}
     arrays = {name: _read(dump, name, parameters[name]) for name, dump in named.items()}
     missing = [name for name in parameters if name not in named]
     if missing and program.part.until is not None:
@@ -51,7 +53,7 @@ def read_inputs(
         hint = "give them by --inputs" if is_shared and any(own.is_single for own in dumps) else ""
         raise _misfit(dumps, [*named.values(), *surplus], list(parameters), model, hint)
     spare = (ascii(dump.name[:60]) for dump in others if names.of(dump))
-    notes = [f"{name} is left aside, since its input has another array" for name in spare]
+    notes += [f"{name} is left aside, since its input has another array" for name in spare]
     return [
         parameter.conformed(arrays[name], _label(name, named.get(name)))
         for name, parameter in parameters.items()

@@ -76,6 +76,20 @@ class Names:
         return named, [dump for dump in others if dump not in singles[: len(free)]]
 
 
+def order_notes(names: Names, named: Mapping[str, Dump], in_order: Sequence[str]) -> list[str]:
+    """For the files that count in order, though they may have been meant otherwise: their numbers
+    are out of order, or there are too few of them."""
+    placed = {name: dump for name, dump in named.items() if names.of(dump) is None}
+    found = (re.search(r"[0-9]{1,9}$", dump.name) for dump in placed.values())
+    numbers = [int(own[0]) for own in found if own]
+    if numbers == sorted(numbers) and named.keys() >= set(in_order):
+        return []
+    return [
+        f"{input_name(dump.file)!a} has no value's name, and counts in order, as {name}"
+        for name, dump in placed.items()
+    ]
+
+
 def _may_share(first: Dump, second: Dump, name: str) -> bool:
     """In one archive, convir's own name counts and the other is left aside."""
     return first.file == second.file and first.name == name != second.name

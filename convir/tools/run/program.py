@@ -16,7 +16,14 @@ from convir.dialect.xdsl_private import without_implicit_builder
 from convir.frontends.common.reading import Described
 from convir.frontends.common.values.arrays import element_named
 from convir.frontends.registry import find_syntax
-from convir.importer.module import Imported, entry_inputs, import_module, require_supported
+from convir.importer.module import (
+    SPARE,
+    Imported,
+    entry_inputs,
+    import_module,
+    require_supported,
+    spare_inputs,
+)
 from convir.importer.part import Chosen, Part
 from convir.readers.entry import signature_names
 from convir.readers.files import File, load_bytes
@@ -74,7 +81,11 @@ class Program:
         self.module, self.described, self.part, self._allow = module, described, part, allow
         self.report, self._notes = checked(module, Rules(described, allow), part)
         inputs = entry_inputs(module, part.function)
-        self.parameters = tuple(map(self._parameter, enumerate(inputs.values())))
+        spare = spare_inputs(module, Chosen(module, part)) if part.until else ()
+        self.spare = {f"input{at}" for at, value in enumerate(inputs) if value in spare}
+        """The inputs that stand empty, since convir has no such arrays and the part needs none."""
+        types = (SPARE if value in spare else own for value, own in inputs.items())
+        self.parameters = tuple(map(self._parameter, enumerate(types)))
 
     @staticmethod
     def of(

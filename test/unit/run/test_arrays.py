@@ -186,3 +186,31 @@ def test_an_ambiguous_name_is_refused(convir):
     assert (
         "may mean 'output0' or 'output1'" in convir("compare --inputs in.npz --actual a_b.npy")[1]
     )
+
+
+def test_a_doubtful_order_is_told(convir):
+    save({"x_1.npy": A, "x_2.npy": B, "output_1.npy": 2 * A - B})
+    assert convir("run --inputs x_1.npy --inputs x_2.npy") == (0, "")
+    assert "counts in order, as input1" in convir("run --inputs x_2.npy --inputs x_1.npy")[1]
+    assert "in order, as output0" in convir("compare --inputs in.npz --actual output_1.npy")[1]
+
+
+def test_until_takes_the_name_of_a_result(convir):
+    assert convir("run --inputs in.npz --until sum")[0] == 0
+    assert np.array_equal(np.load("out.npz")["output0"], 2 * A - B)
+
+
+@pytest.mark.parametrize("more", ["", "--inputs in.npz", "--inputs in.npz --engine native --all"])
+def test_until_passes_an_input_of_an_unsupported_type(convir, more):
+    odd, type_ = "tensor<2xcomplex<f32>>", "tensor<?x3xf32>"
+    Path("p.mlir").write_text(f"""func.func @main(%z: {odd}, %x: {type_}) -> {odd} {{
+      %0 = stablehlo.add %z, %z : {odd}
+      %1 = stablehlo.add %x, %x : {type_}
+      return %0 : {odd}
+    }}""")
+    np.savez("in.npz", input0=np.ones(2, np.complex64), input1=B)
+    assert convir(f"run --until %1 {more}")[0] == 0
+    out = np.load("out.npz")
+    assert "input0" not in out and np.array_equal(out["output0"], 2 * out.get("input1", B))
+    status, text = convir(f"run --until %0 {more}")
+    assert status == 2 and "cannot take input 0" in text
