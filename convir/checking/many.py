@@ -28,6 +28,8 @@ _WORTH_PROCESSES = 2 << 20
 _COST_OF_A_FILE = 8 << 10
 _MOST_WORKERS_ON_WINDOWS = 61  # ProcessPoolExecutor refuses more.
 _TEXT_SUFFIXES = (".log", ".txt", ".md", ".markdown", ".rst", ".out", ".err", ".stdout", ".stderr")
+_IR_SUFFIXES = (".ir", ".dump", ".ttir", ".ttnn", ".stablehlo")
+_START = 4096
 
 Input: TypeAlias = "str | DumpFolder"
 
@@ -58,10 +60,18 @@ def _is_input(path: str) -> bool:
     name = path.lower()
     if name.removesuffix(".gz").endswith(SUFFIXES) or os.path.isdir(path):
         return True
-    if not name.endswith((*_TEXT_SUFFIXES, ".gz")):
-        with suppress(OSError), open(path, "rb") as start:
-            return start.read(len(BYTECODE)) == BYTECODE
-        return False
+    if not name.endswith((*_TEXT_SUFFIXES, *_IR_SUFFIXES, ".gz")):
+        start = b""
+        with suppress(OSError), open(path, "rb") as opened:
+            start = opened.read(_START)
+        is_script = start.startswith(b"#!")
+        if (
+            not start
+            or b"\0" in start
+            or is_script
+            or os.path.splitext(name)[1].strip(".0123456789")
+        ):
+            return start.startswith(BYTECODE)
     from convir.readers.pasted.lines import may_hold_ir
 
     try:

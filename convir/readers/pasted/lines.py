@@ -57,6 +57,8 @@ _OMISSION = re.compile(
     rb"\.\.\.|\xe2\x80\xa6|<<(?:NULL|INVALID)|<snip|\{\{|[\d?]x\{\w|<\[?\{\w++\}[x,]"
 )
 _LONGEST_PREFIX = 16
+_ENTITIES = {b"&lt;": b"<", b"&gt;": b">", b"&quot;": b'"', b"\\u003c": b"<", b"\\u003e": b">"}
+_ENTITY = re.compile(rb"&(?:lt|gt|quot);|\\u003[ce]")
 
 _find_message = re.compile(
     rb"(?:(?<![\w.<>-])([\w.<>-]++:\d++(?::\d++)?|loc\(.{0,200}\)): |(?<!\S))"
@@ -66,9 +68,13 @@ _has_level = re.compile(rb"(?:error|warning|remark|note): ").search
 stands_for_lines = re.compile(
     rb"//\s*+[(\[<]?(?:\.\.\.|\xe2\x80\xa6|snip\b|(?:\w++ ){0,8}(?:omitted|elided|truncated)\b)"
 ).match
+is_hunk_header = re.compile(rb"@@ -\d[\d,]*+ \+\d[\d,]*+ @@|```diff").search
+is_change = re.compile(rb"[+-](?![\d.>-])").match
 is_caret = re.compile(rb"\^(?<!\S.)~*+\s*+$").search
 is_fence = re.compile(rb"```|^[\s>]*+~~~|\"\"\"|'''").search
-mentions_values = re.compile(rb"%\w.{0,400}(?:tensor|memref)(?:<|&lt;)").search
+mentions_values = re.compile(
+    rb"%\w.{0,400}(?:tensor|memref)(?:<|&lt;|\\u003c)|\btfl?\.\w++\(tensor<"
+).search
 
 
 def start_of_ir(line: bytes, at: int = 0) -> int | None:
@@ -125,6 +131,15 @@ def unescaped(line: bytes, at: int) -> bytes:
     """IR in a string of one line, as JSON and `repr` write it. Nothing moves."""
     rest = re.sub(rb'\\"([^"\\]*+)\\"', rb' "\1" ', line[at:])
     return line[:at] + re.sub(rb"\\[nrt](?=[\s\w%#}^)\\`/!{])", b"  ", rest)
+
+
+def without_entities(line: bytes) -> bytes:
+    """HTML, and Go's JSON, spell out angle brackets. Each word keeps its start."""
+
+    def decoded(word: re.Match[bytes]) -> bytes:
+        return _ENTITY.sub(lambda found: _ENTITIES[found[0]], word[0]).ljust(len(word[0]))
+
+    return re.sub(rb"\S++", decoded, line) if _ENTITY.search(line) else line
 
 
 def prefix_like(prefix: bytes) -> re.Pattern[bytes]:

@@ -120,7 +120,7 @@ class _Finder:
         self._prefix = _NO_PREFIX
         self._header: tuple[str, bool] | None = None
         self._message = Message(-1, b"")
-        self._is_current_next = False
+        self._is_current_next = self._is_diff = False
 
         at = len(UTF8_BOM) * data.startswith(UTF8_BOM)
         self.kept[:at] = data[:at]
@@ -128,7 +128,8 @@ class _Finder:
             end = data.find(b"\n", at)
             self._is_last = end < 0
             end = len(data) if self._is_last else end
-            self._line(data[at:end].rstrip(b"\r\x1a"), at)
+            line = data[at:end].rstrip(b"\r\x1a")
+            self._line(lines.without_entities(line), at)
             at = end + 1
         self._close()
 
@@ -138,7 +139,10 @@ class _Finder:
         rest = line[at:]
         if not rest:
             return
-        if header := header_in(line):
+        if lines.is_hunk_header(line):
+            self._close()
+            self._is_diff = self.is_framed = True
+        elif header := header_in(line):
             self._close()
             self._header, self.is_surely_pasted = header[1:], True
             self._prefix = lines.prefix_like(line[: header[0]])
@@ -149,6 +153,10 @@ class _Finder:
                 self._open.is_abridged = self._is_interrupted = True
             elif self._open and not self._is_interrupted:
                 self.kept[offset + at : offset + len(line)] = rest
+        elif self._is_diff and self._open and lines.is_change(rest):
+            # The other side of a diff is another program.
+            self._open.is_abridged = self._is_interrupted = self.is_framed = True
+            self._unsure_line(line, at, offset)
         elif self._open and self._depth and lines.starts_statement(rest, True):
             self.is_framed |= bool(line[:at].strip())
             self._take(line, at, offset)
@@ -160,6 +168,7 @@ class _Finder:
         if start is None or start > at:
             is_closer = rest[0] in b"})]"
             is_more = lines.starts_statement(rest, False) or lines.continues(rest, self._depth > 0)
+            is_more &= not (self._is_diff and lines.is_change(rest))
             if self._open and is_more and not is_closer and start is None:
                 self._take(line, at, offset)
                 return

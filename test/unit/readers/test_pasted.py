@@ -1,6 +1,8 @@
 """IR inside other text gives what the clean IR gives, at its own place in the file."""
 
+import difflib
 import gzip
+import html
 import json
 import re
 import textwrap
@@ -215,7 +217,7 @@ def test_the_lines_that_grep_finds_are_not_one_function(prefix):
 
 
 def test_a_garbled_op_is_not_taken_for_a_repeat():
-    garbled = conv(size=5).replace("<", "&lt;").replace(">", "&gt;")
+    garbled = conv(size=5).replace("->", "-")
     assert statuses(f"```\n{conv()}```\nAnd:\n{garbled}") == ["ok", "unchecked"]
 
 
@@ -319,3 +321,41 @@ def test_extract_counts_as_the_report_does(tmp_path):
     path.write_text(message(2, conv(), conv()) + prefixed(message(5, *[conv(size=5)] * 2), "E  "))
     assert main(["extract", str(path), "--op", "1", "-o", str(tmp_path)]) == 0
     assert [op.declared for op in convir.check(tmp_path / "op.mlir").ops] == [(1, 4, 5, 6)]
+
+
+def test_spelt_out_brackets():
+    assert statuses(f"<pre>{html.escape(WRONG)}</pre>\n") == ["error"]
+    line = json.dumps({"log": WRONG}).replace("<", "\\u003c").replace(">", "\\u003e")
+    assert statuses(line + "\n") == ["error"]
+
+
+@pytest.mark.parametrize("is_one_line", [True, False])
+def test_the_sides_of_a_diff_are_not_mixed(is_one_line):
+    def side(size):
+        x, w, y = (f"tensor<{own}xf32>" for own in (size + 2, 3, size))
+        op = ["%0 = linalg.conv_1d", f"ins(%x, %w : {x}, {w})", f"outs(%y : {y}) -> {y}"]
+        return [
+            f"func.func @f(%x: {x}, %w: {w}, %y: {y}) -> {y} {{",
+            *(f"  {line}" for line in ([" ".join(op)] if is_one_line else op)),
+            f"  return %0 : {y}",
+            "}",
+        ]
+
+    whole = f"```\n{RIGHT}```\n"
+    found = statuses(whole + "\n".join(difflib.unified_diff(side(4), side(6), lineterm="")))
+    assert set(found) <= {"ok", "unchecked", "partly-read"}
+    assert found.count("ok") == (3 if is_one_line else 1)
+
+
+def test_a_folder_gives_logs_without_a_suffix(tmp_path, capsys):
+    for name in ("job", "ci.log.1", "net.ir", "test.py"):
+        (tmp_path / name).write_text(prefixed(WRONG, STAMP))
+    (tmp_path / "script").write_text(f"#!/bin/sh\n{WRONG}")
+    (tmp_path / "program").write_text(f"\0\n{WRONG}")
+    assert main(["check", str(tmp_path)]) == 1
+    assert capsys.readouterr().out.endswith("3 convolutions: 3 wrong\n")
+
+
+def test_an_op_that_the_lite_converter_lists_is_not_skipped_in_silence():
+    details = "Details:\n\ttf.Conv2D(tensor<1x8x8x3xf32>, tensor<3x3x3x4xf32>) -> (tensor<*xf32>)\n"
+    assert statuses(f"{details}```\n{RIGHT}```\n") == ["ok", "partly-read"]
