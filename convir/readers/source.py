@@ -16,7 +16,7 @@ from convir.readers.mlir.module import TextModule
 from convir.readers.mlir.outline import TOP
 from convir.readers.pass_log import Dump, find_dumps, is_plain_log
 from convir.readers.protocol import Module
-from convir.readers.text import Text
+from convir.readers.text import Text, is_named
 from convir.readers.tflite import is_tflite
 
 if TYPE_CHECKING:
@@ -75,7 +75,8 @@ def read_text(text: Text, dialects: Dialects) -> TextModule | list[Dump] | Paste
             if not (dumps := find_dumps(text)):
                 return _pasted_or_raise(text, dialects, error)
         else:
-            return module if _is_all_ir(module) else _pasted_or_raise(text, dialects, module)
+            is_plain = _is_all_ir(module) and not is_named(text, ".log")
+            return module if is_plain else _pasted_or_raise(text, dialects, module)
     if is_plain_log(text, dumps):
         return dumps
     pasted = find_pasted(text)

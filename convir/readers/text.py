@@ -110,3 +110,7 @@ class Text:
 
     def place(self, offset: int) -> Place:
         return Place(self.name, *self.line_and_column(offset))
+
+
+def is_named(text: Text, suffix: str) -> bool:
+    return text.name.lower().removesuffix(".gz").endswith(suffix)

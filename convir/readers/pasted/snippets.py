@@ -12,7 +12,7 @@ from convir.readers.mlir.module import TextModule
 from convir.readers.pass_log import Dump, header_in
 from convir.readers.pasted import lines
 from convir.readers.protocol import Span
-from convir.readers.text import UTF8_BOM, Text
+from convir.readers.text import UTF8_BOM, Text, is_named
 
 _NO_PREFIX = lines.prefix_like(b"")
 _CURRENT = b"see current operation"
@@ -86,7 +86,9 @@ class Pasted:
 def find_pasted(text: Text) -> Pasted | None:
     """None if it is all meant as IR, so that a damaged file is never taken in part."""
     finder = _Finder(text.data[:])
-    is_named_as_ir = text.name.lower().removesuffix(".gz").endswith(".mlir")
+    is_named_as_ir = is_named(text, ".mlir")
+    # In a log that starts with IR, another stream's lines may fall between those of a function.
+    finder.has_other_text |= is_named(text, ".log") and any(one.holes for one in finder.snippets)
     is_doubtful = finder.is_damaged and (finder.starts_with_ir or is_named_as_ir)
     if not (
         finder.is_framed or finder.is_surely_pasted or (finder.has_other_text and not is_doubtful)

@@ -49,10 +49,8 @@ class Decoder:
 
     def decode(self) -> Model:
         """The first subgraph is `main`. Another is public if a signature offers it."""
-        keys = {
-            signature.SubgraphIndex(): self._text(signature.SignatureKey())
-            for signature in self._vector(self._model, "SignatureDefs")
-        }
+        offered = {own.SubgraphIndex(): own for own in self._vector(self._model, "SignatureDefs")}
+        keys = {at: self._text(signature.SignatureKey()) for at, signature in offered.items()}
         functions: list[GraphOp] = []
         for at, graph in enumerate(self._vector(self._model, "Subgraphs")):
             name = keys.get(at) or self._text(graph.Name()) if at else "main"
@@ -61,6 +59,11 @@ class Decoder:
             functions.append(function := GraphOp("func.func", name, None))
             visibility = "private" if at and at not in keys else "public"
             function.attributes = {"sym_name": name, "sym_visibility": visibility, FROM_FILE: 1}
+            for side in ("Inputs", "Outputs") if at in offered else ():
+                entries = self._vector(offered[at], side)
+                names = {entry.TensorIndex(): self._text(entry.Name()) for entry in entries}
+                listed: list[Attribute] = [names.get(n, "") for n in self._numbers(graph, side)]
+                function.attributes[f"{side[:-1].lower()}_names"] = listed
             self._fill(function, graph)
         if not functions:
             raise self._error("this TensorFlow Lite model has no subgraph")

@@ -359,3 +359,14 @@ def test_a_folder_gives_logs_without_a_suffix(tmp_path, capsys):
 def test_an_op_that_the_lite_converter_lists_is_not_skipped_in_silence():
     details = "Details:\n\ttf.Conv2D(tensor<1x8x8x3xf32>, tensor<3x3x3x4xf32>) -> (tensor<*xf32>)\n"
     assert statuses(f"{details}```\n{RIGHT}```\n") == ["ok", "partly-read"]
+
+
+def test_a_stray_line_in_a_log_that_starts_with_ir(tmp_path):
+    path = tmp_path / "build.log"
+    path.write_text("""func.func @f(%x: tensor<6xf32>, %w: tensor<3xf32>, %y: tensor<4xf32>) {
+      %0 = linalg.conv_1d
+    [12/99] Building CXX object foo.o
+        ins(%x, %w : tensor<6xf32>, tensor<3xf32>) outs(%y : tensor<4xf32>) -> tensor<4xf32>
+      return
+    }""")
+    assert statuses(path) == ["ok"]

@@ -191,3 +191,13 @@ def test_without_the_schema_the_message_says_what_to_install(saved, monkeypatch)
     monkeypatch.setitem(sys.modules, "tflite", None)
     with pytest.raises(convir.ReadError, match=r"convir\[tflite\].*pip install tflite"):
         convir.compile(path)
+
+
+def test_arrays_may_have_the_names_of_the_signature(saved, tmp_path):
+    model = convolution()
+    inputs, outputs = (
+        [table("TensorMap", name=n, tensor_index=at)] for n, at in (("x", 0), ("y", 2))
+    )
+    model["signature_defs"] = [table("SignatureDef", inputs=inputs, outputs=outputs)]
+    np.savez(tmp_path / "io.npz", x=X, y=Y)
+    assert main(["compare", str(saved(model)), "--actual", str(tmp_path / "io.npz")]) == 0
