@@ -47,10 +47,9 @@ def _on_indices(read: Read) -> Row:
     return Row(read, values="scalars.affine", folds=True)
 
 
-def _computed(names: str, values: str, count: int, element: str | None = None) -> dict[str, Row]:
+def _computed(names: str, values: str, count: int) -> dict[str, Row]:
     """For elementwise ops that are no one function."""
-    read = partial(_applied, "", element=element)
-    return _rows(names, Row(read, (count,), f"scalars.{values}"))
+    return _rows(names, Row(partial(_applied, ""), (count,), f"scalars.{values}"))
 
 
 def _alike(functions: Mapping[str, str], count: int) -> dict[str, Row]:
@@ -118,14 +117,17 @@ _ARITH = {
 _MATH = {
     **_alike({name: name for name in _SAME_NAME.split()}, 1),
     **_alike({"absf": "abs", "absi": "abs", "round": "round_away", "roundeven": "round_even"}, 1),
-    **_alike({"powf": "pow"}, 2),
+    **_alike({"powf": "pow", "atan2": "atan2"}, 2),
+    **_alike({name: name for name in ("atan", "cbrt", "cosh", "sinh", "tan")}, 1),
     **_computed("fpowi", "integer_power", 2),
     **_computed("fma", "multiply_add", 3),
     **_computed("clampf", "clamped", 3),
-    **_computed("isfinite isinf isnan", "classified", 1, "i1"),
+    **{
+        name: elementwise(name, element="i1", broadcasts=False)
+        for name in ("isfinite", "isinf", "isnan")
+    },
     **shape_only(
-        """abs acos acosh asin asinh atan atan2 atanh cbrt copysign cosh ctlz ctpop cttz ipowi
-        sincos sinh tan""",
+        "abs acos acosh asin asinh atanh copysign ctlz ctpop cttz ipowi sincos",
         broadcasts=False,
     ),
     **shape_only("isnormal", broadcasts=False, element="i1"),

@@ -102,8 +102,8 @@ def _reduction(function: str, values: str | None = PLAIN, version: int = 18) -> 
     return Row(partial(arithmetic.reduction, function, version), (1, 2), values)
 
 
-_SAME_NAME = """Abs Ceil Cos Erf Exp Floor Log Mish Neg Reciprocal Relu Sigmoid Sign Sin Softplus
-Softsign Sqrt Tanh"""
+_SAME_NAME = """Abs Atan Ceil Cos Cosh Erf Exp Floor Log Mish Neg Reciprocal Relu Sigmoid Sign Sin
+Sinh Softplus Softsign Sqrt Tan Tanh"""
 _COMPARISONS = {
     **{"Equal": "eq", "Less": "lt", "Greater": "gt"},
     **{"LessOrEqual": "le", "GreaterOrEqual": "ge"},
@@ -114,8 +114,8 @@ _STANDARD: Mapping[str, Row] = {
     **{name: _binary(name.lower()) for name in ("Add", "Sub", "Mul", "Div", "And", "Or", "Xor")},
     **{name: _binary(function, "i1") for name, function in _COMPARISONS.items()},
     **shape_only(
-        """Acos Acosh Asin Asinh Atan Atanh BitShift BitwiseNot Cosh Expm1 Log1p
-        MeanVarianceNormalization Shrink Sinh Tan"""
+        """Acos Acosh Asin Asinh Atanh BitShift BitwiseNot Expm1 Log1p
+        MeanVarianceNormalization Shrink"""
     ),
     **dict.fromkeys(
         ("IsInf", "IsNaN"), elementwise("", values="elementwise.is_special", element="i1")

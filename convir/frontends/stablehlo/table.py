@@ -123,7 +123,7 @@ def _reduce(node: Node) -> list[Term]:
     return [term._replace(element=element) for element in followed.body_elements(node)]
 
 
-def dot_axes(node: Node, side: int) -> list[tuple[int, ...]]:
+def _dot_axes(node: Node, side: int) -> list[tuple[int, ...]]:
     """An operand's batch axes, those that are summed, and the others."""
     numbers = node.attributes.get("dot_dimension_numbers")
     if not isinstance(numbers, Opaque | dict):
@@ -138,7 +138,10 @@ def dot_axes(node: Node, side: int) -> list[tuple[int, ...]]:
 
 def _dot_general(node: Node) -> Term:
     """Each axis of the first operand is a loop, and so is each free axis of the second."""
-    (batch, summed, rows), (other_batch, other_summed, free) = dot_axes(node, 0), dot_axes(node, 1)
+    (batch, summed, rows), (other_batch, other_summed, free) = (
+        _dot_axes(node, 0),
+        _dot_axes(node, 1),
+    )
     require_length("rhs_batching_dimensions", other_batch, len(batch))
     require_length("rhs_contracting_dimensions", other_summed, len(summed))
     columns = tuple(node.rank(0) + axis for axis in free)

@@ -102,7 +102,7 @@ _IN_BOTH: Mapping[str, Row] = {
     ),
     **_functions(
         """add bitwise_and:and bitwise_or:or bitwise_xor:xor div eq ge gt le logical_and logical_or
-        logical_xor lt maximum:max minimum:min multiply:mul ne pow remainder subtract:sub""",
+        logical_xor lt maximum:max minimum:min multiply:mul ne pow remainder:mod subtract:sub""",
         2,
     ),
     **_functions("clamp_tensor where:select", 3),

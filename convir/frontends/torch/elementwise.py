@@ -92,6 +92,7 @@ _FORMULA, _CONVERTED, _FILLED = "formulas.applied", "making.converted", "making.
 _KEEP_TYPE = """
     celu elu frac hardshrink log_sigmoid nan_to_num softplus softshrink threshold trunc
 """
+_TO_FLOATS = "atan cos cosh exp2 log10 log2 sin sinh tan"
 _BINARY = """
     div.Scalar_mode div.Tensor_mode floor_divide floor_divide.Scalar gelu_backward
     hardsigmoid_backward hardswish_backward hardtanh_backward leaky_relu_backward pow.Scalar
@@ -110,12 +111,12 @@ ATEN: Mapping[str, Row] = {
     _KEEP_TYPE: Row(like_input, values=_FORMULA),
     _BINARY: _promoted(2),
     _overloads("fmod", "remainder"): _promoted(2),
-    "exp2 log10 log2": _promoted(1, floats=True),
+    **{name: _promoted(1, name, floats=True) for name in _TO_FLOATS.split()},
+    "atan2": _promoted(2, "atan2", floats=True),
+    "erfinv": _promoted(1, "erf_inv", floats=True),
     "addcdiv addcmul clamp.Tensor lerp.Scalar lerp.Tensor mse_loss_backward": _promoted(3),
     "square": Row(_square, (1,), _FORMULA),
     "isfinite isinf isnan": Row(_test, (1,), _FORMULA),
-    "sin": _promoted(1, "sin", floats=True),
-    "cos": _promoted(1, "cos", floats=True),
     "absolute": _promoted(1, "abs"),
     "clamp_min clamp_min.Tensor max.other": _promoted(2, "max"),
     "clamp_max clamp_max.Tensor min.other": _promoted(2, "min"),
@@ -150,10 +151,7 @@ ATEN: Mapping[str, Row] = {
     "native_dropout": Row(like_input, (3,), "layers.dropout"),
     # These do not run.
     "exponential round.decimals": Row(like_input, values=None),
-    "acos acosh asin asinh atan atanh cosh erfinv logit sinh tan": Row(
-        partial(_promoting, 1, floats=True), values=None
-    ),
-    "atan2": Row(partial(_promoting, 2, floats=True), values=None),
+    "acos acosh asin asinh atanh logit": Row(partial(_promoting, 1, floats=True), values=None),
     "fmax fmin " + _overloads("bitwise_left_shift", "bitwise_right_shift"): Row(
         partial(_promoting, 2), values=None
     ),

@@ -232,7 +232,7 @@ def test_a_constant_operand_of_a_generic_op_is_more_than_its_first_value():
 @pytest.mark.parametrize(
     ("steps", "reason"),
     [
-        (["%r = math.tan %p : f32"], r":5:14: cannot run 'math.tan'"),
+        (["%r = math.acos %p : f32"], r":5:14: cannot run 'math.acos'"),
         (["%r = func.call @other(%p) : (f32) -> f32"], "cannot run 'func.call'"),
         (
             [

@@ -240,3 +240,17 @@ def test_the_custom_syntax_of_a_size_and_a_slice():
     assert_engines_give(3, custom("get_dimension_size %x, dim = 1", "i32"), [x], 0, ENGINES[:1])
     with pytest.raises(convir.ShapeError, match="at -1"):
         convir.compile(custom("slice %x [-1:2, 0:3]", "1x3xf32"), "interpreter")
+
+
+@pytest.mark.parametrize("direction", ["GT", "GE"])
+def test_a_sort_may_compare_equal_values_either_way(direction):
+    text = """
+    func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
+      %0 = "stablehlo.sort"(%x) <{dimension = 0 : i64}> ({
+      ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+        %leads = stablehlo.compare DIRECTION, %a, %b : (tensor<f32>, tensor<f32>) -> tensor<i1>
+        stablehlo.return %leads : tensor<i1>
+      }) : (tensor<4xf32>) -> tensor<4xf32>
+      return %0 : tensor<4xf32>
+    }""".replace("DIRECTION", direction)
+    assert_engines_give([3, 3, 2, 1], text, [np.float32([1, 3, 2, 3])])

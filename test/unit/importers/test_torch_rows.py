@@ -31,7 +31,10 @@ DEVICE = [None] * 3
 CALLS = {
     "absolute alias ceil exp2 floor frac isfinite isinf isnan lift_fresh_copy log10 log2 "
     "log_sigmoid logical_not round selu square trunc": [[EDGES]],
-    "cos mish sgn sign sin": [[FINITE]],
+    "atan cos cosh mish sgn sign sin sinh tan": [[FINITE]],
+    "atan2": [[X, Y[0]]],
+    "erfinv": [[np.tanh(X)]],
+    "cos sin log2": [[abs(X).astype(np.float64)], [PLACES]],
     "bitwise_not floor square trunc": [[INTEGERS]],
     "all any bitwise_not": [[MASK]],
     "celu hardshrink softshrink clamp_max clamp_min": [[EDGES, 0.5]],
@@ -129,7 +132,7 @@ CALLS = {
     ],
     "upsample_linear1d": [[X, [3], False, 1.2]],
     "upsample_trilinear3d.vec": [[X[None, None], None, False, [2.0, 1.0, 1.5]]],
-    "grid_sampler_2d": [[IMAGE, floats(1, 3, 4, 2) / 2, *own] for own in ((0, 0, False), (0, 1, True), (1, 0, True))],
+    "grid_sampler_2d": [[IMAGE, floats(1, 3, 4, 2) / 2, *own] for own in ((0, 0, False), (0, 1, True), (1, 0, True), (0, 2, False), (1, 2, True))],
     # Losses and gradients.
     "l1_loss mse_loss": [[X, Y, reduction] for reduction in range(3)],
     "mse_loss_backward": [[ONE, X, Y, 1]],
@@ -172,7 +175,7 @@ def assert_computes(text, arrays, expected):
     actual = convir.compile(text, "interpreter")(*map(stored, arrays))
     actual = actual if isinstance(actual, tuple) else (actual,)
     for own, right in zip(actual, map(stored, expected), strict=True):
-        tolerance = {"float16": 2e-3, "float32": 2e-5}.get(right.dtype.name, 0)
+        tolerance = {"float16": 2e-3, "float32": 2e-5, "float64": 1e-15}.get(right.dtype.name, 0)
         np.testing.assert_allclose(own, right, tolerance, tolerance, err_msg=text, strict=True)
 
 

@@ -49,7 +49,7 @@ RUNNING = """
     Split Sqrt Squeeze Sub Sum Tanh ThresholdedRelu Tile Transpose Unsqueeze Upsample Where Xor
     AffineGrid ArgMin Cos CumSum Einsum GatherElements GatherND GridSample IsInf IsNaN
     LpNormalization MaxUnpool OneHot ReduceL1 ReduceLogSum STFT ScatterElements ScatterND Sign Sin
-    TopK Trilu
+    TopK Trilu Atan Cosh Sinh Tan
 """
 LIMITS = re.compile(
     "elements of (ui(16|32|64)|u?i[24]|f[468]E|!onnx.String)|is no tensor|training mode|blocked"

@@ -321,7 +321,7 @@ def test_a_gemm_of_integers_takes_only_whole_factors():
 @pytest.mark.parametrize(
     ("add", "reason"),
     [
-        (lambda g, x: g.Atan(x), "no importer"),
+        (lambda g, x: g.Acos(x), "no importer"),
         (lambda g, x: g.Reshape(x, g.input(1, dtype=np.int64)), "input1 is not constant"),
         (lambda g, x: g.Dropout(x, F32(0.5), True), "training mode"),
         (lambda g, x: g.Resize(x, None, None, [1, 1], antialias=1, mode="linear"), "antialias"),

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from math import inf
 
 from xdsl.ir import Operation, SSAValue
 
@@ -83,27 +82,11 @@ def compare_integers(context: Context, op: Node) -> Operation:
     )
 
 
-def divided(context: Context, op: Node) -> Operation:
+def divided(context: Context, op: Node) -> Operand:
     refuse_truth_values(op)
     name = op.name.partition(".")[2]
     function = {"f": "floor_div", "c": "ceil_div", "r": "remainder"}[name[0]]
-    return _divided(function, *map(context.value, op.operands))
-
-
-def _divided(function: str, dividend: SSAValue, divisor: SSAValue) -> Operation:
-    """`mod` has the sign of the divisor, and `remainder` that of the dividend."""
-    quotient, zero = build.div(dividend, divisor), build.scalar(0, dividend)
-    rest = build.sub(dividend, build.mul(quotient, divisor))
-    if function == "remainder":
-        return rest
-    is_cut = build.compare(
-        "ge" if function == "ceil_div" else "lt", build.bit_xor(dividend, divisor), zero
-    )
-    is_off = build.bit_and(build.compare("ne", rest, zero), is_cut)
-    if function == "mod":
-        return build.select(is_off, build.add(rest, divisor), rest)
-    step = build.scalar(1 if function == "ceil_div" else -1, dividend)
-    return build.select(is_off, build.add(quotient, step), quotient)
+    return FUNCTIONS[function](*map(context.value, op.operands))
 
 
 def unsigned(context: Context, op: Node) -> Operand:
@@ -163,8 +146,6 @@ def affine(context: Context, op: Node) -> list[SSAValue]:
         if not isinstance(rule := term.rule, Elementwise):
             return value_of(context, term)
         left, right = map(value, term.inputs)
-        if rule.function in ("floor_div", "ceil_div", "mod"):
-            return SSAValue.get(_divided(rule.function, left, right))
         return SSAValue.get(FUNCTIONS[rule.function](left, right))
 
     return list(map(value, op.terms))
@@ -186,13 +167,6 @@ def multiply_add(context: Context, op: Node) -> SSAValue:
 def clamped(context: Context, op: Node) -> Operation:
     value, least, most = map(context.value, op.operands)
     return build.maximum(build.minimum(value, most), least)
-
-
-def classified(context: Context, op: Node) -> Operation:
-    size = build.absolute(context.input(op))
-    if op.name == "math.isnan":
-        return build.compare("ne", size, size)
-    return build.compare("eq" if op.name == "math.isinf" else "lt", size, build.scalar(inf, size))
 
 
 def skip_assertion(context: Context, op: Node) -> None:

@@ -38,6 +38,14 @@ def kept(condition: Operand, value: Operand) -> Operand:
     return build.select(condition, value, build.scalar(0, value))
 
 
+def mirrored(value: SSAValue) -> SSAValue:
+    """In the opposite order. The least integer has no negative, but it has a complement."""
+    element = element_of(value)
+    if element.is_float:
+        return build.negate(value).result
+    return build.bit_xor(value, build.scalar(element.least + element.most, value)).result
+
+
 def whole_part(value: Operand) -> Operand:
     return build.truncate(value) if element_of(SSAValue.get(value)).is_float else value
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from math import log
+from math import inf, log
 from typing import TypeAlias
 
 from xdsl.ir import SSAValue
@@ -14,8 +14,12 @@ from convir.dialect import builders as build
 from convir.dialect.builders import Operand
 from convir.dialect.elements import F64, element_of
 from convir.dialect.ops.elementwise import PREDICATES
-from convir.frontends.common.values import activations
-from convir.frontends.common.values.elementwise import reciprocal_root
+from convir.frontends.common.values import activations, transcendental
+from convir.frontends.common.values.elementwise import (
+    compared,
+    divided,
+    reciprocal_root,
+)
 from convir.frontends.common.values.tensors import converted, rounded_once
 
 _Function: TypeAlias = Callable[..., Operand]
@@ -64,11 +68,42 @@ def _logarithm(base: float, value: SSAValue) -> Operand:
     return converted(build.div(wide, build.scalar(log(base), wide)).result, element_of(value))
 
 
+def _division(floors: bool, part: int, dividend: SSAValue, divisor: SSAValue) -> Operand:
+    return divided(dividend, divisor, floors)[part]
+
+
+def _ceil_div(dividend: SSAValue, divisor: SSAValue) -> Operand:
+    quotient, rest = divided(dividend, divisor, floors=True)
+    return build.select(compared("ne", rest, 0), activations.plus(quotient, 1), quotient)
+
+
+def _by_size(predicate: str, value: SSAValue) -> Operand:
+    return compared(predicate, build.absolute(value), inf)
+
+
+def _is_nan(value: SSAValue) -> Operand:
+    return build.compare("ne", value, value)
+
+
+def _fraction(value: SSAValue) -> Operand:
+    return build.sub(value, build.truncate(value))
+
+
+def _on_floats(function: _Function, *values: SSAValue) -> Operand:
+    if not element_of(values[0]).is_float:
+        raise UnsupportedError("it needs floats")
+    return rounded_once(function, *values)
+
+
 FUNCTIONS: Mapping[str, _Function] = {
     "add": build.add,
     "sub": build.sub,
     "mul": build.mul,
     "div": build.div,
+    "floor_div": partial(_division, True, 0),
+    "ceil_div": _ceil_div,
+    "mod": partial(_division, True, 1),  # It has the divisor's sign, as in Python.
+    "remainder": partial(_division, False, 1),  # It has the dividend's, as in C.
     "min": build.minimum,
     "max": build.maximum,
     "min_number": partial(_of_numbers, build.minimum),
@@ -83,6 +118,9 @@ FUNCTIONS: Mapping[str, _Function] = {
     "shift_right_logical": build.shift_right_logical,
     **{predicate: partial(build.compare, predicate) for predicate in PREDICATES},
     "logical_not": _logical_not,
+    "isfinite": partial(_by_size, "lt"),
+    "isinf": partial(_by_size, "eq"),
+    "isnan": _is_nan,
     "select": build.select,
     "neg": build.negate,
     "abs": build.absolute,
@@ -91,8 +129,10 @@ FUNCTIONS: Mapping[str, _Function] = {
     "round_even": build.round_even,
     "round_away": _round_away,
     "trunc": build.truncate,
+    "frac": _fraction,
     "sin": build.sin,
     "cos": build.cos,
+    **{name: partial(_on_floats, own) for name, own in transcendental.FORMULAS.items()},
     "exp2": _power_of_two,
     "log2": partial(_logarithm, 2),
     "log10": partial(_logarithm, 10),

@@ -15,13 +15,19 @@ from convir.dialect.elements import I32, I64, element_of
 from convir.dialect.ops.reduction import neutral
 from convir.frontends.common.node import known
 from convir.frontends.common.values.activations import plus, times
-from convir.frontends.common.values.tensors import converted, reshaped, transposed, truncated
+from convir.frontends.common.values.tensors import (
+    converted,
+    reshaped,
+    sliced,
+    transposed,
+    truncated,
+)
 from convir.readers.live.attributes import shape_of
 from convir.shapes.conv import Conv, Window
 from convir.shapes.layout import Layout
 
 _MOST_PAIRS, _PAIRS_AT_ONCE = 1 << 29, 1 << 24
-_COMBINE = {"sum": build.add, "product": build.mul, "max": build.maximum, "min": build.minimum}
+COMBINE = {"sum": build.add, "product": build.mul, "max": build.maximum, "min": build.minimum}
 
 
 def from_start(indices: SSAValue, size: int) -> SSAValue:
@@ -44,7 +50,7 @@ def _swapped(value: SSAValue, axis: int) -> SSAValue:
 def _row(value: SSAValue, start: int, stop: int) -> SSAValue:
     """That part of the last axis, with an axis of 1 before it."""
     *others, size = known(shape_of(value))
-    part = build.slice(value, [*[slice(None)] * len(others), slice(start, stop)]).result
+    part = sliced(value, {len(others): slice(start, stop)})
     return reshaped(part, (*others, 1, min(stop, size) - start))
 
 
@@ -102,7 +108,7 @@ def scattered(
         if reduction:
             filler = build.scalar(neutral(reduction, element_of(data)), data)
             found = build.select(hits, _row(updates, start, stop), filler)
-            data = _COMBINE[reduction](data, build.reduce(reduction, found, [last])).result
+            data = COMBINE[reduction](data, build.reduce(reduction, found, [last])).result
         else:
             found = build.select(hits, _counting(size + stop, size + start), build.scalar(0, cells))
             sources = build.maximum(sources, build.reduce("max", found, [last])).result
@@ -138,8 +144,9 @@ def ordered(
     for start, stop in _runs(size, prod(shape)):
         other = [_row(data, start, stop) for data in inputs]
         is_earlier = build.compare("lt", _counting(stop, start), _counting(size, column=True))
-        wins_tie = build.compare("gt", is_earlier, leads(own, other))
-        ahead = converted(build.bit_or(leads(other, own), wins_tie).result, I32)
+        is_led = leads(other, own)
+        is_tie = build.compare("eq", is_led, leads(own, other))
+        ahead = converted(build.select(is_tie, is_earlier, is_led).result, I32)
         places = build.add(places, build.reduce("sum", ahead, [last]))
     wanted = converted(_counting(count, column=True), I32)
     hits = build.compare("eq", reshaped(places.results[0], (*others, 1, size)), wanted)

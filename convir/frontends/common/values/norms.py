@@ -19,6 +19,22 @@ from convir.shapes.conv import Conv, Window
 from convir.shapes.layout import Layout
 
 
+def moments(data: SSAValue, axes: Sequence[int]) -> tuple[SSAValue, SSAValue]:
+    """The mean and the biased variance. The axes stay, with a size of 1."""
+    mean = build.reduce("mean", data, axes, keep_axes=True).result
+    centred = build.sub(data, mean)
+    return mean, build.reduce("mean", build.mul(centred, centred), axes, keep_axes=True).result
+
+
+def input_gradient(incoming: Operand, standard: Operand, axes: Sequence[int]) -> Operand:
+    """Of a standardisation over these axes, times the deviation. `standard` is its result."""
+    shift, slope = (
+        build.reduce("mean", value, axes, keep_axes=True)
+        for value in (incoming, build.mul(incoming, standard))
+    )
+    return build.sub(build.sub(incoming, shift), build.mul(standard, slope))
+
+
 def over_root_mean_square(data: SSAValue, axes: Sequence[int], epsilon: float) -> SSAValue:
     mean = build.reduce("mean", build.mul(data, data), axes, keep_axes=True)
     return build.div(data, build.sqrt(plus(mean, epsilon))).result

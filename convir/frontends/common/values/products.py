@@ -1,4 +1,4 @@
-"""Sums of products over any axes, as matrix products, and remainders."""
+"""Sums of products over any axes, as matrix products."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ from xdsl.ir import SSAValue
 
 from convir._errors import UnsupportedError
 from convir.dialect import builders as build
-from convir.dialect.elements import element_of
 from convir.frontends.common.node import known
 from convir.frontends.common.values.tensors import reshaped, transposed
 from convir.readers.live.attributes import shape_of
@@ -45,16 +44,3 @@ def contracted(rule: Loops, *values: SSAValue) -> SSAValue:
         labels = (*batch, *rows, *columns)
         result = reshaped(product, tuple(sizes[n] for n in labels))
     return grouped(result, labels, *([n] for n in rule.result))
-
-
-def remainder(left: SSAValue, right: SSAValue, like_divisor: bool = True) -> SSAValue:
-    """Its sign is the divisor's, as in Python, or else the dividend's, as in C."""
-    if element_of(left).is_float:
-        raise UnsupportedError("convir does not compute the remainders of floats")
-    rest = build.sub(left, build.mul(build.div(left, right), right)).result
-    if not like_divisor:
-        return rest
-    zero = build.scalar(0, rest)
-    signs = build.bit_xor(build.compare("lt", rest, zero), build.compare("lt", right, zero))
-    is_across = build.bit_and(signs, build.compare("ne", rest, zero))
-    return build.select(is_across, build.add(rest, right), rest).result

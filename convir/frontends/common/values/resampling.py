@@ -1,15 +1,32 @@
-"""Interpolation that `resize` lacks: each output is a weighted sum of cells along one axis."""
+"""Interpolation that `resize` lacks: by tables along one axis, and at the places of a grid."""
 
 from __future__ import annotations
+
+from itertools import product
 
 import numpy as np
 from xdsl.ir import SSAValue
 
+from convir._errors import UnsupportedError
 from convir.dialect import builders as build
+from convir.dialect.builders import Operand
 from convir.dialect.constants import Array
 from convir.dialect.elements import element_of
+from convir.frontends.common.node import known
+from convir.frontends.common.values.activations import plus, times
 from convir.frontends.common.values.context import Context
+from convir.frontends.common.values.elementwise import compared, kept
+from convir.frontends.common.values.lookups import picked
+from convir.frontends.common.values.tensors import (
+    converted,
+    reshaped,
+    rounded_once,
+    sliced,
+    transposed,
+)
+from convir.readers.live.attributes import shape_of
 
+PADDINGS = ("zeros", "border", "reflection")
 _PLACE_ULPS = 2
 
 
@@ -30,3 +47,42 @@ def cubic_weights(distance: Array, a: float) -> Array:
     near = ((a + 2) * distance - (a + 3)) * distance**2 + 1
     far = a * (((distance - 5) * distance + 8) * distance - 4)
     return np.where(distance <= 1, near, far)
+
+
+def sampled(
+    data: SSAValue, grid: SSAValue, is_nearest: bool, padding: str, aligns: bool
+) -> SSAValue:
+    """Reads channels-first images at places from -1 to 1. The grid's last axis starts with x."""
+    sizes, (*cells, width) = known(shape_of(data))[2:], known(shape_of(grid))
+    if width != len(sizes) or not element_of(data).is_float:
+        raise UnsupportedError("it needs floats, and a coordinate for each spatial axis")
+
+    def neighbours(grid: SSAValue, axis: int) -> list[tuple[SSAValue, Operand]]:
+        """Each with its weight."""
+        size, span = sizes[axis], sizes[axis] - aligns
+        coordinate = sliced(grid, {len(cells): slice(width - 1 - axis, width - axis)})
+        place = times(plus(coordinate, 1), span / 2)
+        if padding == "reflection" and span:
+            periods = build.round_even(times(place, 0.5 / span))
+            place = build.absolute(build.sub(place, times(periods, 2 * span)))
+        place = place if aligns else plus(place, -0.5)
+        place = place if padding == "zeros" else build.clamp(place, 0, size - 1)
+        if is_nearest:
+            return [(build.round_even(place).result, build.scalar(1, place))]
+        low = build.floor(place).result
+        high = SSAValue.get(plus(low, 1))
+        return [(low, build.sub(high, place)), (high, build.sub(place, low))]
+
+    def sample(data: SSAValue, grid: SSAValue) -> Operand:
+        data, total = transposed(data, (0, *range(2, width + 2), 1)), build.scalar(0, data)
+        for corner in product(*(neighbours(grid, axis) for axis in range(width))):
+            places = {at: reshaped(own, tuple(cells)) for at, (own, _) in enumerate(corner, 1)}
+            share = picked(data, places, width + 1)
+            for (place, weight), size in zip(corner, sizes):
+                is_inside = build.bit_and(compared("ge", place, 0), compared("lt", place, size))
+                weight = converted(SSAValue.get(weight), element_of(data))
+                share = kept(is_inside, build.mul(share, weight))
+            total = build.add(total, share)
+        return transposed(SSAValue.get(total), (0, width + 1, *range(1, width + 1)))
+
+    return rounded_once(sample, data, grid)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from math import prod
 
 from xdsl.ir import SSAValue
@@ -29,6 +29,13 @@ def transposed(value: SSAValue, permutation: Sequence[int]) -> SSAValue:
     if list(permutation) == list(range(len(permutation))):
         return value
     return build.transpose(value, permutation).result
+
+
+def sliced(value: Operand, cuts: Mapping[int, slice]) -> SSAValue:
+    """The other axes stay whole."""
+    value = SSAValue.get(value)
+    every = [cuts.get(axis, slice(None)) for axis in range(len(shape_of(value)))]
+    return value if all(cut == slice(None) for cut in every) else build.slice(value, every).result
 
 
 def converted(value: SSAValue, element: Element) -> SSAValue:

@@ -17,7 +17,7 @@ from convir.dialect import builders as build
 from convir.dialect.constants import Array
 from convir.frontends.common.node import Node, known
 from convir.frontends.common.values.context import Context
-from convir.frontends.common.values.tensors import reshaped, transposed
+from convir.frontends.common.values.tensors import reshaped, sliced, transposed
 from convir.readers.affine import Expression, Expressions, Index
 from convir.readers.live.attributes import shape_of
 from convir.shapes.layout import Size
@@ -57,7 +57,7 @@ class Access(NamedTuple):
         order = [loop for own in moving for loop in own]
         if len(set(order)) < len(order):
             return _gathered(reshaped(value, (prod(shape),)), self.cells(shape, loops), 0)
-        parts = [slice(None)] * len(shape)
+        parts: dict[int, slice] = {}
         tables: dict[int, Array] = {}
         for axis, (index, own) in enumerate(zip(self.indices, moving)):
             if not index.is_linear or len(own) > 1:
@@ -70,8 +70,7 @@ class Access(NamedTuple):
                 parts[axis] = slice(
                     first, last + 1 if step > 0 else last - 1 if last else None, step
                 )
-        if any(part != slice(None) for part in parts):
-            value = build.slice(value, parts).result
+        value = sliced(value, parts)
         for axis in reversed(tables):
             value = _gathered(value, tables[axis], axis)
         return by_loops(value, order, sizes)
@@ -180,7 +179,7 @@ def by_loops(value: SSAValue, loops: LoopMap, sizes: Sequence[int]) -> SSAValue:
 
 def picked(value: SSAValue, indices: Sequence[Index], sizes: Mapping[int, Size]) -> SSAValue:
     """Only the cells that are read, where an index is 0 or a multiple of one of these loops."""
-    parts = [slice(None)] * len(indices)
+    parts: dict[int, slice] = {}
     for axis, (index, size) in enumerate(zip(indices, known(shape_of(value)))):
         if index.loop is None and len(index.factors) < 2 and index.factors.keys() <= sizes.keys():
             step = max(index.factors.values(), default=1)
@@ -188,7 +187,7 @@ def picked(value: SSAValue, indices: Sequence[Index], sizes: Mapping[int, Size])
             if count > len(range(0, size, step)):
                 raise UnsupportedError("it reads past the end of an operand")
             parts[axis] = slice(0, count * step, step) if size != count else slice(None)
-    return value if all(part == slice(None) for part in parts) else build.slice(value, parts).result
+    return sliced(value, parts)
 
 
 def spread(value: SSAValue, sizes: Sequence[int]) -> SSAValue:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import numpy as np
+from xdsl.ir import SSAValue
 
 from convir._errors import UnsupportedError
 from convir.dialect.constants import Array
 from convir.frontends.common.node import Node, known
 from convir.frontends.common.values.arrays import to_array
 from convir.frontends.common.values.context import Binding, Context, Results
+from convir.frontends.common.values.functions import FUNCTIONS
 from convir.frontends.common.values.plain import array_of
-from convir.frontends.common.values.products import remainder
 from convir.frontends.onnx.opsets import in_torch_dialect
 from convir.frontends.onnx.table import YIELDS
 from convir.shapes.ops.folding import MOST_NUMBERS
@@ -34,10 +35,11 @@ def range_(context: Context, op: Node) -> Array:
 
 
 def modulo(context: Context, op: Node) -> Binding:
-    """Of those that do not fold, such as infinities. Integers need not be constant."""
+    """Of those that do not fold, such as infinities."""
     dividend, divisor = map(context.array, op.operands)
     if dividend is None or divisor is None:
-        return remainder(context.input(op), context.input(op, 1), not op.flag("fmod"))
+        function = FUNCTIONS["remainder" if op.flag("fmod") else "mod"]
+        return SSAValue.get(function(context.input(op), context.input(op, 1)))
     if divisor.dtype.kind in "iu" and not divisor.all():
         raise UnsupportedError("it divides integers by 0")
     with np.errstate(all="ignore"):

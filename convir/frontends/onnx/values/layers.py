@@ -114,14 +114,9 @@ def batch_norm(context: Context, op: Node) -> list[SSAValue]:
     running: list[SSAValue] = []
     if op.flag(since(op, "training_mode", 14)):
         wide = converted(data, element_of(data).working)
-        others, momentum = (
-            [at for at in range(op.rank()) if at != axis],
-            op.number("momentum", default=0.9),
-        )
-        centre = build.reduce("mean", wide, others, keep_axes=True).result
-        centred, old = build.sub(wide, centre), (mean, variance)
-        mean = reshaped(centre, shape_of(mean))
-        variance = build.reduce("mean", build.mul(centred, centred), others).result
+        old, momentum = (mean, variance), op.number("momentum", default=0.9)
+        measured = norms.moments(wide, [at for at in range(op.rank()) if at != axis])
+        mean, variance = (reshaped(own, shape_of(mean)) for own in measured)
         for own, new in zip(old, (mean, variance)):
             kept = times(converted(own, element_of(new)), momentum)
             running.append(

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import reduce
-from itertools import product
 from math import prod
 
 import numpy as np
@@ -18,12 +16,14 @@ from convir.dialect.ops.selection import ConcatOp
 from convir.dialect.ops.shaping import BroadcastOp, ReshapeOp
 from convir.frontends.common.node import Node, known
 from convir.frontends.common.values import lookups
-from convir.frontends.common.values.activations import plus, times
 from convir.frontends.common.values.context import Context
+from convir.frontends.common.values.elementwise import mirrored
+from convir.frontends.common.values.resampling import PADDINGS, sampled
 from convir.frontends.common.values.tensors import (
     converted,
     reshaped,
     rounded_once,
+    sliced,
     transposed,
     truncated,
 )
@@ -36,8 +36,8 @@ _REDUCTIONS = {"none": "", "add": "sum", "mul": "product", "max": "max", "min": 
 def _components(vectors: SSAValue) -> list[SSAValue]:
     """One tensor for each index of the last axis."""
     *outer, count = known(shape_of(vectors))
-    cuts = ([*[slice(None)] * len(outer), slice(at, at + 1)] for at in range(count))
-    return [reshaped(build.slice(vectors, cut).result, tuple(outer)) for cut in cuts]
+    cuts = ({len(outer): slice(at, at + 1)} for at in range(count))
+    return [reshaped(sliced(vectors, cut), tuple(outer)) for cut in cuts]
 
 
 def top_k(context: Context, op: Node) -> tuple[SSAValue, SSAValue]:
@@ -49,10 +49,7 @@ def top_k(context: Context, op: Node) -> tuple[SSAValue, SSAValue]:
 def argmin(context: Context, op: Node) -> SSAValue:
     if op.flag("select_last_index"):
         raise UnsupportedError("convir finds only the first of equal minima")
-    data = context.input(op)
-    # Wrapping, -1 - x reverses the order of all integers.
-    mirrored = build.negate(data if element_of(data).is_float else plus(data, 1))
-    found = build.argmax(mirrored, op.axis("axis", default=0)).result
+    found = build.argmax(mirrored(context.input(op)), op.axis("axis", default=0)).result
     return reshaped(converted(found, I64), known(op.terms[0].shape))
 
 
@@ -139,17 +136,12 @@ def triangle(context: Context, op: Node) -> Operand:
 
 def cumulative_sum(context: Context, op: Node) -> SSAValue:
     data, axis = context.input(op), op.axis(1)
-
-    def cut(value: Operand, part: slice) -> SSAValue:
-        cuts = [part if at == axis else slice(None) for at in range(op.rank())]
-        return build.slice(value, cuts).result
-
-    order = slice(None, None, -1 if op.flag("reverse") else 1)
-    sums = lookups.cumulative_sum(cut(data, order), axis)
+    order = {axis: slice(None, None, -1 if op.flag("reverse") else None)}
+    sums = lookups.cumulative_sum(sliced(data, order), axis)
     if op.flag("exclusive"):
         low = [int(at == axis) for at in range(op.rank())]
-        sums = cut(build.pad(sums, low, [0] * op.rank()), slice(-1))
-    return cut(sums, order)
+        sums = sliced(build.pad(sums, low, [0] * op.rank()), {axis: slice(-1)})
+    return sliced(sums, order)
 
 
 def affine_grid(context: Context, op: Node) -> SSAValue:
@@ -167,50 +159,10 @@ def affine_grid(context: Context, op: Node) -> SSAValue:
     return rounded_once(mapped, context.input(op))
 
 
-def _taps(op: Node, coordinate: SSAValue, size: int) -> list[tuple[SSAValue, Operand]]:
-    """The cells along one axis that a place from -1 to 1 reads, each with its weight."""
-    mode = op.word("mode", ("linear", "bilinear", "nearest"), "linear")
-    padding = op.word("padding_mode", ("zeros", "border", "reflection"), "zeros")
-    margin = 0 if op.flag("align_corners") else 0.5
-    span = size - 1 + 2 * margin
-    place = times(plus(coordinate, 1), span / 2)
-    if padding == "reflection" and span:
-        periods = build.round_even(times(place, 0.5 / span))
-        place = build.absolute(build.sub(place, times(periods, 2 * span)))
-    # Far outside, a place must still convert to an integer.
-    limits = (-2, size + 1) if padding == "zeros" else (0, size - 1)
-    place = build.clamp(plus(place, -margin), *limits)
-    if mode == "nearest":
-        taps = [(build.round_even(place), build.scalar(1, place))]
-    else:
-        low = build.floor(place)
-        taps = [(low, build.sub(plus(low, 1), place)), (plus(low, 1), build.sub(place, low))]
-    found: list[tuple[SSAValue, Operand]] = []
-    for cell, weight in taps:
-        inside = build.clamp(cell, 0, size - 1)
-        weight = build.select(build.compare("eq", inside, cell), weight, build.scalar(0, weight))
-        found.append((converted(inside.result, I64), weight))
-    return found
-
-
 def grid_sample(context: Context, op: Node) -> SSAValue:
-    rank, sizes = op.rank(), known(op.shape())[2:]
-    if op.shape(1)[-1] != len(sizes) or not element_of(context.input(op)).is_float:
-        raise UnsupportedError("it needs floats, and a coordinate for each spatial axis")
-
-    def sampled(data: SSAValue, grid: SSAValue) -> SSAValue:
-        data = transposed(data, (0, *range(2, rank), 1))
-        axes = (_taps(op, own, size) for own, size in zip(_components(grid)[::-1], sizes))
-        parts: list[Operand] = []
-        for corner in product(*axes):
-            cells, weights = zip(*corner)
-            weight = converted(SSAValue.get(reduce(build.mul, weights)), element_of(data))
-            values = lookups.picked(data, dict(enumerate(cells, 1)), rank - 1)
-            parts.append(build.mul(values, reshaped(weight, (*shape_of(weight), 1))))
-        total = SSAValue.get(reduce(build.add, parts))
-        return transposed(total, (0, rank - 1, *range(1, rank - 1)))
-
-    return rounded_once(sampled, context.input(op), context.input(op, 1))
+    is_nearest = op.word("mode", ("linear", "bilinear", "nearest"), "linear") == "nearest"
+    padding, aligns = op.word("padding_mode", PADDINGS, "zeros"), op.flag("align_corners")
+    return sampled(context.input(op), context.input(op, 1), is_nearest, padding, aligns)
 
 
 def max_unpool(context: Context, op: Node) -> SSAValue:

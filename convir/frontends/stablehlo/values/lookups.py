@@ -21,7 +21,7 @@ from convir.frontends.common.values.arrays import dtype_named
 from convir.frontends.common.values.context import Context
 from convir.frontends.common.values.elementwise import refuse_truth_values
 from convir.frontends.common.values.quantized import refuse_quantized
-from convir.frontends.common.values.tensors import along, reshaped, transposed, truncated
+from convir.frontends.common.values.tensors import along, reshaped, sliced, transposed, truncated
 from convir.frontends.stablehlo.body import combiner_of
 from convir.frontends.stablehlo.indexing import Indexing, indexing_of
 from convir.frontends.stablehlo.values.products import run_body
@@ -65,8 +65,7 @@ class _Slices:
         if axis not in self.numbers.started:
             return build.constant(np.zeros((1,) * (len(self.outer) + trailing), np.int64)).result
         at, count = self.numbers.started.index(axis), len(self.numbers.started)
-        cuts = [*[slice(None)] * len(self.outer), slice(at, at + 1)]
-        own = build.slice(self._vectors, cuts).result if count > 1 else self._vectors
+        own = sliced(self._vectors, {len(self.outer): slice(at, at + 1)} if count > 1 else {})
         return reshaped(own, (*self.outer, *[1] * trailing))
 
     def moving(self, sizes: Sequence[int]) -> list[int]:

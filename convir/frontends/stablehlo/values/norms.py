@@ -9,6 +9,7 @@ from convir.dialect.builders import Operand
 from convir.frontends.common.node import Node, known
 from convir.frontends.common.values.activations import plus
 from convir.frontends.common.values.context import Context
+from convir.frontends.common.values.norms import input_gradient, moments
 from convir.frontends.common.values.quantized import refuse_quantized
 from convir.frontends.common.values.tensors import along, converted, reshaped
 
@@ -22,9 +23,8 @@ def inference(context: Context, op: Node) -> Operand:
 
 def training(context: Context, op: Node) -> list[SSAValue]:
     data, scale, offset = _operands(context, op)
-    mean = _over_batch("mean", op, data)
+    mean, variance = moments(data, _batch_axes(op))
     centred = build.sub(data, mean)
-    variance = _over_batch("mean", op, build.mul(centred, centred))
     factor = build.div(scale, build.sqrt(plus(variance, op.number("epsilon"))))
     return _results(context, op, build.add(build.mul(centred, factor), offset), mean, variance)
 
@@ -33,10 +33,8 @@ def gradient(context: Context, op: Node) -> list[SSAValue]:
     data, scale, mean, variance, given = _operands(context, op)
     deviation = build.sqrt(plus(variance, op.number("epsilon")))
     normal = build.div(build.sub(data, mean), deviation)
-    aligned = build.mul(given, normal)
-    rest = build.sub(given, _over_batch("mean", op, given))
-    rest = build.sub(rest, build.mul(normal, _over_batch("mean", op, aligned)))
-    sums = (_over_batch("sum", op, own) for own in (aligned, given))
+    rest = input_gradient(given, normal, _batch_axes(op))
+    sums = (build.reduce("sum", own, _batch_axes(op)) for own in (build.mul(given, normal), given))
     return _results(context, op, build.mul(rest, build.div(scale, deviation)), *sums)
 
 
@@ -48,9 +46,8 @@ def _operands(context: Context, op: Node) -> list[SSAValue]:
     return [along(own, axis, op.rank()) if len(context.shape(own)) == 1 else own for own in values]
 
 
-def _over_batch(kind: str, op: Node, value: Operand) -> Operand:
-    axes = [axis for axis in range(op.rank()) if axis != op.axis("feature_index")]
-    return build.reduce(kind, value, axes, keep_axes=True) if axes else value
+def _batch_axes(op: Node) -> list[int]:
+    return [axis for axis in range(op.rank()) if axis != op.axis("feature_index")]
 
 
 def _results(context: Context, op: Node, *values: Operand) -> list[SSAValue]:

@@ -17,17 +17,18 @@ from convir.dialect.ops.reduction import neutral
 from convir.frontends.common.node import Node, known
 from convir.frontends.common.values.context import Context
 from convir.frontends.common.values.elementwise import is_filled_with, padded, refuse_truth_values
+from convir.frontends.common.values.lookups import COMBINE
+from convir.frontends.common.values.products import contracted
 from convir.frontends.common.values.quantized import convolve_by_types, refuse_quantized
 from convir.frontends.common.values.tensors import reshaped, rounded_once, transposed, truncated
 from convir.frontends.common.values.windows import checked_conv, checked_reading, pool
 from convir.frontends.stablehlo.body import combiner_of, reduction_of
-from convir.frontends.stablehlo.table import dot_axes
 from convir.readers.live.attributes import shape_of
 from convir.shapes.conv import Conv, Window
 from convir.shapes.geometry import AxisGeometry, resolve
+from convir.shapes.ops.arithmetic import Loops
 from convir.shapes.ops.axes import positions
 
-_COMBINE = {"max": build.maximum, "min": build.minimum, "sum": build.add, "product": build.mul}
 _MOST_TAPS = 1024
 
 
@@ -122,7 +123,7 @@ def _inputs_and_initials(context: Context, op: Node) -> tuple[list[SSAValue], li
 def _started(kind: str, initial: SSAValue, reduced: SSAValue) -> SSAValue:
     if is_filled_with(initial, neutral(kind, element_of(initial))):
         return reduced
-    return _COMBINE[kind](initial, reduced).result
+    return COMBINE[kind](initial, reduced).result
 
 
 def _tap_by_tap(
@@ -177,15 +178,9 @@ def dot(context: Context, op: Node) -> SSAValue:
 
 
 def dot_general(context: Context, op: Node) -> SSAValue:
-    """A batched matrix product of the operands, each with its three kinds of axes merged."""
     refuse_quantized(op)
     refuse_truth_values(op)
-    element = context.element(op.result_type())
-    matrices: list[SSAValue] = []
-    for side, operand in enumerate(op.operands):
-        sizes, (batch, summed, free) = context.shape(operand), dot_axes(op, side)
-        groups = (batch, summed, free) if side else (batch, free, summed)
-        value = transposed(truncated(context.value(operand), element), sum(groups, ()))
-        matrices.append(reshaped(value, tuple(prod(sizes[at] for at in own) for own in groups)))
-    total = truncated(build.matmul(matrices[0], matrices[1]).result, element)
-    return reshaped(total, known(op.terms[0].shape))
+    element, rule = context.element(op.result_type()), op.terms[0].rule
+    assert isinstance(rule, Loops)
+    factors = (truncated(context.value(operand), element) for operand in op.operands)
+    return truncated(contracted(rule, *factors), element)

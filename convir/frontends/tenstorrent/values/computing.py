@@ -22,7 +22,7 @@ from convir.frontends.common.values.context import Context
 from convir.frontends.common.values.elementwise import nonzero, refuse_truth_values
 from convir.frontends.common.values.functions import FUNCTIONS, activated
 from convir.frontends.common.values.plain import built
-from convir.frontends.common.values.products import contracted, remainder
+from convir.frontends.common.values.products import contracted
 from convir.frontends.common.values.quantized import quantized, real_operand, refuse_quantized
 from convir.frontends.common.values.tensors import (
     along,
@@ -81,27 +81,16 @@ def _between(value: SSAValue, low: SSAValue, high: SSAValue) -> Operand:
     return build.minimum(build.maximum(value, low), high)
 
 
-def _fraction(value: SSAValue) -> Operand:
-    return build.sub(value, build.truncate(value))
-
-
-def _is_finite(value: SSAValue) -> Operand:
-    return build.compare("lt", build.absolute(value), build.scalar(np.inf, value))
-
-
 _FUNCTIONS: Mapping[str, Callable[..., Operand]] = {
     **FUNCTIONS,
     **{f"logical_{name}": partial(_logical, name) for name in ("and", "or", "xor")},
     "clamp_tensor": _between,
-    "frac": _fraction,
     "identity": SSAValue.get,
-    "isfinite": _is_finite,
     "leaky_relu": partial(_with_number, build.leaky_relu),
     "pow_scalar": partial(_with_number, build.power),
-    "remainder": remainder,
 }
 _ON_INTEGERS = """abs add and clamp clamp_tensor div eq ge gt identity le logical_and logical_not
-logical_or logical_xor lt max min mul ne neg or relu relu6 remainder sign square sub xor"""
+logical_or logical_xor lt max min mod mul ne neg or relu relu6 sign square sub xor"""
 
 
 def by_types(context: Context, op: Node) -> SSAValue:

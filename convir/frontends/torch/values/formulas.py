@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from math import inf, log, pi, prod, sqrt
+from math import inf, pi, prod, sqrt
 
 import numpy as np
 from xdsl.ir import SSAValue
@@ -13,14 +13,15 @@ from convir._errors import UnsupportedError
 from convir.dialect import builders as build
 from convir.dialect.builders import Operand
 from convir.dialect.constants import constant_array, dtype_of
-from convir.dialect.elements import F64, element_of
+from convir.dialect.elements import element_of
 from convir.frontends.common.node import Node, known
 from convir.frontends.common.values import activations
 from convir.frontends.common.values.activations import plus, reciprocal, times
 from convir.frontends.common.values.context import Context
 from convir.frontends.common.values.elementwise import compared, divided, kept, whole_part
+from convir.frontends.common.values.functions import FUNCTIONS
 from convir.frontends.common.values.plain import value_of
-from convir.frontends.common.values.tensors import converted, rounded_once
+from convir.frontends.common.values.tensors import rounded_once
 from convir.frontends.torch.values.names import stem
 
 
@@ -126,22 +127,16 @@ def _gelu_slope(op: Node, x: SSAValue) -> Operand:
 
 _DIVISIONS = ("div", "floor_divide", "fmod", "remainder")
 _TAKE_INTEGERS = (*_DIVISIONS, "addcmul", "clamp", "isnan", "pow", "square", "trunc")
+_SHARED = ("frac", "isfinite", "isinf", "isnan", "square")
 _UNARY: Mapping[str, Callable[[Node, SSAValue], Operand]] = {
+    **dict.fromkeys(_SHARED, lambda op, x: FUNCTIONS[stem(op)](x)),
     "celu": lambda op, x: activations.elu(x, op.number(1), 1 / (op.number(1) or inf)),
     "elu": lambda op, x: times(activations.elu(x, op.number(1), op.number(3)), op.number(2)),
-    "exp2": lambda op, x: build.power(build.scalar(2, x), x),
-    "frac": lambda op, x: build.sub(x, build.truncate(x)),
     "hardshrink": _hard_shrink,
-    "isfinite": lambda op, x: compared("lt", build.absolute(x), inf),
-    "isinf": lambda op, x: compared("eq", build.absolute(x), inf),
-    "isnan": lambda op, x: build.compare("ne", x, x),
-    "log10": lambda op, x: times(build.log(x), 1 / log(10)),
-    "log2": lambda op, x: build.div(build.log(converted(x, F64)), build.constant(np.array(log(2)))),
     "log_sigmoid": lambda op, x: build.negate(activations.softplus(build.negate(x))),
     "nan_to_num": _finite,
     "softplus": _softplus,
     "softshrink": lambda op, x: build.sub(x, build.clamp(x, -op.number(1), op.number(1))),
-    "square": lambda op, x: build.mul(x, x),
     "threshold": lambda op, x: build.select(
         compared("le", x, op.number(1)), build.scalar(op.number(2), x), x
     ),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from math import prod
 
 import numpy as np
@@ -10,7 +9,6 @@ from xdsl.ir import SSAValue
 
 from convir._errors import UnsupportedError
 from convir.dialect import builders as build
-from convir.dialect.builders import Operand
 from convir.dialect.elements import element_of
 from convir.frontends.common.layers import cast
 from convir.frontends.common.node import Node, known
@@ -18,14 +16,12 @@ from convir.frontends.common.values.context import Context
 from convir.frontends.common.values.elementwise import inserted
 from convir.frontends.common.values.lookups import flat_places, picked, scattered
 from convir.frontends.common.values.plain import value_of
-from convir.frontends.common.values.tensors import reshaped, transposed
+from convir.frontends.common.values.tensors import reshaped, sliced, transposed
 from convir.frontends.common.values.uninitialized import after_writing
 from convir.frontends.torch.dynamic import indices
 from convir.frontends.torch.values.making import filler
 from convir.frontends.torch.values.names import stem
 from convir.shapes.ops.axes import positions
-
-_WHOLE = slice(None)
 
 
 def narrow(context: Context, op: Node) -> SSAValue:
@@ -34,12 +30,12 @@ def narrow(context: Context, op: Node) -> SSAValue:
     start += size * (start < 0)
     if not 0 <= start <= size - length:
         raise UnsupportedError("its part lies outside its input")
-    return _sliced(context, context.input(op), {axis: slice(start, start + length)})
+    return sliced(context.input(op), {axis: slice(start, start + length)})
 
 
 def flip(context: Context, op: Node) -> SSAValue:
     axes = positions(op.integers(1), op.rank() or 1)
-    return _sliced(context, context.input(op), dict.fromkeys(axes, slice(None, None, -1)))
+    return sliced(context.input(op), dict.fromkeys(axes, slice(None, None, -1)))
 
 
 def roll(context: Context, op: Node) -> SSAValue:
@@ -52,7 +48,7 @@ def roll(context: Context, op: Node) -> SSAValue:
     for shift, axis in zip(shifts, axes):
         (axis,) = positions([axis], len(context.shape(data)))
         if cut := -shift % max(context.shape(data)[axis], 1):
-            parts = (_sliced(context, data, {axis: own}) for own in (slice(cut, None), slice(cut)))
+            parts = (sliced(data, {axis: own}) for own in (slice(cut, None), slice(cut)))
             data = build.concat(list(parts), axis).result
     return reshaped(data, shape)
 
@@ -152,7 +148,7 @@ def scatter(context: Context, op: Node) -> SSAValue:
         raise UnsupportedError("convir needs indices of its input's sizes on the other axes")
     element = op.input().element
     updates = value_of(context, cast(filler(op, 3, element), element))
-    updates = _sliced(context, updates, dict(enumerate(map(slice, sizes))))
+    updates = sliced(updates, dict(enumerate(map(slice, sizes))))
     updates = build.broadcast(updates, sizes).result
     return _scattered(op, data, places, updates, axis, adds=stem(op) == "scatter_add")
 
@@ -180,9 +176,3 @@ def _indexed(context: Context, op: Node) -> tuple[SSAValue, SSAValue, int, list[
     merged = np.insert(np.array([shape[axis] for axis in others], int), at, prod(sizes)).tolist()
     places = flat_places(dict(enumerate(value_of(context, own) for own in picks.values())), sizes)
     return reshaped(transposed(context.input(op), order), tuple(merged)), places, at, order
-
-
-def _sliced(context: Context, value: Operand, cuts: Mapping[int, slice]) -> SSAValue:
-    value = SSAValue.get(value)
-    every = [cuts.get(axis, _WHOLE) for axis in range(len(context.shape(value)))]
-    return build.slice(value, every).result if every else value

@@ -17,16 +17,9 @@ from convir.frontends.common.node import Node, known
 from convir.frontends.common.values.activations import plus, times
 from convir.frontends.common.values.context import Context, Result
 from convir.frontends.common.values.elementwise import reciprocal_root
-from convir.frontends.common.values.norms import over_root_mean_square
+from convir.frontends.common.values.norms import input_gradient, moments, over_root_mean_square
 from convir.frontends.common.values.tensors import along, converted, reshaped
 from convir.frontends.torch.values.names import stem
-
-
-def moments(data: SSAValue, axes: Sequence[int]) -> tuple[SSAValue, SSAValue]:
-    """The mean and the biased variance. The axes stay, with a size of 1."""
-    mean = build.reduce("mean", data, axes, keep_axes=True).result
-    centred = build.sub(data, mean)
-    return mean, build.reduce("mean", build.mul(centred, centred), axes, keep_axes=True).result
 
 
 def batch_norm(context: Context, op: Node) -> Sequence[Result]:
@@ -137,12 +130,7 @@ def _gradients(
     mean, factor, scale = saved
     standard = build.mul(build.sub(data, mean), factor)
     own = build.mul(incoming, scale) if scale else incoming
-    if measured:
-        shift, slope = (
-            build.reduce("mean", value, measured, keep_axes=True)
-            for value in (own, build.mul(own, standard))
-        )
-        own = build.sub(build.sub(own, shift), build.mul(standard, slope))
+    own = input_gradient(own, standard, measured) if measured else own
     of_input = reshaped(build.mul(own, factor).result, op.shape())
     sums = [
         build.reduce("sum", value, shared).result if shared else value

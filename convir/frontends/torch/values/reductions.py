@@ -15,13 +15,13 @@ from convir.frontends.common.layers import cast, is_float
 from convir.frontends.common.node import Node, known
 from convir.frontends.common.values import activations
 from convir.frontends.common.values.context import Context
-from convir.frontends.common.values.elementwise import nonzero
+from convir.frontends.common.values.elementwise import mirrored, nonzero
 from convir.frontends.common.values.lookups import cumulative_sum, top
+from convir.frontends.common.values.norms import moments
 from convir.frontends.common.values.plain import value_of
 from convir.frontends.common.values.tensors import converted, reshaped, truncated
 from convir.frontends.torch.values.formulas import raised
 from convir.frontends.torch.values.names import result_element, result_storage, stem
-from convir.frontends.torch.values.norms import moments
 from convir.shapes.ops.arithmetic import Reduce
 
 _KINDS = {"all": "min", "any": "max", "amax": "max", "amin": "min", "prod": "product"}
@@ -40,7 +40,7 @@ def extreme(context: Context, op: Node) -> list[SSAValue]:
     if len(axes) > 1:
         data, axes = reshaped(data, (prod(context.shape(data)),)), [0]
     is_least = "min" in stem(op)
-    places = build.argmax(_reversed(data) if is_least else data, axes[0])
+    places = build.argmax(mirrored(data) if is_least else data, axes[0])
     places = _result(op, places, len(op.terms) - 1, "i64")
     if len(op.terms) == 1:
         return [places]
@@ -88,14 +88,6 @@ def in_order(context: Context, op: Node) -> list[SSAValue]:
     count = known(op.terms[0].shape)[axis]
     values, places = top(context.input(op), axis, count, largest=op.flag(2 + is_top))
     return [values, _result(op, places, 1, "i64")]
-
-
-def _reversed(value: SSAValue) -> SSAValue:
-    """In the opposite order. The least integer has no negative, but it has a complement."""
-    element = element_of(value)
-    if element.is_float:
-        return build.negate(value).result
-    return build.bit_xor(value, build.scalar(element.most + element.least, value)).result
 
 
 def _reduced(context: Context, op: Node, element: str | None) -> tuple[SSAValue, Sequence[int]]:

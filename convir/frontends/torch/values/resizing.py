@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import product
 from math import ceil
 
 import numpy as np
@@ -11,17 +10,14 @@ from xdsl.ir import SSAValue
 
 from convir._errors import UnsupportedError
 from convir.dialect import builders as build
-from convir.dialect.builders import Operand
 from convir.dialect.constants import Array
 from convir.dialect.elements import element_of
 from convir.frontends.common.layers import is_float
 from convir.frontends.common.node import Node, known, not_constant
-from convir.frontends.common.values.activations import plus, times
+from convir.frontends.common.values import resampling
 from convir.frontends.common.values.context import Context
-from convir.frontends.common.values.elementwise import compared, kept
-from convir.frontends.common.values.lookups import picked
 from convir.frontends.common.values.resampling import cubic_weights, weighed
-from convir.frontends.common.values.tensors import converted, reshaped, rounded_once, transposed
+from convir.frontends.common.values.tensors import converted, rounded_once
 from convir.frontends.torch.dynamic import maker_of
 from convir.frontends.torch.values.names import stem
 from convir.shapes.ops.resize import COORDINATES, NEAREST, Resize
@@ -29,7 +25,6 @@ from convir.shapes.ops.shaping import KEEP
 
 _MODES = ("nearest", "nearest-exact", "linear", "bilinear", "trilinear", "bicubic")
 _BILINEAR, _NEAREST = 0, 1
-_ZEROS, _BORDER = 0, 1
 
 
 def resized(context: Context, op: Node) -> SSAValue:
@@ -175,34 +170,8 @@ def _smoothing_taps(
 
 
 def sampled(context: Context, op: Node) -> SSAValue:
-    mode, padding, sizes = op.integer(2), op.integer(3), known(op.shape())[2:]
-    if mode not in (_BILINEAR, _NEAREST) or padding not in (_ZEROS, _BORDER):
-        raise UnsupportedError("convir samples neither bicubically nor with reflection")
-    *cells, width = context.shape(context.input(op, 1))
-    if width != len(sizes):
-        raise UnsupportedError("its grid needs a coordinate for each spatial axis")
-
-    def neighbours(grid: SSAValue, axis: int) -> list[tuple[SSAValue, Operand]]:
-        """The grid's last axis starts with x."""
-        size, coordinate = sizes[axis], build.gather(grid, context.constant([width - 1 - axis]), -1)
-        span = times(plus(coordinate, 1), size - op.flag(4))
-        place = times(plus(span, op.flag(4) - 1), 0.5)
-        place = build.clamp(place, 0, size - 1) if padding == _BORDER else place
-        if mode == _NEAREST:
-            return [(build.round_even(place).result, build.scalar(1, place))]
-        low = build.floor(place).result
-        high = SSAValue.get(plus(low, 1))
-        return [(low, build.sub(high, place)), (high, build.sub(place, low))]
-
-    def sample(data: SSAValue, grid: SSAValue) -> Operand:
-        data, total = transposed(data, (0, *range(2, width + 2), 1)), build.scalar(0, data)
-        for corner in product(*(neighbours(grid, axis) for axis in range(width))):
-            places = {at: reshaped(own, tuple(cells)) for at, (own, _) in enumerate(corner, 1)}
-            share = picked(data, places, width + 1)
-            for (place, weight), size in zip(corner, sizes):
-                is_inside = build.bit_and(compared("ge", place, 0), compared("lt", place, size))
-                share = kept(is_inside, build.mul(share, weight))
-            total = build.add(total, share)
-        return transposed(SSAValue.get(total), (0, width + 1, *range(1, width + 1)))
-
-    return rounded_once(sample, context.input(op), context.input(op, 1))
+    mode, padding = op.integer(2), dict(enumerate(resampling.PADDINGS)).get(op.integer(3))
+    if mode not in (_BILINEAR, _NEAREST) or padding is None:
+        raise UnsupportedError("convir samples neither bicubically nor with an unknown padding")
+    data, grid = context.input(op), context.input(op, 1)
+    return resampling.sampled(data, grid, mode == _NEAREST, padding, op.flag(4))

@@ -12,7 +12,7 @@ from convir.dialect.builders import Operand
 from convir.dialect.elements import I64, element_of
 from convir.frontends.common.node import Node
 from convir.frontends.common.values.context import Context
-from convir.frontends.common.values.elementwise import minus, refuse_narrow_results
+from convir.frontends.common.values.elementwise import minus, mirrored, refuse_narrow_results
 from convir.frontends.common.values.tensors import converted, truncated
 from convir.frontends.tosa.values.parameters import ignores_nan, instead_of_nan, plus, zero_point
 
@@ -83,8 +83,6 @@ def extreme(context: Context, op: Node) -> Operation:
     return (build.maximum if op.name == "tosa.maximum" else build.minimum)(left, right)
 
 
-def bitwise_not(context: Context, op: Node) -> Operation:
+def bitwise_not(context: Context, op: Node) -> SSAValue:
     refuse_narrow_results(op)
-    value = context.input(op)
-    element = element_of(value)
-    return build.bit_xor(value, build.scalar(element.least + element.most, value))
+    return mirrored(context.input(op))
