@@ -109,7 +109,14 @@ def concat(node: Node, places: slice = slice(None)) -> Term:
 
 
 def gather(node: Node) -> Term:
-    return node.input().then(Gather(node.integer("axis", default=0)), node.input(1))
+    axis, shape = node.integer("axis", default=0), node.input().shape
+    term = node.input().then(Gather(axis), node.input(1))
+    if shape and (size := shape[position(axis, len(shape))]) is not None:
+        for index in node.known.numbers_of(node.operands[1]) or ():
+            if index is not None and not -size <= index < size:
+                message = f"cannot take index {index} from axis {axis} of {show_shape(shape)}"
+                raise RuleError("operand-shape", message)
+    return term
 
 
 def split(node: Node) -> list[Term]:

@@ -64,6 +64,7 @@ MISFITS = {
     "Transpose": lambda g, x: g.Transpose(x, perm=[0, 1, 1, 2]),
     "Squeeze": lambda g, x: g.Squeeze(x, [1]),
     "Split": lambda g, x: g.Split(x, [1, 2], axis=1, results=2)[0],
+    "Gather": lambda g, x: g.Gather(x, [0, 6], axis=2),
     "Pad": lambda g, x: g.Pad(x, [1, 1]),
     "Expand": lambda g, x: g.Expand(x, [3, 6, 6]),
     "Gemm": lambda g, x: g.Gemm(g.Flatten(x), g.values(144, 1), g.values(3)),
