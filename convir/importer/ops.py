@@ -316,7 +316,10 @@ class Importing(Context):
         for inner in body[:-1]:
             self._attempt(inner, prefix)
         for result, value in zip(op.results, body[-1].operands):
-            self.bind(result, self._outcome(value))
+            if value.type and value.type.kind == "memref":
+                self.pass_on(result, value)
+            else:
+                self.bind(result, self._outcome(value))
 
     def _call(self, op: Op, prefix: str | None) -> None:
         callee = self._definition(op)

@@ -97,12 +97,14 @@ _NO_TENSOR = Row(no_tensor, values=None)
 
 _IN_BOTH: Mapping[str, Row] = {
     **_functions(
-        """abs ceil cos erf erfc exp expm1 floor gelu hardsigmoid:hard_sigmoid isfinite log log1p
-        logical_not mish neg reciprocal relu relu6 rsqrt sigmoid sign silu:swish sin sqrt tanh"""
+        """abs atan cbrt ceil cos erf erfc exp expm1 floor gelu hardsigmoid:hard_sigmoid isfinite
+        log log1p logical_not mish neg reciprocal relu relu6 rsqrt sigmoid sign silu:swish sin sqrt
+        tan tanh"""
     ),
     **_functions(
-        """add bitwise_and:and bitwise_or:or bitwise_xor:xor div eq ge gt le logical_and logical_or
-        logical_xor lt maximum:max minimum:min multiply:mul ne pow remainder:mod subtract:sub""",
+        """add atan2 bitwise_and:and bitwise_or:or bitwise_xor:xor div eq ge gt le logical_and
+        logical_or logical_xor lt maximum:max minimum:min multiply:mul ne pow remainder:mod
+        subtract:sub""",
         2,
     ),
     **_functions("clamp_tensor where:select", 3),
@@ -139,10 +141,8 @@ _IN_BOTH: Mapping[str, Row] = {
     "typecast": _RELAYOUT,
     "dealloc": _NO_TENSOR,
     # These do not run.
-    **_shape_only(
-        "acos all_reduce asin asinh atan bitcast_convert bitwise_not cbrt dropout tan", 1
-    ),
-    **_shape_only("atan2 gelu_bw logical_left_shift logical_right_shift", 2),
+    **_shape_only("acos all_reduce asin asinh bitcast_convert bitwise_not dropout", 1),
+    **_shape_only("gelu_bw logical_left_shift logical_right_shift", 2),
     **_each("alloc rand", _FILLED),
     "cumprod": _row(terms.along_axis),
     "batch_norm_training": Row(terms.batch_norm_training, values=None),

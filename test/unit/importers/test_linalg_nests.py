@@ -253,3 +253,43 @@ def test_a_write_shows_in_every_view_of_its_buffer():
     np.testing.assert_array_equal(top, expected[:2, ::2])
     with pytest.raises(convir.UnsupportedError, match="has yet to read"):
         convir.compile(VIEWS.format(view=view, start=3), "interpreter")
+
+
+def on_a_square(body):
+    return f"""!m = memref<2x2xf32>
+    func.func @main(%x: !m) {{
+      %one = arith.constant 1.0 : f32
+      {body}
+      return
+    }}"""
+
+
+@pytest.mark.parametrize(
+    "renaming",
+    [
+        "%y = util.optimization_barrier %x : !m",
+        "%w = shape.const_witness true\n%y = shape.assuming %w -> (!m) {\n"
+        "shape.assuming_yield %x : !m\n}",
+    ],
+)
+def test_a_buffer_that_is_passed_on_stays_one_buffer(renaming):
+    text = on_a_square(f"{renaming}\nlinalg.fill ins(%one : f32) outs(%y : !m)")
+    assert convir.compile(text, "interpreter")(np.zeros((2, 2), np.float32)).all()
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "linalg.transpose ins(%x : !m) outs(%x : !m) permutation = [1, 0]",
+        """%w = memref.subview %x[0, 0] [1, 1] [1, 1] : !m to memref<1x1xf32, strided<[2, 1]>>
+        linalg.conv_2d ins(%x, %w : !m, memref<1x1xf32, strided<[2, 1]>>) outs(%x : !m)""",
+        """%row = memref.subview %x[0, 0] [1, 2] [1, 1] : !m to memref<2xf32>
+        %column = memref.subview %x[0, 1] [2, 1] [1, 1]
+          : !m to memref<2xf32, strided<[2], offset: 1>>
+        linalg.copy ins(%row : memref<2xf32>)
+          outs(%column : memref<2xf32, strided<[2], offset: 1>>)""",
+    ],
+)
+def test_a_named_op_may_not_overwrite_what_it_reads(body):
+    with pytest.raises(convir.UnsupportedError, match="has yet to read"):
+        convir.compile(on_a_square(body), "interpreter")

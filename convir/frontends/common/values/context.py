@@ -181,6 +181,22 @@ class Context(ABC):
         self._viewers.setdefault(source_value(view.source), []).append(value)
         return content
 
+    def pass_on(self, value: Value, source: Value) -> SSAValue:
+        """Makes it a second name of a memref."""
+
+        def write(_: SSAValue, content: SSAValue) -> SSAValue:
+            return content
+
+        self.unbind(value)
+        return self.add_view(value, View(source, SSAValue.get, write, np.asarray))
+
+    def refuse_overlap(self, target: Value, source: Value, in_place: bool) -> None:
+        """For an op that writes one memref and reads another. `in_place`, they may be the same."""
+        if self.is_alias(target, source):
+            written, read = self.places(target), self.places(source)
+            if not (in_place and np.array_equal(read, written)) and np.isin(read, written).any():
+                raise UnsupportedError("it writes to a buffer that it has yet to read")
+
     def is_alias(self, memref: Value, other: Value) -> bool:
         """Whether they lie in one buffer. They may still have no cell in common."""
         return self._path(memref)[0] == self._path(other)[0]

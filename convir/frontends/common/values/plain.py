@@ -35,12 +35,23 @@ def plain(context: Context, op: Node) -> list[Result]:
     if any(_computes(part) for term in op.terms for part in term.walk()):
         refuse_narrow_results(op)
     results: list[Result] = []
-    for term in op.terms:
-        if op.results:
+    for at, term in enumerate(op.terms):
+        if op.results and op.result_type(at).kind == "memref" and (source := _passed(term)):
+            results.append(context.pass_on(op.results[at], source))
+        elif op.results:
             results.append(binding_of(context, term))
         elif isinstance(term.rule, Destination) and op.operand_type(-1).kind == "memref":
-            context.bind(cast(Value, term.inputs[1].operand), binding_of(context, term))
+            target, is_copy = cast(Value, term.inputs[1].operand), bool(_passed(term.inputs[0]))
+            context.refuse_overlap(target, op.operands[0], in_place=is_copy)
+            context.bind(target, binding_of(context, term))
     return results
+
+
+def _passed(term: Term) -> Value | None:
+    """The operand, if the term is no more than that."""
+    if term.operand is None and isinstance(term.rule, Elementwise) and not _computes(term):
+        return _passed(term.inputs[0])
+    return cast(Value | None, term.operand)
 
 
 def plain_unquantized(context: Context, op: Node) -> list[Result]:

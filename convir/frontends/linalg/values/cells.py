@@ -207,9 +207,4 @@ def refuse_overwritten_input(
         is_once = {index.loop for index in indices} >= loops
         others = [(op.operands[n], own.indices) for n, own in enumerate(accesses[:at])]
         for other, own in [*others, *loaded]:
-            if not context.is_alias(other, target):
-                continue
-            read, written = context.places(other), context.places(target)
-            is_together = is_once and own == indices and np.array_equal(read, written)
-            if not is_together and np.isin(read, written).any():
-                raise UnsupportedError("it writes to a buffer that it has yet to read")
+            context.refuse_overlap(target, other, in_place=is_once and own == indices)

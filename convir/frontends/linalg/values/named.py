@@ -111,6 +111,8 @@ def written(context: Context, op: Node, content: Binding) -> Binding | None:
     """The op's result. On memrefs it has none, and its last operand gets the content."""
     if op.operand_type(-1).kind != "memref":
         return content
+    for source in op.operands[:-1]:
+        context.refuse_overlap(op.operands[-1], source, in_place=op.verdict is None)
     context.bind(op.operands[-1], content)
     return None
 
