@@ -41,7 +41,7 @@ FOLDERS: Mapping[str, tuple[str, ...]] = {
         *("hal", "flow", "iree_encoding", "iree_tensor_ext"),
     ),
     "convir": ("convir",),
-    "linalg": ("linalg", "iree_linalg_ext"),
+    "linalg": ("linalg", "iree_linalg_ext", "tm_tensor"),
     "onnx": ("onnx",),
     "stablehlo": ("stablehlo", "mhlo", "chlo"),
     "tensorflow": ("tf", "tfl", "tf_executor"),

@@ -272,6 +272,7 @@ _FORMS: dict[str, Form] = {
     "util.global": _global,
     "util.global.load": _global_load,
     "util.global.store": naming("global", terminator),
+    "util.null": result_only,
     "util.optimization_barrier": _passing,
     **iree_syntax.FORMS,
 }

@@ -1,7 +1,11 @@
 """The terms of layers that several dialects have, each of which takes more than one rule."""
 
+from collections.abc import Sequence
+
+from convir._errors import UnsupportedError
 from convir.frontends.common.node import Node, ranked
-from convir.shapes.ops.arithmetic import Elementwise, Matmul
+from convir.shapes.findings import RuleError
+from convir.shapes.ops.arithmetic import Elementwise, Loops, Matmul
 from convir.shapes.ops.axes import position
 from convir.shapes.ops.shaping import Reshape, Transpose
 from convir.shapes.ops.terms import Number, Term, scalar
@@ -64,3 +68,31 @@ def matmul(left: Term, right: Term) -> Term:
     if product.shape and (added := [-2] * is_row + [-1] * is_column):
         product = product.then(Reshape.squeezing(product.shape, added))
     return cast(product, element)
+
+
+def summed_products(equation: str, terms: Sequence[Term]) -> Term:
+    """An einsum. `...` stands for the last of the loops below 0."""
+    given, arrow, result = equation.replace(" ", "").partition("->")
+    parts = given.replace("...", ".").split(",")
+    if len(parts) != len(terms):
+        raise UnsupportedError("its equation needs a term for each operand")
+
+    def loops(letters: str, spare: int) -> tuple[int, ...]:
+        return tuple(n for c in letters for n in (range(-spare, 0) if c == "." else [ord(c)]))
+
+    spares = [
+        len(ranked(own.shape)) - len(part) + 1 if "." in part else 0
+        for own, part in zip(terms, parts)
+    ]
+    if not arrow:
+        result = "." + "".join(sorted(c for c in given if c.isalpha() and given.count(c) == 1))
+    inputs, output = (
+        tuple(map(loops, parts, spares)),
+        loops(result.replace("...", "."), max(spares)),
+    )
+    if len(set(output)) != len(output) or not set(output) <= {n for own in inputs for n in own}:
+        raise UnsupportedError("its result has a letter twice, or one that no operand has")
+    try:
+        return terms[0].then(Loops(inputs, output), *terms[1:])
+    except RuleError:
+        raise UnsupportedError("convir needs one size for each of its letters") from None

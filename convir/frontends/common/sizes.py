@@ -70,11 +70,14 @@ def require_reflectable(shape: Shape, low: Shape, high: Shape, repeats_edge: boo
             raise RuleError("operand-shape", message)
 
 
+def always_runs(node: Node) -> bool:
+    parent = node.parent
+    return parent is not None and is_function(parent.name) and not parent.has_branches
+
+
 def assertion(node: Node, reason: object) -> list[Term]:
     """The program's own. One in a branch may never run, and a literal `false` is meant to stop."""
-    parent = node.parent
-    runs = parent is not None and is_function(parent.name) and not parent.has_branches
-    if runs and node.has(0) and source_value(node.operands[0]).constant is None:
+    if always_runs(node) and node.has(0) and source_value(node.operands[0]).constant is None:
         holds = node.known.numbers_of(node.operands[0])
         if holds is None or None in holds:
             node.variable = node.operands[0]

@@ -76,6 +76,7 @@ SYNTAX = Syntax(
     forms={
         "iree_linalg_ext.arg_compare": _structured,
         **{f"iree_linalg_ext.{de}quantize_affine": _with_properties for de in ("", "de")},
+        **dict.fromkeys(("iree_linalg_ext.sort", "tm_tensor.sort"), _structured),
         "linalg.*": _structured,
         "linalg.index": naming("dim", result_only),
         **dict.fromkeys(("linalg.map", "linalg.reduce"), _with_payload),

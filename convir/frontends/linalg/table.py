@@ -164,6 +164,11 @@ def _arg_compare(node: Node) -> list[Term]:
     return [_into(node, rest, at) for at in (first, first + 1)]
 
 
+def _sort(node: Node) -> list[Term]:
+    """Without inputs, it sorts its destinations."""
+    return [term.then(Elementwise()) for term in node.inputs()[: len(node.results)]]
+
+
 def _tiling(node: Node, rank: int) -> tuple[dict[int, int], tuple[int, ...]]:
     """Each tiled axis with its tile's size, and the order in which a packed tensor has the axes of
     one in which each tile follows its axis."""
@@ -224,7 +229,8 @@ OPS: Mapping[str, Row] = {
         f"iree_linalg_ext.{name}": Row(_mapped, (3, 4), "generic.quantization")
         for name in ("quantize_affine", "dequantize_affine")
     },
-    "iree_linalg_ext.yield": Row(role="yield"),
+    **dict.fromkeys(("iree_linalg_ext.sort", "tm_tensor.sort"), Row(_sort, values="generic.sort")),
+    **dict.fromkeys(("iree_linalg_ext.yield", "tm_tensor.yield"), Row(role="yield")),
     "linalg.contract": Row(_mapped, values="generic.contraction"),
     "linalg.div_unsigned": Row(_alike, values=None),
     "linalg.map": Row(_alike, values="generic.map_"),

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 
 from convir._errors import UnsupportedError
-from convir.frontends.common.layers import is_float, matmul, on_axis, swapped
+from convir.frontends.common.layers import is_float, matmul, on_axis, summed_products, swapped
 from convir.frontends.common.node import Node
 from convir.frontends.common.table import like_input
 from convir.frontends.onnx.opsets import before, moved, named_element, opset, since
 from convir.frontends.onnx.shaping import named_axes
 from convir.shapes.findings import RuleError, counted, show_shape
-from convir.shapes.ops.arithmetic import Elementwise, Loops, Reduce
+from convir.shapes.ops.arithmetic import Elementwise, Reduce
 from convir.shapes.ops.axes import position
 from convir.shapes.ops.shaping import Broadcast, Reshape
 from convir.shapes.ops.terms import Term, scalar
@@ -244,28 +244,7 @@ def product(node: Node, second: int = 1) -> Term:
 
 
 def einsum(node: Node) -> Term:
-    """`...` stands for the last of the loops below 0."""
-    given, arrow, result = node.word("equation").replace(" ", "").partition("->")
-    parts = given.replace("...", ".").split(",")
-    if len(parts) != len(node.operands):
-        raise UnsupportedError("its equation needs a term for each operand")
-
-    def loops(letters: str, spare: int) -> tuple[int, ...]:
-        return tuple(n for c in letters for n in (range(-spare, 0) if c == "." else [ord(c)]))
-
-    spares = [node.rank(at) - len(part) + 1 if "." in part else 0 for at, part in enumerate(parts)]
-    if not arrow:
-        result = "." + "".join(sorted(c for c in given if c.isalpha() and given.count(c) == 1))
-    inputs, output = (
-        tuple(map(loops, parts, spares)),
-        loops(result.replace("...", "."), max(spares)),
-    )
-    if len(set(output)) != len(output) or not set(output) <= {n for own in inputs for n in own}:
-        raise UnsupportedError("its result has a letter twice, or one that no operand has")
-    try:
-        return node.input().then(Loops(inputs, output), *node.inputs(1))
-    except RuleError:
-        raise UnsupportedError("convir needs one size for each of its letters") from None
+    return summed_products(node.word("equation"), node.inputs())
 
 
 def short_time_transform(node: Node) -> Term:

@@ -118,6 +118,11 @@ def _range(count: int, node: Node) -> Term:
     return filled((max(ceil((end - start) / step), 0),), element)
 
 
+def _of_counts(places: tuple[int, ...], node: Node) -> Term:
+    """The operands in these places are its sizes, and the next is its `dtype`."""
+    return filled(tuple(size_in(node, at) for at in places), named_element(node, places[-1] + 1))
+
+
 def _expand(node: Node) -> Term:
     return node.input().then(Broadcast(node.sizes(1)))
 
@@ -302,6 +307,9 @@ _ATEN: Mapping[str, Row] = {
     **_rows("arange", partial(_range, 1), "making.counted"),
     **_rows("arange.start", partial(_range, 2), "making.counted"),
     **_rows("arange.start_step", partial(_range, 3), "making.counted"),
+    **_rows("linspace", partial(_of_counts, (2,)), "making.spaced"),
+    **_rows("eye", partial(_of_counts, (0, 0)), "making.identity"),
+    **_rows("eye.m", partial(_of_counts, (0, 1)), "making.identity"),
     **_rows("broadcast_to expand", _expand, PLAIN),
     **_rows("repeat tile", _repeat, PLAIN),
     **_rows("index.Tensor index.Tensor_hacked_twin _unsafe_index.Tensor", _index, "indexing.index"),
@@ -324,7 +332,7 @@ ROWS: Mapping[str, Row] = {
     **_rows("torch.prims.collapse", _collapse, PLAIN),
     **_rows("torch.prims.split_dim", _split_axis, PLAIN),
     **_rows("torch.prims.squeeze", _squeeze, PLAIN),
-    **_rows("torch.runtime.assert", _assert),
+    **_rows("torch.runtime.assert", _assert, "layers.assertion"),
     **_rows("torch.bind_symbolic_shape torch.constant.device torch.constant.none", no_tensor),
     **_rows("torch.symbolic_int", no_tensor),
     **_rows("torch.prim.ListUnpack", _unpack, PLAIN),

@@ -79,6 +79,16 @@ def _square(node: Node) -> Term:
     return term if is_float(term.element) else term._replace(element=None)
 
 
+def _elu_gradient(node: Node) -> Term:
+    incoming, data = promoted(node, 0, 5)
+    return incoming.then(Elementwise(), data)
+
+
+def _prelu_gradients(node: Node) -> list[Term]:
+    """That of the slopes is not yet summed."""
+    return [_promoting(3, node)] * 2
+
+
 def _promoted(count: int, function: str = "", floats: bool = False) -> Row:
     read = partial(_promoting, count, function=function, floats=floats)
     return Row(read, (count,), PLAIN) if function else Row(read, values=_FORMULA)
@@ -95,9 +105,9 @@ _KEEP_TYPE = """
 _TO_FLOATS = "atan cos cosh exp2 log10 log2 sin sinh tan"
 _BINARY = """
     div.Scalar_mode div.Tensor_mode floor_divide floor_divide.Scalar gelu_backward
-    hardsigmoid_backward hardswish_backward hardtanh_backward leaky_relu_backward pow.Scalar
-    pow.Tensor_Scalar pow.Tensor_Tensor sigmoid_backward silu_backward tanh_backward
-    threshold_backward
+    hardsigmoid_backward hardswish_backward hardtanh_backward leaky_relu_backward mish_backward
+    pow.Scalar pow.Tensor_Scalar pow.Tensor_Tensor sigmoid_backward silu_backward softplus_backward
+    tanh_backward threshold_backward
 """
 _QUANTIZED = """
     _make_per_tensor_quantized_tensor dequantize.self dequantize.tensor int_repr quantize_per_tensor
@@ -115,6 +125,8 @@ ATEN: Mapping[str, Row] = {
     "atan2": _promoted(2, "atan2", floats=True),
     "erfinv": _promoted(1, "erf_inv", floats=True),
     "addcdiv addcmul clamp.Tensor lerp.Scalar lerp.Tensor mse_loss_backward": _promoted(3),
+    "elu_backward": Row(_elu_gradient, (6,), _FORMULA),
+    "_prelu_kernel_backward": Row(_prelu_gradients, (3,), "formulas.prelu_gradients"),
     "square": Row(_square, (1,), _FORMULA),
     "isfinite isinf isnan": Row(_test, (1,), _FORMULA),
     "absolute": _promoted(1, "abs"),

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from functools import partial
 
 from convir._errors import UnsupportedError
-from convir.frontends.common.node import Node
-from convir.frontends.common.sizes import size_in, unflattened
+from convir.frontends.common.node import Node, ranked
+from convir.frontends.common.sizes import regrouped, size_in, unflattened
 from convir.frontends.common.table import Row, like_input
 from convir.shapes.ops.arithmetic import Elementwise, Loops
 from convir.shapes.ops.selection import Gather, Slice, cut
-from convir.shapes.ops.shaping import REST, Transpose
+from convir.shapes.ops.shaping import REST, Reshape, Transpose, tiled
 from convir.shapes.ops.terms import Term, scalar
 
 
@@ -63,8 +63,48 @@ def _patches(node: Node) -> Term:
     return Term((None,) * max(node.rank() - 1, 0), node.input().element)
 
 
-def _in_place_of_input(values: str | None) -> Row:
-    return Row(like_input, values=values and f"indexing.{values}")
+def _windows(node: Node) -> Term:
+    """Their cells become a last axis."""
+    axis, length, step = node.axis(1, rank=node.rank() or 1), node.integer(2), node.integer(3)
+    shape = list(node.shape())
+    if not shape or min(length, step) < 1 or length > (shape[axis] or length) or shape[axis] == 0:
+        raise UnsupportedError("it has no window")
+    shape[axis] = node.quotient((size := shape[axis]) and size - length + step, step)
+    return Term((*shape, length), node.input().element)
+
+
+def _interleaved(node: Node) -> Term:
+    """Without an axis, it repeats the cells of the flattened tensor."""
+    data = node.input() if node.has(2) else node.input().then(Reshape((REST,)))
+    rank = len(ranked(data.shape))
+    axis, alone = node.axis(2, rank=rank) if node.has(2) else 0, [[at] for at in range(rank + 1)]
+    counts = tuple(node.integer(1) if at == axis + 1 else 1 for at in range(rank + 1))
+    copies = tiled(data.then(Reshape.unsqueezing(rank, [axis + 1])), counts)
+    return regrouped(copies, [*alone[:axis], [axis, axis + 1], *alone[axis + 2 :]])
+
+
+def _one_hot(node: Node) -> Term:
+    """With -1, the values say how many classes there are."""
+    count = size_in(node, 1)
+    return Term((*node.shape(), count if count and count > 0 else None))
+
+
+def _folded(node: Node) -> Term:
+    """The term leaves out the channels."""
+    return Term((*node.shape()[:-2], None, *node.sizes(1)), node.input().element)
+
+
+def _affine_grid(node: Node) -> Term:
+    sizes = node.sizes(1)
+    return Term((*sizes[:1], *sizes[2:], len(sizes[2:])), node.input().element)
+
+
+def _unpadded(node: Node) -> Term:
+    return node.input(1).then(Elementwise())
+
+
+def _in_place_of_input(values: str) -> Row:
+    return Row(like_input, values=f"indexing.{values}")
 
 
 ATEN: Mapping[str, Row] = {
@@ -76,6 +116,16 @@ ATEN: Mapping[str, Row] = {
     "as_strided": Row(_of_sizes, (4,), "indexing.strided"),
     "grid_sampler grid_sampler_2d grid_sampler_3d": Row(_sample, (5,), "resizing.sampled"),
     "im2col": Row(_patches, (5,), "indexing.patches"),
+    "col2im": Row(_folded, (6,), "indexing.summed_patches"),
+    "unfold": Row(_windows, (4,), "indexing.windows"),
+    "one_hot": Row(_one_hot, (2,), "indexing.one_hot"),
+    "repeat_interleave.self_int": Row(_interleaved, (3, 4)),
+    "affine_grid_generator": Row(_affine_grid, (3,), "resizing.affine_grid"),
+    **{
+        f"{kind}_pad{rank}d_backward": Row(_unpadded, (3,), "indexing.pad_gradient")
+        for kind in ("reflection", "replication")
+        for rank in (1, 2, 3)
+    },
     "flip": _in_place_of_input("flip"),
     "roll": _in_place_of_input("roll"),
     "channel_shuffle": _in_place_of_input("channel_shuffle"),
@@ -84,5 +134,5 @@ ATEN: Mapping[str, Row] = {
     "scatter.src scatter.value scatter_add": _in_place_of_input("scatter"),
     "index_put index_put.hacked_twin _unsafe_index_put": _in_place_of_input("index_put"),
     "_unsafe_index_put.hacked_twin": _in_place_of_input("index_put"),
-    "tril triu": _in_place_of_input(None),
+    "tril triu": _in_place_of_input("triangle"),
 }

@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from convir._errors import UnsupportedError
-from convir.frontends.common.layers import is_float
+from convir.frontends.common.layers import is_float, summed_products
 from convir.frontends.common.node import Node
 from convir.frontends.common.table import Row, like_input
-from convir.frontends.torch.dynamic import in_declared_rank
+from convir.frontends.torch.dynamic import in_declared_rank, maker_of
 from convir.frontends.torch.indexing import part
-from convir.frontends.torch.promotion import summed_element
+from convir.frontends.torch.promotion import promoted, summed_element
 from convir.shapes.ops.arithmetic import Elementwise, Reduce
 from convir.shapes.ops.axes import positions
 from convir.shapes.ops.terms import Term
@@ -75,13 +75,33 @@ def _weight_norm(node: Node) -> Term:
     return like_input(node) if fits else Term()
 
 
-def _loss(node: Node) -> Term:
-    """A `reduction` of 1 or 2 gives one number."""
+def _loss(at: int, node: Node) -> Term:
+    """Its `reduction` is the operand `at`, and 1 or 2 gives one number."""
     losses = node.input().then(Elementwise(), node.input(1))._replace(element=None)
     if losses.shape is None:
         raise UnsupportedError("its rank is not known")
-    axes = tuple(range(len(losses.shape))) if node.integer(2) in (1, 2) else ()
+    axes = tuple(range(len(losses.shape))) if node.integer(at) in (1, 2) else ()
     return in_declared_rank(node, losses.then(Reduce("other", axes)))
+
+
+def _loss_gradient(node: Node) -> Term:
+    return node.input(1).then(Elementwise(), node.input(2))._replace(element=None)
+
+
+def _cosine(node: Node) -> Term:
+    first, second = promoted(node, 0, 1)
+    both = first.then(Elementwise(), second)
+    if not both.shape:
+        raise UnsupportedError("it needs an axis")
+    return both.then(Reduce("other", (node.axis(2, rank=len(both.shape)),)))
+
+
+def _einsum(node: Node) -> Term:
+    maker = maker_of(node, 1)
+    terms = list(map(node.known.term_of, maker.operands, maker.operand_types))
+    if len({term.element for term in terms}) != 1:
+        raise UnsupportedError("it needs tensors of one element type")
+    return summed_products(node.word(0), terms)
 
 
 def _class_loss(node: Node) -> list[Term]:
@@ -125,13 +145,21 @@ ATEN: Mapping[str, Row] = {
     "layer_norm native_layer_norm": Row(like_input, values="norms.layer_norm"),
     "rms_norm": Row(like_input, (4,), "norms.rms_norm"),
     "_weight_norm _weight_norm_interface": Row(_weight_norm, (3,), "norms.weight_norm"),
-    "nll_loss_backward nll_loss2d_backward": Row(_like_second, (7,), "layers.class_loss_gradient"),
+    "nll_loss_backward nll_loss2d_backward": Row(_like_second, (7,), "losses.class_loss_gradient"),
     "native_batch_norm_backward": Row(_like_second, (10,), "norms.batch_norm_gradient"),
     "native_group_norm_backward": Row(_like_second, (10,), "norms.group_norm_gradient"),
     "native_layer_norm_backward": Row(_like_second, (8,), "norms.layer_norm_gradient"),
     "_log_softmax_backward_data _softmax_backward_data": Row(
         like_input, (4,), "layers.softmax_gradient"
     ),
-    "l1_loss mse_loss": Row(_loss, (3,), "layers.distance_loss"),
-    "nll_loss_forward nll_loss2d_forward": Row(_class_loss, (5,), "layers.class_loss"),
+    "l1_loss mse_loss": Row(partial(_loss, 2), (3,), "losses.of_cells"),
+    "huber_loss smooth_l1_loss": Row(partial(_loss, 2), (4,), "losses.of_cells"),
+    "binary_cross_entropy": Row(partial(_loss, 3), (4,), "losses.of_cells"),
+    "binary_cross_entropy_with_logits": Row(partial(_loss, 4), (5,), "losses.of_cells"),
+    "binary_cross_entropy_backward huber_loss_backward smooth_l1_loss_backward": Row(
+        _loss_gradient, (5,), "losses.cell_gradient"
+    ),
+    "cosine_similarity": Row(_cosine, (4,), "reductions.cosine"),
+    "einsum": Row(_einsum, (3,), "layers.einsum"),
+    "nll_loss_forward nll_loss2d_forward": Row(_class_loss, (5,), "losses.class_loss"),
 }

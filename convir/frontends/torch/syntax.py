@@ -72,6 +72,7 @@ SYNTAX = Syntax(
     forms={
         "torch.aten.*": signature,
         "torch.constant.bool": _constant(Type("other", text="!torch.bool")),
+        "torch.constant.device": _constant(Type("other", text="!torch.Device")),
         "torch.constant.float": _float,
         "torch.constant.int": _constant(Type("other", text="!torch.int")),
         "torch.constant.none": _constant(Type("none", text="!torch.none")),

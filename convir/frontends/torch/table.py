@@ -323,7 +323,10 @@ _ATEN: Mapping[str, Row] = {
     "_prelu_kernel": _elementwise("leaky_relu", 2),
     "to.dtype": Row(_convert),
     **dict.fromkeys(("clone", "contiguous", "detach"), Row(_copy, (1, 2))),
-    "dropout": Row(like_input, (3,), "layers.dropout"),
+    **dict.fromkeys(
+        ("dropout", "feature_dropout", "alpha_dropout", "feature_alpha_dropout"),
+        Row(like_input, (3,), "layers.dropout"),
+    ),
     **{
         name: Row(partial(per_channel, axis=1), (count,), f"norms.{values}")
         for name, (count, values) in _NORMS.items()

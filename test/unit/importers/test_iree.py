@@ -97,3 +97,23 @@ def test_unsigned_quantization_and_back():
     }}"""
     actual = convir.compile(text, "interpreter")(np.float32([-500, -1.3, 0.25, 0.75, 99]))
     assert actual.tolist() == [-100, -1.5, 0, 1, 27.5]
+
+
+@pytest.mark.parametrize(
+    ("dialect", "inputs"),
+    [("tm_tensor", ""), ("iree_linalg_ext", "ins(%x, %i : tensor<2x4xf32>, tensor<2x4xi64>)")],
+)
+def test_a_sort_keeps_equal_values_in_order(dialect, inputs):
+    types = "tensor<2x4xf32>, tensor<2x4xi64>"
+    text = f"""func.func @main(%x: tensor<2x4xf32>, %i: tensor<2x4xi64>) -> ({types}) {{
+      %0:2 = {dialect}.sort dimension(1) {inputs} outs(%x, %i : {types}) {{
+      ^bb0(%a: f32, %b: f32, %c: i64, %d: i64):
+        %leads = arith.cmpf oge, %a, %b : f32
+        {dialect}.yield %leads : i1
+      }} -> {types}
+      return %0#0, %0#1 : {types}
+    }}"""
+    data = np.float32([[1, 3, 1, 3], [0, 2, 5, -1]])
+    values, places = convir.compile(text, "interpreter")(data, np.indices((2, 4))[1])
+    assert values.tolist() == [[3, 3, 1, 1], [5, 2, 0, -1]]
+    assert places.tolist() == [[1, 3, 0, 2], [2, 1, 0, 3]]

@@ -25,7 +25,7 @@ FINITE, TIES = EDGES[1:-2], np.float32([[1, 3, 3, 0, 0], [2, nan, 2, -inf, 5]])
 INTEGERS, MASK, ONE = np.int32([-(2**31), -7, -1, 0, 5, 6]), X > 0, np.array(1.5, np.float32)
 PLACES, CLASSES = _RANDOM.integers(0, 4, (2, 5, 3)), np.int64([[0, 3, 1], [2, 2, -100]])
 ROWS, COLUMNS = np.int64([[0], [-1], [0]]), np.int64([1, 2])
-DEVICE = [None] * 3
+DEVICE, SHARES = [None] * 3, np.float32([0, 0.2, 0.7, 1])
 
 # fmt: off
 CALLS = {
@@ -63,10 +63,14 @@ CALLS = {
     "scaled_dot_product_attention": [[X, Y, X, mask, 0.0, False, None, False] for mask in (None, C, C > 0)],
     "fake_quantize_per_tensor_affine": [[X, 0.1, 3, -8, 7]],
     "fake_quantize_per_channel_affine": [[X, abs(C), np.int32([0, 1, 2, 3]), 1, 0, 5]],
-    "native_dropout": [[X, 0.5, False]],
+    "alpha_dropout feature_dropout native_dropout": [[X, 0.5, False]],
     # Making tensors.
     "arange.start_step": [[5, -2, -3, None, *DEVICE], [0.5, 2, 0.3, None, *DEVICE]],
     "full": [[[2, 3], 7, dtype, *DEVICE] for dtype in (None, 6, 11)],
+    "linspace": [[-1, 2.5, n, None, *DEVICE] for n in (1, 6)],
+    "eye": [[3, None, *DEVICE]],
+    "eye.m": [[2, 3, 4, *DEVICE]],
+    "one_hot": [[PLACES, 5]],
     "ones zeros": [[[2], None, *DEVICE]],
     "new_full": [[X, [2], -inf, None, *DEVICE]],
     "ones_like zeros_like": [[INTEGERS, None, *DEVICE, None]],
@@ -84,6 +88,8 @@ CALLS = {
     "std.correction var.correction var_mean.correction": [[X, [1], n, True] for n in (None, 0)],
     "var.dim": [[X, [0, 2], False, False]],
     "linalg_vector_norm": [[X, order, [1], True, None] for order in (0, 1, 2, 3, inf)],
+    "cosine_similarity": [[X, Y[0, :1], 1, 1e-8], [X, Y, -1, 3.0]],
+    "einsum": [["bcw,bdw->bdc", [X, Y[:, :2]], None]],
     "cumsum": [[X, 1, None], [MASK, -1, None]],
     "sort": [[X, 1, True], [TIES, -1, False]],
     "topk": [[X, 2, 1, largest, True] for largest in (True, False)],
@@ -115,6 +121,10 @@ CALLS = {
     "reflection_pad2d replication_pad2d": [[IMAGE, [-1, 2, 3, -1]]],
     "as_strided": [[floats(2, 3, 1, 1), [2, 3, 1, 1], [3, 1, 3, 3], None]],
     "im2col": [[IMAGE, [2, 3], [2, 1], [1, 0], [1, 2]]],
+    "col2im": [[floats(1, 12, 15), [5, 8], [2, 3], [2, 1], [1, 0], [1, 2]]],
+    "unfold": [[IMAGE, 2, 2, 2], [IMAGE, -1, 7, 1]],
+    "repeat_interleave.self_int": [[X, 2, axis, None] for axis in (-2, None)],
+    "tril triu": [[X, -1], [X, 1]],
     "embedding": [[X[0], PLACES, -1, False, False]],
     "gather": [[X, 1, PLACES[:1], False]],
     "index.Tensor": [[X, [None, ROWS, COLUMNS]], [X, [ROWS, None, COLUMNS]], [X, [None, ROWS]]],
@@ -132,14 +142,24 @@ CALLS = {
     ],
     "upsample_linear1d": [[X, [3], False, 1.2]],
     "upsample_trilinear3d.vec": [[X[None, None], None, False, [2.0, 1.0, 1.5]]],
+    "affine_grid_generator": [[X[:, :2], [2, 1, 3, 4], False], [X[:, :2], [2, 1, 1, 4], True], [floats(1, 3, 4), [1, 1, 2, 3, 4], True]],
     "grid_sampler_2d": [[IMAGE, floats(1, 3, 4, 2) / 2, *own] for own in ((0, 0, False), (0, 1, True), (1, 0, True), (0, 2, False), (1, 2, True))],
     # Losses and gradients.
     "l1_loss mse_loss": [[X, Y, reduction] for reduction in range(3)],
+    "huber_loss smooth_l1_loss": [[X, Y, 0, 2.0], [X, Y, 1, 0.5]],
+    "huber_loss_backward smooth_l1_loss_backward": [[Y, X, Y, 0, 2.0], [ONE, X, Y, 1, 0.5]],
+    "binary_cross_entropy": [[SHARES, SHARES[::-1], None, 0], [SHARES, SHARES[::-1], C, 1]],
+    "binary_cross_entropy_backward": [[ONE, SHARES, SHARES[::-1], C, 1]],
+    "binary_cross_entropy_with_logits": [[C * 50, SHARES, None, None, 0], [C, SHARES, -C, C * C, 2]],
+    "elu_backward": [[X, 0.5, 2, 3, own, Y] for own in (False, True)],
+    "softplus_backward": [[X, Y, 2, 1]],
+    "_prelu_kernel_backward": [[X, Y, C[:, None]]],
+    "reflection_pad2d_backward replication_pad2d_backward": [[IMAGE, floats(1, 2, 3, 4), [1, 2, 2, 0]]],
     "mse_loss_backward": [[ONE, X, Y, 1]],
     "nll_loss_forward": [[X[..., 0], CLASSES[:, 2], C, reduction, -100] for reduction in range(3)],
     "nll_loss2d_forward": [[X[..., None], CLASSES[..., None], None, 1, -100]],
     "nll_loss_backward": [[own, X[..., 0], CLASSES[:, 2], C, n, -100, ONE] for own, n in ((C[:2], 0), (ONE, 1))],
-    "hardsigmoid_backward hardswish_backward sigmoid_backward silu_backward tanh_backward": [[FINITE + 1, FINITE]],
+    "hardsigmoid_backward hardswish_backward mish_backward sigmoid_backward silu_backward tanh_backward": [[FINITE + 1, FINITE]],
     "threshold_backward": [[FINITE + 1, FINITE, 0]],
     "hardtanh_backward": [[FINITE + 1, FINITE, 0, 3]],
     "leaky_relu_backward": [[FINITE + 1, FINITE, 0.1, False]],
@@ -247,3 +267,29 @@ def test_the_tensors_of_a_list(name, call):
 def test_what_would_be_a_guess_is_refused(name, call, reason):
     with pytest.raises(convir.UnsupportedError, match=reason):
         convir.compile(aten_function(name, typed(call, []), "!torch.vtensor"), "interpreter")
+
+
+def test_only_the_op_that_takes_a_device_is_listed():
+    text = """func.func @main() -> !torch.vtensor<[2],f32> {
+      %cpu = torch.constant.device "cpu"
+      %0 = torch.aten.made_up %cpu : !torch.Device -> !torch.vtensor<[2],f32>
+      return %0 : !torch.vtensor<[2],f32>
+    }"""
+    with pytest.raises(convir.UnsupportedError, match="made_up") as refusal:
+        convir.compile(text, "interpreter")
+    assert "device" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "stop",
+    [
+        '%no = torch.constant.bool false\n torch.runtime.assert %no, "uneven windows"',
+        '%no = arith.constant false\n cf.assert %no, "uneven windows"',
+    ],
+)
+def test_a_program_that_always_stops_gives_no_values(stop):
+    text = f"func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {{\n{stop}\nreturn %x : tensor<2xf32>\n}}"
+    with pytest.raises(convir.ShapeError, match=r"always fails.*uneven windows"):
+        convir.compile(text, "interpreter")
+    kernel = convir.compile(text.replace("false", "true"), "interpreter")
+    np.testing.assert_array_equal(kernel(C[:2]), C[:2])

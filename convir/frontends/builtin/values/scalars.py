@@ -14,6 +14,7 @@ from convir.frontends.builtin.sizes import INTEGER_PREDICATES
 from convir.frontends.builtin.table import rounds_to_even
 from convir.frontends.common.node import Node
 from convir.frontends.common.values.context import Context, Results
+from convir.frontends.common.values.control import refuse_sure_stop
 from convir.frontends.common.values.elementwise import (
     in_signed_order,
     is_filled_with,
@@ -170,4 +171,5 @@ def clamped(context: Context, op: Node) -> Operation:
 
 
 def skip_assertion(context: Context, op: Node) -> None:
+    refuse_sure_stop(op, op.attributes.get("msg"))
     context.note("the program's 'cf.assert' ops are not evaluated", about_values=False)

@@ -135,7 +135,7 @@ def of_average(
         value = build.div(value, context.constant(divisors, element_of(value))).result
         for axis, (table, size) in enumerate(zip(tables, _sizes(conv))):
             at = len(shape_of(value)) - len(tables) + axis
-            value = build.reduce("sum", _over_windows(value, table, size, at), [at + 1]).result
+            value = build.reduce("sum", over_windows(value, table, size, at), [at + 1]).result
         return value
 
     if not element_of(incoming).is_float:
@@ -160,7 +160,7 @@ def of_maximum(
         value, first = converted(value, element.working), len(shape_of(value)) - len(tables)
         for axis, (table, size) in enumerate(zip(tables, sizes)):
             value, chosen = (
-                _over_windows(v, table, size, first + 2 * axis) for v in (value, chosen)
+                over_windows(v, table, size, first + 2 * axis) for v in (value, chosen)
             )
         cells = np.arange(prod(sizes)).reshape([n for size in sizes for n in (size, 1)])
         is_chosen = build.compare("eq", chosen, context.constant(cells, element_of(chosen)))
@@ -188,7 +188,7 @@ def _with_spatial_axes_last(
     return transposed(result, [order.index(at) for at in range(layout.rank)])
 
 
-def _over_windows(value: SSAValue, table: Table, size: int, axis: int) -> SSAValue:
+def over_windows(value: SSAValue, table: Table, size: int, axis: int) -> SSAValue:
     """Turns an axis of windows into two: the input's cells, and the windows that hold each."""
     windows, taps = np.nonzero(table >= 0)
     order = np.argsort(cells := table[windows, taps], kind="stable")

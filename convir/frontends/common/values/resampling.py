@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
@@ -10,7 +11,7 @@ from xdsl.ir import SSAValue
 from convir._errors import UnsupportedError
 from convir.dialect import builders as build
 from convir.dialect.builders import Operand
-from convir.dialect.constants import Array
+from convir.dialect.constants import Array, dtype_of
 from convir.dialect.elements import element_of
 from convir.frontends.common.node import known
 from convir.frontends.common.values.activations import plus, times
@@ -40,6 +41,16 @@ def weighed(context: Context, data: SSAValue, axis: int, cells: Array, weights: 
     slack = 2 * _PLACE_ULPS * np.finfo(np.float32).eps * np.abs(cells).max(1, keepdims=True)
     context.inexact[factors] = np.broadcast_to(slack, weights.shape).reshape(shape)
     return build.reduce("sum", build.mul(taps, factors), [axis + 1]).result
+
+
+def spread_over(
+    context: Context, data: SSAValue, axis: int, size: int, cells: Array, weights: Array | int = 1
+) -> SSAValue:
+    """The transpose of `weighed`: each of `size` cells takes its share of the rows that name it."""
+    shares = np.zeros((size, len(cells)))
+    np.add.at(shares, (cells.clip(0, size - 1), np.arange(len(cells))[:, None]), weights)
+    readers = np.argsort(shares == 0, 1, "stable")[:, : np.count_nonzero(shares, 1).max(initial=1)]
+    return weighed(context, data, axis, readers, np.take_along_axis(shares, readers, 1))
 
 
 def cubic_weights(distance: Array, a: float) -> Array:
@@ -86,3 +97,20 @@ def sampled(
         return transposed(SSAValue.get(total), (0, width + 1, *range(1, width + 1)))
 
     return rounded_once(sample, data, grid)
+
+
+def mapped_grid(matrices: SSAValue, shape: Sequence[int], aligns: bool, lone: int) -> SSAValue:
+    """Each matrix times the cells' places from -1 to 1, x first. `lone` is the place of the one
+    cell of an axis whose corners are aligned."""
+    batch, *sizes, rank = shape
+    if shape_of(matrices) != (batch, rank, rank + 1) or not element_of(matrices).is_float:
+        raise UnsupportedError("it needs an affine matrix for each image")
+    ends = [1 if aligns else 1 - 1 / max(size, 1) for size in sizes]
+    lines = ([lone * end] if n == 1 else np.linspace(-end, end, n) for end, n in zip(ends, sizes))
+    cells = np.stack([*np.meshgrid(*lines, indexing="ij")[::-1], np.ones(sizes)], -1)
+
+    def mapped(wide: SSAValue) -> SSAValue:
+        points = build.constant(cells.reshape(-1, rank + 1).astype(dtype_of(element_of(wide))))
+        return reshaped(build.matmul(points, transposed(wide, (0, 2, 1))).result, tuple(shape))
+
+    return rounded_once(mapped, matrices)

@@ -20,8 +20,10 @@ from convir.dialect.constants import constant_array
 from convir.dialect.elements import I64, element_of
 from convir.frontends.common.node import Node, known
 from convir.frontends.common.values.context import Binding, Context
+from convir.frontends.common.values.control import run_body
 from convir.frontends.common.values.elementwise import refuse_truth_values, zero_extended
 from convir.frontends.common.values.functions import FUNCTIONS
+from convir.frontends.common.values.lookups import ordered
 from convir.frontends.common.values.tensors import reshaped, truncated
 from convir.frontends.linalg.table import ELEMENTWISE, PRODUCTS, indexing_maps, output_count
 from convir.frontends.linalg.values.body import COMBINERS, Body, comparison
@@ -215,6 +217,19 @@ def arg_compare(context: Context, op: Node) -> list[Binding]:
     choose = contest(found[0], term, best, [axis], sizes)
     places = context.constant(counted(axis, list(map(range, sizes))), element_of(place))
     return [reshaped(own, op.shape(1)) for own in (choose(term, best), choose(places, place))]
+
+
+def sort(context: Context, op: Node) -> list[SSAValue]:
+    """Its body may also hold for equal values, which keep their order."""
+
+    def leads(firsts: Sequence[SSAValue], seconds: Sequence[SSAValue]) -> SSAValue:
+        return run_body(context, op, [own for pair in zip(firsts, seconds) for own in pair], 1)[0]
+
+    inputs = [context.input(op, at) for at in range(len(op.results))]
+    if len(set(map(context.shape, inputs))) != 1:
+        raise UnsupportedError("convir sorts only tensors of one shape")
+    axis = op.axis("dimension")
+    return ordered(inputs, axis, context.shape(inputs[0])[axis], leads)[:-1]
 
 
 def _nest(

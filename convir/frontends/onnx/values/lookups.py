@@ -18,13 +18,11 @@ from convir.frontends.common.node import Node, known
 from convir.frontends.common.values import lookups
 from convir.frontends.common.values.context import Context
 from convir.frontends.common.values.elementwise import mirrored
-from convir.frontends.common.values.resampling import PADDINGS, sampled
+from convir.frontends.common.values.resampling import PADDINGS, mapped_grid, sampled
 from convir.frontends.common.values.tensors import (
     converted,
     reshaped,
-    rounded_once,
     sliced,
-    transposed,
     truncated,
 )
 from convir.frontends.common.values.windows import checked_reading
@@ -145,18 +143,7 @@ def cumulative_sum(context: Context, op: Node) -> SSAValue:
 
 
 def affine_grid(context: Context, op: Node) -> SSAValue:
-    batch, *sizes, rank = shape = known(op.terms[0].shape)
-    ends = [1 if op.flag("align_corners") else 1 - 1 / max(size, 1) for size in sizes]
-    lines = (np.linspace(-end, end, size) for end, size in zip(ends, sizes))
-    cells = np.stack([*np.meshgrid(*lines, indexing="ij")[::-1], np.ones(sizes)], -1)
-    if op.shape() != (batch, rank, rank + 1):
-        raise UnsupportedError("it needs an affine matrix for each image")
-
-    def mapped(matrices: SSAValue) -> SSAValue:
-        points = context.constant(cells.reshape(-1, rank + 1), element_of(matrices))
-        return reshaped(build.matmul(points, transposed(matrices, (0, 2, 1))).result, shape)
-
-    return rounded_once(mapped, context.input(op))
+    return mapped_grid(context.input(op), known(op.terms[0].shape), op.flag("align_corners"), -1)
 
 
 def grid_sample(context: Context, op: Node) -> SSAValue:

@@ -19,12 +19,12 @@ from convir.frontends.common.values import lookups
 from convir.frontends.common.values.activations import times
 from convir.frontends.common.values.arrays import dtype_named
 from convir.frontends.common.values.context import Context
+from convir.frontends.common.values.control import run_body
 from convir.frontends.common.values.elementwise import refuse_truth_values
 from convir.frontends.common.values.quantized import refuse_quantized
 from convir.frontends.common.values.tensors import along, reshaped, sliced, transposed, truncated
 from convir.frontends.stablehlo.body import combiner_of
 from convir.frontends.stablehlo.indexing import Indexing, indexing_of
-from convir.frontends.stablehlo.values.products import run_body
 from convir.readers.live.attributes import shape_of
 
 

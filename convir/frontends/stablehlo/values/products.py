@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import partial
 from itertools import product
 from math import prod
@@ -16,6 +15,7 @@ from convir.dialect.elements import element_of
 from convir.dialect.ops.reduction import neutral
 from convir.frontends.common.node import Node, known
 from convir.frontends.common.values.context import Context
+from convir.frontends.common.values.control import run_body
 from convir.frontends.common.values.elementwise import is_filled_with, padded, refuse_truth_values
 from convir.frontends.common.values.lookups import COMBINE
 from convir.frontends.common.values.products import contracted
@@ -146,24 +146,6 @@ def _tap_by_tap(
         cells = [build.slice(source, cuts).result for source in sources]
         totals = run_body(context, op, [*totals, *cells])
     return totals
-
-
-def run_body(
-    context: Context, op: Node, arguments: Sequence[SSAValue], count: int | None = None
-) -> list[SSAValue]:
-    """On each cell of the arguments. It gives `count` values, or one for each result."""
-    body, count = op.body, count or len(op.results)
-    if not body or (len(op.arguments), len(body[-1].operands)) != (len(arguments), count):
-        raise UnsupportedError("it needs a body from two values of each input to one")
-    for argument, value in zip(op.arguments, arguments):
-        context.bind(argument, value)
-    context.run(body[:-1], cellwise=True)
-    shape = np.broadcast_shapes(*map(context.shape, arguments))
-    results = map(context.value, body[-1].operands)
-    return [
-        own if context.shape(own) == shape else build.broadcast(own, shape).result
-        for own in results
-    ]
 
 
 def dot(context: Context, op: Node) -> SSAValue:

@@ -125,6 +125,34 @@ def _gelu_slope(op: Node, x: SSAValue) -> Operand:
     return build.add(times(build.erfc(times(x, -sqrt(0.5))), 0.5), build.mul(x, density))
 
 
+def _elu_gradient(op: Node, incoming: SSAValue, x: SSAValue) -> Operand:
+    """With `is_result`, `x` is the ELU's result."""
+    depth, scale, rate = op.number(1) * op.number(2), op.number(2), op.number(3)
+    curve = plus(x, depth) if op.flag(4) else times(build.exp(times(x, rate)), depth)
+    slope = build.select(compared("le", x, 0), times(curve, rate), build.scalar(scale, x))
+    return build.mul(incoming, slope)
+
+
+def _mish_slope(x: SSAValue) -> Operand:
+    gate = build.tanh(activations.softplus(x))
+    bend = build.mul(build.sigmoid(x), _complement(build.mul(gate, gate)))
+    return build.add(gate, build.mul(x, bend))
+
+
+def _softplus_gradient(op: Node, incoming: SSAValue, x: SSAValue) -> Operand:
+    steep = times(x, op.number(2))
+    curved = build.mul(incoming, build.sigmoid(steep))
+    return build.select(compared("gt", steep, op.number(3)), incoming, curved)
+
+
+def prelu_gradients(context: Context, op: Node) -> list[Operand]:
+    incoming, x, slopes = (value_of(context, part) for part in op.terms[0].inputs)
+    rises = compared("gt", x, 0)
+    own = build.select(rises, incoming, build.mul(slopes, incoming))
+    of_slopes = build.select(rises, build.scalar(0, x), build.mul(x, incoming))
+    return [own, build.broadcast(of_slopes, known(op.terms[0].shape))]
+
+
 _DIVISIONS = ("div", "floor_divide", "fmod", "remainder")
 _TAKE_INTEGERS = (*_DIVISIONS, "addcmul", "clamp", "isnan", "pow", "square", "trunc")
 _SHARED = ("frac", "isfinite", "isinf", "isnan", "square")
@@ -150,6 +178,7 @@ _BINARY: Mapping[str, Callable[[Node, SSAValue, SSAValue], Operand]] = {
     "pow": _power,
     "remainder": lambda op, a, b: divided(a, b, floors=True)[1],
     # These take the result's gradient, and the input `x` or the result `y`.
+    "elu_backward": _elu_gradient,
     "gelu_backward": lambda op, g, x: build.mul(g, _gelu_slope(op, x)),
     "hardsigmoid_backward": lambda op, g, x: kept(_between(x, -3, 3), times(g, 1 / 6)),
     "hardswish_backward": lambda op, g, x: build.mul(g, _hard_swish_slope(x)),
@@ -157,6 +186,8 @@ _BINARY: Mapping[str, Callable[[Node, SSAValue, SSAValue], Operand]] = {
     "leaky_relu_backward": lambda op, g, x: build.select(
         compared("gt", x, 0), g, times(g, op.number(2))
     ),
+    "mish_backward": lambda op, g, x: build.mul(g, _mish_slope(x)),
+    "softplus_backward": _softplus_gradient,
     "sigmoid_backward": lambda op, g, y: build.mul(g, build.mul(y, _complement(y))),
     "silu_backward": lambda op, g, x: build.mul(g, _gated_slope(x, x, build.scalar(1, x))),
     "tanh_backward": lambda op, g, y: build.mul(g, _complement(build.mul(y, y))),

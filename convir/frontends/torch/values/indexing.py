@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from math import prod
 
 import numpy as np
@@ -9,18 +10,28 @@ from xdsl.ir import SSAValue
 
 from convir._errors import UnsupportedError
 from convir.dialect import builders as build
-from convir.dialect.elements import element_of
+from convir.dialect.builders import Operand
+from convir.dialect.constants import Array
+from convir.dialect.elements import I64, element_of
 from convir.frontends.common.layers import cast
 from convir.frontends.common.node import Node, known
 from convir.frontends.common.values.context import Context
-from convir.frontends.common.values.elementwise import inserted
+from convir.frontends.common.values.elementwise import inserted, kept
+from convir.frontends.common.values.gradients import over_windows
 from convir.frontends.common.values.lookups import flat_places, picked, scattered
 from convir.frontends.common.values.plain import value_of
-from convir.frontends.common.values.tensors import reshaped, sliced, transposed
+from convir.frontends.common.values.tensors import (
+    converted,
+    reshaped,
+    rounded_once,
+    sliced,
+    transposed,
+)
 from convir.frontends.common.values.uninitialized import after_writing
 from convir.frontends.torch.dynamic import indices
 from convir.frontends.torch.values.making import filler
-from convir.frontends.torch.values.names import stem
+from convir.frontends.torch.values.names import result_storage, stem
+from convir.readers.live.attributes import shape_of
 from convir.shapes.ops.axes import positions
 
 
@@ -89,6 +100,76 @@ def patches(context: Context, op: Node) -> SSAValue:
         data = build.gather(data, context.constant(cells), axis).result
     data = transposed(data, [*range(at), at, at + 2, at + 1, at + 3])
     return reshaped(data, (*batch, channels * prod(settings[0]), prod(context.shape(data)[-2:])))
+
+
+def summed_patches(context: Context, op: Node) -> SSAValue:
+    """The transpose of `patches`."""
+    shape, settings = known(op.shape()), [(op.integers(at) * 2)[:2] for at in range(1, 6)]
+    if (
+        len(shape) not in (2, 3)
+        or min(map(len, settings)) < 2
+        or min(*settings[0], *settings[4]) < 1
+    ):
+        raise UnsupportedError("it needs columns, and its settings for two axes")
+    tables = [
+        np.add.outer(np.arange(taps) * gap, np.arange(-pad, size + pad - gap * (taps - 1), stride))
+        for size, taps, gap, pad, stride in zip(*settings)
+    ]
+    (*batch, rows, columns), (taps, counts) = shape, zip(*(table.shape for table in tables))
+    if columns != prod(counts) or not prod(taps) or rows % prod(taps):
+        raise UnsupportedError("its input needs a column for each window, and a row for each tap")
+    outer, at = (*batch, rows // prod(taps)), len(batch) + 1
+    data = reshaped(context.input(op), (*outer, *taps, *counts))
+    data = transposed(data, [*range(at), at, at + 2, at + 1, at + 3])
+    data = reshaped(data, (*outer, *(table.size for table in tables)))
+    return _summed_into(data, [table.ravel() for table in tables], settings[0])
+
+
+def pad_gradient(context: Context, op: Node) -> SSAValue:
+    amounts, shape = op.integers(2), known(op.shape(1))
+    pairs = list(zip(amounts[-2::-2], amounts[::-2]))
+    if not 0 < len(pairs) <= len(shape) or 0 in shape or min(amounts) < 0:
+        raise UnsupportedError("it needs values, and a pair of amounts that crop nothing")
+    mode, sizes = "reflect" if "reflection" in op.name else "edge", shape[-len(pairs) :]
+    if op.shape() != (*shape[: -len(pairs)], *(n + sum(pair) for n, pair in zip(sizes, pairs))):
+        raise UnsupportedError("it needs a gradient of the padded input's shape")
+    cells = [np.pad(np.arange(size), pair, mode) for size, pair in zip(sizes, pairs)]
+    return _summed_into(context.input(op), cells, sizes)
+
+
+def _summed_into(data: SSAValue, cells: Sequence[Array], sizes: Sequence[int]) -> SSAValue:
+    """On each of the last axes, a value is added to its cell, unless that lies outside."""
+
+    def summed(value: SSAValue) -> SSAValue:
+        for axis, (own, size) in enumerate(zip(cells, sizes), len(shape_of(data)) - len(sizes)):
+            table = np.where(own < size, own, -1)[:, None]
+            value = build.reduce("sum", over_windows(value, table, size, axis), [axis + 1]).result
+        return value
+
+    return rounded_once(summed, data)
+
+
+def windows(context: Context, op: Node) -> SSAValue:
+    axis, shape = op.axis(1), known(op.terms[0].shape)
+    cells = np.add.outer(np.arange(shape[axis]) * op.integer(3), np.arange(shape[-1]))
+    data = build.gather(context.input(op), context.constant(cells), axis).result
+    return transposed(data, [*(at for at in range(len(shape)) if at != axis + 1), axis + 1])
+
+
+def one_hot(context: Context, op: Node) -> SSAValue:
+    *shape, count = known(op.terms[0].shape)
+    places = reshaped(converted(context.input(op), I64), (*shape, 1))
+    hits = build.compare("eq", places, context.constant(np.arange(count), I64))
+    return converted(hits.result, result_storage(op, default="i64"))
+
+
+def triangle(context: Context, op: Node) -> Operand:
+    if op.rank() < 2:
+        raise UnsupportedError("it needs matrices")
+    rows, columns = map(np.arange, known(op.shape())[-2:])
+    side = np.less_equal if stem(op) == "tril" else np.greater_equal
+    mask = side(columns - rows[:, None], op.integer(1)).astype(np.uint8)
+    return kept(context.constant(mask), context.input(op))
 
 
 def overwrite(context: Context, op: Node) -> SSAValue:

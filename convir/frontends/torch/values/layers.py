@@ -1,8 +1,9 @@
-"""Dropout, attention, fake quantisation and losses."""
+"""Assertions, dropout, attention, einsum and fake quantisation."""
 
 from __future__ import annotations
 
-from math import inf, prod
+from functools import partial
+from math import inf
 
 import numpy as np
 from xdsl.ir import SSAValue
@@ -12,24 +13,28 @@ from convir.dialect import builders as build
 from convir.dialect.builders import Operand
 from convir.dialect.constants import Array
 from convir.dialect.elements import element_of
-from convir.frontends.common.layers import cast, is_float
+from convir.frontends.common.layers import cast
 from convir.frontends.common.node import Node, known
 from convir.frontends.common.values.activations import reciprocal, times
 from convir.frontends.common.values.context import Context
+from convir.frontends.common.values.control import refuse_sure_stop
 from convir.frontends.common.values.elementwise import compared, kept
-from convir.frontends.common.values.lookups import picked
 from convir.frontends.common.values.plain import value_of
+from convir.frontends.common.values.products import contracted
 from convir.frontends.common.values.tensors import (
     along,
     converted,
     reshaped,
     rounded_once,
     transposed,
+    truncated,
 )
 from convir.frontends.torch.values.making import filler
-from convir.frontends.torch.values.names import stem
+from convir.shapes.ops.arithmetic import Loops
 
-_NONE, _MEAN, _SUM = 0, 1, 2  # A loss's `reduction`.
+
+def assertion(context: Context, op: Node) -> None:
+    refuse_sure_stop(op, op.attributes.get("message"))
 
 
 def dropout(context: Context, op: Node) -> tuple[SSAValue, Array | None]:
@@ -101,56 +106,8 @@ def fake_quantized(context: Context, op: Node) -> SSAValue:
     return rounded_once(rounded, context.input(op))
 
 
-def distance_loss(context: Context, op: Node) -> SSAValue:
-    def loss(data: SSAValue, target: SSAValue) -> Operand:
-        gap = build.sub(data, target)
-        losses = build.mul(gap, gap) if stem(op) == "mse_loss" else build.absolute(gap)
-        kind = "mean" if op.integer(2) == _MEAN else "sum"
-        return losses.result if op.integer(2) == _NONE else _over_all(context, kind, losses.result)
-
-    if op.input().element != op.input(1).element or not is_float(op.input().element):
-        raise UnsupportedError("it needs an input and a target of one float type")
-    if op.integer(2) not in (_NONE, _MEAN, _SUM) or 0 in (*op.shape(), *op.shape(1)):
-        raise UnsupportedError("it needs values, and a 'reduction' of 0, 1 or 2")
-    return reshaped(
-        rounded_once(loss, context.input(op), context.input(op, 1)), known(op.terms[0].shape)
-    )
-
-
-def class_loss(context: Context, op: Node) -> tuple[SSAValue, SSAValue]:
-    """The negated value of each target's class, and the sum of their weights."""
-    element, (target, weights) = element_of(context.input(op)), _targets(context, op, 0)
-    chosen = picked(converted(context.input(op), element.working), {1: target}, op.rank())
-    losses = kept(compared("ne", target, op.integer(4)), build.negate(build.mul(chosen, weights)))
-    loss, total = SSAValue.get(losses), build.scalar(0, losses).results[0]
-    if op.integer(3) != _NONE:
-        loss, total = _over_all(context, "sum", loss), _over_all(context, "sum", weights)
-    if op.integer(3) == _MEAN:
-        loss = build.div(loss, total).result
-    return converted(reshaped(loss, known(op.terms[0].shape)), element), converted(total, element)
-
-
-def class_loss_gradient(context: Context, op: Node) -> SSAValue:
-    element, (target, weights) = element_of(context.input(op)), _targets(context, op, 1)
-    incoming, total = (converted(context.input(op, at), element.working) for at in (0, 6))
-    incoming = reshaped(incoming, context.shape(target) if op.integer(4) == _NONE else ())
-    share = build.mul(build.div(incoming, total) if op.integer(4) == _MEAN else incoming, weights)
-    classes = context.constant(np.arange(known(op.shape(1))[1]), element_of(target))
-    is_target = build.compare("eq", target, along(classes, 1, op.rank(1)))
-    is_target = build.bit_and(is_target, compared("ne", target, op.integer(5)))
-    return converted(SSAValue.get(kept(is_target, build.negate(share))), element)
-
-
-def _targets(context: Context, op: Node, at: int) -> tuple[SSAValue, SSAValue]:
-    """With their weights, and an axis of 1 for the classes. `at` is the input's operand."""
-    shape, target = known(op.shape(at)), context.input(op, at + 1)
-    if len(shape) < 2 or shape[:1] + shape[2:] != context.shape(target):
-        raise UnsupportedError("it needs a batch, and a target for each of its cells")
-    target, element = reshaped(target, (shape[0], 1, *shape[2:])), element_of(context.input(op))
-    weights = context.operand(op, at + 2) or context.constant(np.ones(shape[1]), element)
-    weights = build.gather(converted(weights, element.working), target, 0)
-    return target, SSAValue.get(kept(compared("ne", target, op.integer(at + 4)), weights))
-
-
-def _over_all(context: Context, kind: str, value: SSAValue) -> SSAValue:
-    return build.reduce(kind, reshaped(value, (prod(context.shape(value)),)), [0]).result
+def einsum(context: Context, op: Node) -> SSAValue:
+    (term,) = op.terms
+    assert isinstance(term.rule, Loops)
+    values = [value_of(context, part) for part in term.inputs]
+    return truncated(rounded_once(partial(contracted, term.rule), *values), element_of(values[0]))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 from xdsl.ir import SSAValue
 
+from convir._errors import UnsupportedError
 from convir.dialect import builders as build
 from convir.dialect.builders import Operand
 from convir.dialect.constants import Array, dtype_of
@@ -36,6 +37,18 @@ def counted(context: Context, op: Node) -> Array:
     start, _, step = (*[0] * (len(given) == 1), *given, 1)[:3]
     element = result_storage(op, default="f32" if float in map(type, given) else "i64")
     return (start + step * np.arange(*_shape(op))).astype(dtype_of(element))
+
+
+def spaced(context: Context, op: Node) -> Array:
+    element = result_storage(op, default="f32")
+    if not element.is_float:
+        raise UnsupportedError("convir computes it only on floats")
+    return np.linspace(op.number(0), op.number(1), _shape(op)[0]).astype(dtype_of(element))
+
+
+def identity(context: Context, op: Node) -> Array:
+    rows, columns = _shape(op)
+    return np.eye(rows, columns, dtype=dtype_of(result_storage(op, default="f32")))
 
 
 def converted(context: Context, op: Node) -> Binding:

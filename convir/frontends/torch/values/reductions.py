@@ -19,7 +19,7 @@ from convir.frontends.common.values.elementwise import mirrored, nonzero
 from convir.frontends.common.values.lookups import cumulative_sum, top
 from convir.frontends.common.values.norms import moments
 from convir.frontends.common.values.plain import value_of
-from convir.frontends.common.values.tensors import converted, reshaped, truncated
+from convir.frontends.common.values.tensors import converted, reshaped, rounded_once, truncated
 from convir.frontends.torch.values.formulas import raised
 from convir.frontends.torch.values.names import result_element, result_storage, stem
 from convir.shapes.ops.arithmetic import Reduce
@@ -69,6 +69,24 @@ def norm(context: Context, op: Node) -> SSAValue:
         return _result(op, build.reduce("max" if order > 0 else "min", build.absolute(data), axes))
     total = build.reduce("sum", raised(build.absolute(data), order), axes)
     return _result(op, raised(total, 1 / order))
+
+
+def cosine(context: Context, op: Node) -> SSAValue:
+    (both,) = op.terms[0].inputs
+    shape = known(both.shape)
+    axes = [op.axis(2, rank=len(shape))]
+
+    def unit(value: SSAValue) -> Operand:
+        whole = build.broadcast(value, shape)
+        length = build.sqrt(build.reduce("sum", build.mul(whole, whole), axes, keep_axes=True))
+        return build.div(whole, build.maximum(length, build.scalar(op.number(3), value)))
+
+    def product(first: SSAValue, second: SSAValue) -> Operand:
+        return build.reduce("sum", build.mul(unit(first), unit(second)), axes)
+
+    if not is_float(both.element):
+        raise UnsupportedError("convir computes it only on floats")
+    return rounded_once(product, *(value_of(context, part) for part in both.inputs))
 
 
 def cumulative(context: Context, op: Node) -> SSAValue:

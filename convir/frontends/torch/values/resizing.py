@@ -16,7 +16,7 @@ from convir.frontends.common.layers import is_float
 from convir.frontends.common.node import Node, known, not_constant
 from convir.frontends.common.values import resampling
 from convir.frontends.common.values.context import Context
-from convir.frontends.common.values.resampling import cubic_weights, weighed
+from convir.frontends.common.values.resampling import cubic_weights, spread_over, weighed
 from convir.frontends.common.values.tensors import converted, rounded_once
 from convir.frontends.torch.dynamic import maker_of
 from convir.frontends.torch.values.names import stem
@@ -101,10 +101,7 @@ def gradient(context: Context, op: Node) -> SSAValue:
                     1 if size == count and "linear" in mode else _step(size, count, scale, aligns)
                 )
                 cells, weights = _taps(size, count, step, aligns, "cubic" in mode)
-            shares = np.zeros((size, count))
-            np.add.at(shares, (cells.clip(0, size - 1), np.arange(count)[:, None]), weights)
-            readers = np.argsort(shares == 0, 1, "stable")[:, : np.count_nonzero(shares, 1).max()]
-            value = weighed(context, value, axis, readers, np.take_along_axis(shares, readers, 1))
+            value = spread_over(context, value, axis, size, cells, weights)
         return value
 
     return rounded_once(spread, context.input(op))
@@ -167,6 +164,10 @@ def _smoothing_taps(
     weights = cubic_weights(distance, -0.5) if is_cubic else 1 - distance
     weights = weights * (distance < reach) * (cells < size)
     return cells, weights / weights.sum(1, keepdims=True)
+
+
+def affine_grid(context: Context, op: Node) -> SSAValue:
+    return resampling.mapped_grid(context.input(op), known(op.terms[0].shape), op.flag(2), 0)
 
 
 def sampled(context: Context, op: Node) -> SSAValue:
