@@ -1,4 +1,6 @@
-"""`--require`, for jobs that must not pass by skipping what they are there to run."""
+"""Options for jobs that must not pass by skipping what they are there to run."""
+
+from pathlib import Path
 
 import pytest
 
@@ -11,12 +13,19 @@ def pytest_addoption(parser):
         metavar="NAME",
         help="fail if a test is skipped for lack of this module or program",
     )
+    parser.addoption("--list-skipped", metavar="FILE", help="for a later `pytest @FILE`")
 
 
 def pytest_sessionfinish(session):
     names = session.config.getoption("require")
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
-    for report in reporter.stats.get("skipped", []) if names and reporter else []:
+    if reporter is None or hasattr(session.config, "workerinput"):
+        return
+    skipped = reporter.stats.get("skipped", [])
+    if path := session.config.getoption("list_skipped"):
+        tests = sorted({report.nodeid.partition("[")[0] for report in skipped})
+        Path(path).write_text("\n".join(tests))
+    for report in skipped:
         _, _, reason = report.longrepr
         if any(name in reason for name in names):
             reporter.write_line(f"MUST NOT SKIP {report.nodeid}: {reason}", red=True)
