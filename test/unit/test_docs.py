@@ -83,7 +83,7 @@ def test_links_lead_somewhere(page):
 
 def named_paths(text):
     """The words that end as a Python file or a folder does, or start in a folder of the source."""
-    for word in re.findall(r"(?<![\w/~$.-])\.?\w[\w./-]*", text):
+    for word in re.findall(r"(?<![\w/~$.%-])\.?\w[\w./-]*", text):
         word = word.rstrip(".")
         if word.endswith((".py", "/")) or word.startswith(tuple(f"{top}/" for top in SOURCES)):
             yield word

@@ -69,11 +69,12 @@ def _window(node: Node) -> list[Term]:
 
 def _constant(node: Node) -> Term:
     given = source_value(node.results[0]).constant if node.results else None
+    if data := dense(given):
+        return Term(data.type.shape, data.type.element)
     for name, element in (("value_int", "i64"), ("value_float", "f32")):
         if node.has(name, f"{name}s"):
             return Term((len(given),) if isinstance(given, list) else (), element)
-    data = dense(given)
-    return Term(data.type.shape, data.type.element) if data else Term()
+    return Term()
 
 
 def _if(node: Node) -> list[Term]:

@@ -174,10 +174,8 @@ def prepared(name, weight=None, attributes=""):
 
 
 @pytest.mark.parametrize("name", PREPARED)
-def test_prepared_weight_is_checked_but_does_not_run(name):
+def test_prepared_weight_is_checked(name):
     assert codes(prepared(name)) == []
-    with pytest.raises(convir.UnsupportedError):
-        convir.compile(prepared(name))
 
 
 @pytest.mark.parametrize(

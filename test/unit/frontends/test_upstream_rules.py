@@ -85,7 +85,7 @@ def reduce_window(shapes, window="1, 2, 2, 1"):
 
 def with_body(text, type_, arguments="pq", returned=None):
     parameters = ", ".join(f"%{name}: tensor<{type_}>" for name in arguments)
-    block = f"^bb0({parameters}):\n mhlo.return %p : tensor<{returned or type_}>"
+    block = f"^bb0({parameters}):\n mhlo.return %{'r' if returned else 'p'} : tensor<{returned or type_}>"
     return text.replace("(%a0, %a1)", f"(%a0, %a1) ({{\n{block}\n}})")
 
 
