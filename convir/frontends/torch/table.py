@@ -390,10 +390,15 @@ def _in_place(read: Read, node: Node) -> Term | list[Term]:
     return term._replace(element=node.input().element) if isinstance(term, Term) else term
 
 
+def namesake(name: str) -> Row | None:
+    return OPS.get(re.sub(r"_(copy)?(?=\.|$)", "", name))
+
+
 def other_row(name: str) -> Row | None:
-    """`view_copy` and an in-place op, such as `add_.Tensor`, have the shapes of their namesakes.
-    The latter does not run."""
-    row = OPS.get(re.sub(r"_(copy)?(?=\.|$)", "", name))
+    """`view_copy` and an in-place op, such as `add_.Tensor`, have the shapes of their namesakes."""
+    row = namesake(name)
     if row and (read := row.read) and "_copy" not in name:
         row = row._replace(read=partial(_in_place, read))
-    return row if "_copy" in name else row and row._replace(values=None, folds=False)
+    if row is None or "_copy" in name:
+        return row
+    return row._replace(values=row.values and "in_place.applied", folds=False)

@@ -293,3 +293,23 @@ def test_a_program_that_always_stops_gives_no_values(stop):
         convir.compile(text, "interpreter")
     kernel = convir.compile(text.replace("false", "true"), "interpreter")
     np.testing.assert_array_equal(kernel(C[:2]), C[:2])
+
+
+@pytest.mark.parametrize(
+    ("maker", "returned", "runs"),
+    [("clone", 2, True), ("clone", 0, False), ("contiguous", 2, False)],
+)
+def test_an_op_in_place_runs_where_nothing_else_sees_its_tensor(maker, returned, runs):
+    type_ = Tensor(FINITE.shape)
+    text = f"""func.func @main(%x: {type_}) -> ({type_}, {type_}) {{
+      %zero = torch.constant.int 0
+      %0 = torch.aten.{maker} %x, %zero : {type_}, !torch.int -> {type_}
+      %1 = torch.aten.relu_ %0 : {type_} -> {type_}
+      %2 = torch.aten.square_ %1 : {type_} -> {type_}
+      return %2, %{returned} : {type_}, {type_}
+    }}"""
+    if runs:
+        assert_computes(text, [FINITE], [np.maximum(FINITE, 0) ** 2] * 2)
+    else:
+        with pytest.raises(convir.UnsupportedError, match="another name or reader"):
+            convir.compile(text, "interpreter")

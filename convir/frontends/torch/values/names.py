@@ -9,8 +9,8 @@ from convir.frontends.common.values.arrays import element_named
 
 
 def stem(op: Node) -> str:
-    """Its name without the namespace and the overload."""
-    return op.name.split(".")[2]
+    """Its name without the namespace, the overload and the mark of an op in place."""
+    return op.name.split(".")[2].removesuffix("_")
 
 
 def result_element(op: Node, at: int = 0, default: str | None = None) -> str:
