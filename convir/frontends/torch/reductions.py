@@ -10,6 +10,7 @@ from convir.frontends.common.table import Row, like_input
 from convir.frontends.torch.dynamic import in_declared_rank, maker_of
 from convir.frontends.torch.indexing import part
 from convir.frontends.torch.promotion import promoted, summed_element
+from convir.shapes.layout import agree
 from convir.shapes.ops.arithmetic import Elementwise, Reduce
 from convir.shapes.ops.axes import positions
 from convir.shapes.ops.terms import Term
@@ -85,7 +86,16 @@ def _loss(at: int, node: Node) -> Term:
 
 
 def _loss_gradient(node: Node) -> Term:
-    return node.input(1).then(Elementwise(), node.input(2))._replace(element=None)
+    return node.input().then(Elementwise(), *node.inputs(1, 3))._replace(element=None)
+
+
+def _entropy(node: Node) -> Term:
+    """PyTorch squeezes its operands, and does not broadcast them as other losses do."""
+    at = int("backward" in node.name)
+    shape = node.shape(at)
+    if not agree(shape, node.shape(at + 1)) or (node.rank() and not agree(shape, node.shape())):
+        raise UnsupportedError("it needs tensors of one shape")
+    return _loss_gradient(node) if at else _loss(3, node)
 
 
 def _cosine(node: Node) -> Term:
@@ -154,9 +164,10 @@ ATEN: Mapping[str, Row] = {
     ),
     "l1_loss mse_loss": Row(partial(_loss, 2), (3,), "losses.of_cells"),
     "huber_loss smooth_l1_loss": Row(partial(_loss, 2), (4,), "losses.of_cells"),
-    "binary_cross_entropy": Row(partial(_loss, 3), (4,), "losses.of_cells"),
+    "binary_cross_entropy": Row(_entropy, (4,), "losses.of_cells"),
+    "binary_cross_entropy_backward": Row(_entropy, (5,), "losses.cell_gradient"),
     "binary_cross_entropy_with_logits": Row(partial(_loss, 4), (5,), "losses.of_cells"),
-    "binary_cross_entropy_backward huber_loss_backward smooth_l1_loss_backward": Row(
+    "huber_loss_backward smooth_l1_loss_backward": Row(
         _loss_gradient, (5,), "losses.cell_gradient"
     ),
     "cosine_similarity": Row(_cosine, (4,), "reductions.cosine"),

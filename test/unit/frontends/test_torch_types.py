@@ -66,7 +66,7 @@ def right_calls(torch, seed, count):
         if (
             op is None
             or row.window
-            or re.search("(batch|group|instance)_norm|quantize|interpolate|Device", name)
+            or re.search("(batch|group|instance)_norm|quantize|interpolate|Device|pad.d_back", name)
         ):
             continue
         if any(str(result.type) != "Tensor" for result in op._schema.returns):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from math import prod
 
 import numpy as np
@@ -140,7 +141,7 @@ def of_average(
 
     if not element_of(incoming).is_float:
         raise UnsupportedError("convir computes gradients only of floats")
-    return _with_spatial_axes_last(context, conv, lambda v: rounded_once(spread, v), incoming)
+    return _with_spatial_axes_last(context, conv, partial(rounded_once, spread), incoming)
 
 
 def of_maximum(

@@ -113,7 +113,7 @@ def summed_patches(context: Context, op: Node) -> SSAValue:
         raise UnsupportedError("it needs columns, and its settings for two axes")
     tables = [
         np.add.outer(np.arange(taps) * gap, np.arange(-pad, size + pad - gap * (taps - 1), stride))
-        for size, taps, gap, pad, stride in zip(*settings)
+        for size, taps, gap, pad, stride in ([own[axis] for own in settings] for axis in (0, 1))
     ]
     (*batch, rows, columns), (taps, counts) = shape, zip(*(table.shape for table in tables))
     if columns != prod(counts) or not prod(taps) or rows % prod(taps):
