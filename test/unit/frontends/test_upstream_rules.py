@@ -85,7 +85,8 @@ def reduce_window(shapes, window="1, 2, 2, 1"):
 
 def with_body(text, type_, arguments="pq", returned=None):
     parameters = ", ".join(f"%{name}: tensor<{type_}>" for name in arguments)
-    block = f"^bb0({parameters}):\n mhlo.return %{'r' if returned else 'p'} : tensor<{returned or type_}>"
+    result = f"%r : tensor<{returned}>" if returned else f"%p : tensor<{type_}>"
+    block = f"^bb0({parameters}):\n mhlo.return {result}"
     return text.replace("(%a0, %a1)", f"(%a0, %a1) ({{\n{block}\n}})")
 
 
