@@ -10,7 +10,7 @@ from convir.frontends.common.node import Node, ranked
 from convir.frontends.common.sizes import size_in
 from convir.frontends.common.table import Row
 from convir.readers.overlay import source_op
-from convir.shapes.layout import Shape
+from convir.shapes.layout import Shape, agree
 from convir.shapes.ops.arithmetic import Destination, Elementwise
 from convir.shapes.ops.axes import require_length
 from convir.shapes.ops.selection import Slice
@@ -119,8 +119,8 @@ def _workgroups(node: Node) -> list[Term]:
     for result, tie in zip(results, ties):
         if tie < 0:
             given.append(result)
-        elif tie < len(arguments):
-            result.then(Destination(), given[tie])
+        elif tie < len(arguments) and not agree(result.shape or (), given[tie].shape or ()):
+            raise UnsupportedError("it gives an operand's memory another shape")
     for term, argument in zip(given, node.arguments):
         if argument.type and argument.type.kind == "memref":
             term.then(Destination(), Term(argument.type.shape))

@@ -89,9 +89,10 @@ def _making(parts: Parts) -> None:
 
 
 def _import(parts: Parts) -> None:
-    """`wait(%fence) => %view : !hal.buffer_view -> type`."""
+    """`wait(%fence) => %view offset(%bytes) : !hal.buffer_view -> type`."""
     values, (view, *_), targets = _signature(parts)
-    _arrange(parts, values[-1:], _sizes(targets), values[:-1], types=[view.type])
+    offset = [values.pop()] if parts.clause("offset") and values else []
+    _arrange(parts, values[-1:], _sizes(targets), values[:-1], offset, types=[view.type])
     parts.result_types += [own.type for own in targets]
     if targets and (encoding := targets[0].seen_as):
         parts.attributes["target_encoding"] = Entry(encoding, encoding)
@@ -198,7 +199,8 @@ def _dispatch_tensor(body: Cursor | None, read_element: ReadElement) -> Type:
     while size := _SIZE(body.data, body.at, body.end):
         sizes.append(read_integer(body.text, body.at, size[1]) if size[1].isdigit() else None)
         body.move(size.end())
-    if not is_type_name(body.peek_token()):
+    is_alias = not sizes and body.peek() == b"!"  # Of a whole tensor, perhaps.
+    if is_alias or not is_type_name(body.peek_token()):
         return Type("other")
     return Type("memref", tuple(sizes), *read_element(body), is_mutable=True)
 

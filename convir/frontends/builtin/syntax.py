@@ -190,7 +190,8 @@ def _with_basis(parts: Parts) -> None:
     """`%index into (4, %size)`, or `[%indices] by (4, %size)`."""
     if group := parts.clause("into") or parts.clause("by"):
         parts.attributes["static_basis"] = Entry(group, group, static_list)
-    _on_indices(parts)
+    if b"vector" not in parts.cursor.data[parts.start : parts.cursor.last]:
+        _on_indices(parts)
 
 
 def _with_overflow(parts: Parts) -> None:

@@ -117,6 +117,22 @@ RIGHT = {
     f"  util.return %x, %x : {A}, {A}\n}}",
     "a tied result": f"util.func private @f(%x: {A}) -> %x\n"
     + function(f"%a = util.call @f(%x) : ({A}) -> %x", f"return %a : {A}"),
+    "a tied result of another shape": function(
+        f"%a = flow.dispatch @e::@f(%x) : ({A}) -> %x as tensor<2x2xf32>", f"return %x : {A}"
+    ),
+    "an import with an offset": function(
+        f"%a = hal.tensor.import %v offset(%n) : !hal.buffer_view -> {A}",
+        f"return %a : {A}",
+        takes="%v: !hal.buffer_view, %n: index",
+    ),
+    "an alias in a dispatch's buffer": f"!t = {A}\n%a = flow.dispatch.tensor.load %b, "
+    "offsets = [0], sizes = [4], strides = [1] : !flow.dispatch.tensor<readonly:!t> -> !t",
+    "indices in vectors": function(
+        "%a = affine.linearize_index [%x, %x] by (4, 8) : vector<2xindex>",
+        "return %a : vector<2xindex>",
+        takes="%x: vector<2xindex>",
+        gives="vector<2xindex>",
+    ),
     "a more specific onnx.Return": function(f"onnx.Return %x : {A}", gives="tensor<*xf32>"),
     "a branch that is not taken": function(
         f"%a = tensor.cast %x : {A} to tensor<?xf32>",

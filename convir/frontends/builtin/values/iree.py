@@ -22,6 +22,8 @@ from convir.shapes.layout import agree
 
 
 def import_(context: Context, op: Node) -> SSAValue:
+    if any(op.integers("operandSegmentSizes", default=())[3:]):
+        raise UnsupportedError("it reads its buffer from an offset")
     return _seen_as(context, context.input(op), op.result_type())
 
 
