@@ -144,8 +144,10 @@ class Repeats:
                 used = names[len(shape.groups) :]
                 operands = list(map(scope.__getitem__, used))
                 key: tuple[Hashable, ...] = (shape.number, *map(_TYPES, operands))
-                if shape.size > 1 or shape.aliases or shape.has_resource:
-                    key += _meanings(shape, used, module.definitions, starts[index])
+                if shape.size > 1:  # Which of the names inside it are the same.
+                    key += tuple(map(used.index, used))
+                if shape.aliases or shape.has_resource:
+                    key += _meanings(shape, module.definitions, starts[index])
                 for trail, entries in self._entries.get(key, {}).items():
                     seen = _seen(trail, operands, scope) if any(trail) else ()
                     if entry := entries.get(seen):
@@ -262,16 +264,10 @@ class Repeats:
                 table.clear()
 
 
-def _meanings(
-    shape: _Shape, used: Sequence[bytes], definitions: Definitions, at: int
-) -> tuple[Hashable, ...]:
-    """Of its aliases and resources, and which of the names inside it are the same."""
-    found = [definitions.meaning(alias, at) for alias in shape.aliases]
-    if shape.has_resource:
-        found.append(definitions.resources_at(at))
-    if shape.size > 1:
-        found += map(dict(zip(used, count())).__getitem__, used)
-    return tuple(found)
+def _meanings(shape: _Shape, definitions: Definitions, at: int) -> tuple[Hashable, ...]:
+    """Of its aliases and resources."""
+    found = tuple([definitions.meaning(alias, at) for alias in shape.aliases])
+    return (*found, definitions.resources_at(at)) if shape.has_resource else found
 
 
 def _seen(trail: _Trail, operands: Sequence[_Source], scope: _Scope) -> Hashable:

@@ -55,6 +55,10 @@ def like_its_others(op: Op, name: str) -> Notation:
     return Notation("dense" if has_vector else "array")
 
 
+def _no_edit(op: TextOp, name: str, numbers: Sequence[int]) -> None:
+    return None
+
+
 class Spelling(NamedTuple):
     notation: Callable[[Op, str], Notation] = like_its_others
     keywords: Mapping[str, str] = {}
@@ -69,7 +73,7 @@ class Spelling(NamedTuple):
     """By an op's name: the operand that holds a flag, or None for an optional integer attribute.
     Any other op has a flag only if it has an attribute of that name."""
     constant_ops: ConstantOps | None = None
-    inline_edit: Callable[[TextOp, str, Sequence[int]], tuple[Span, str] | None] = lambda *_: None
+    inline_edit: Callable[[TextOp, str, Sequence[int]], tuple[Span, str] | None] = _no_edit
     """A span and its new text, for an attribute that custom syntax mixes with others."""
     result_shapes: Collection[str] = ()
     """The attributes that repeat the result's shape, as numbers, as a type or as `<1x2x3>`."""

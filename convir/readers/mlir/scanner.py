@@ -85,6 +85,7 @@ _DEFAULT_DIALECTS = {
 _OPENERS = {ord(")"): ord("("), ord("]"): ord("["), ord("}"): ord("{"), ord(">"): ord("<")}
 _CLOSING_BRACE = ord("}")
 _LONGEST_CUT = 256
+_LONGEST_BODY, _MOST_BODIES = 2048, 1024
 _NO_OP = -1
 _OTHER_TEXT = -2
 """In place of an op: an alias's value, or custom syntax that only looks like a region."""
@@ -115,6 +116,9 @@ class _Scanner:
         """Where the current op's open brackets stand."""
         self.outer_brackets: list[list[int]] = []
         """The same for each op around it."""
+        self.bodies: dict[bytes, tuple[list[str], list[int], list[int]]] = {}
+        """By its text: the names of a body's ops, and where in it they and their names start."""
+        self.new_body: tuple[int, int, int, int] | None = None
 
     def scan(self, at: int) -> None:
         data, end, outline = self.data, self.end, self.outline
@@ -171,12 +175,14 @@ class _Scanner:
         byte = data[at]
         if not self.brackets and self.op >= 0:  # Most of what gets here is a plain region.
             if byte == _CLOSING_BRACE and self.region != TOP:
+                if self.new_body and self.new_body[1] == at:
+                    self._remember_body(*self.new_body)
                 self._close_region(at)
                 return at + 1
             if labelled := _LABELLED_REGION(data, at, end):
                 self._open_region(at)
                 self.outline.labels[self.region] = [labelled.span(1)]
-                return labelled.end()
+                return self._after_known_body(labelled.end())
         if byte == ord("\n"):
             if re.compile(_SURE_START).match(data, at + 1, end):
                 self._abandon_brackets(0)
@@ -201,6 +207,35 @@ class _Scanner:
             return word.end()
         self._fault(at, f"unexpected byte 0x{byte:02X} outside a string or comment")
         return at + 1
+
+    def _after_known_body(self, start: int) -> int:
+        """Elementwise ops repeat their short bodies word for word, so each is scanned once."""
+        outline = self.outline
+        end = self.data.find(b"}", start, min(start + _LONGEST_BODY, self.end))
+        known = self.bodies.get(self.data[start:end]) if end >= 0 else None
+        if known is None:
+            self.new_body = start, end, len(outline.names), self.region
+            return start
+        names, starts, name_starts = known
+        moved = [start + offset for offset in starts]
+        outline.names += names
+        outline.starts.fromlist(moved)
+        outline.name_starts.fromlist([start + offset for offset in name_starts])
+        outline.limits.fromlist([*moved[1:], end])
+        outline.regions.fromlist([self.region] * len(names))
+        self._close_region(end)
+        return end + 1
+
+    def _remember_body(self, start: int, end: int, first: int, region: int) -> None:
+        outline, text = self.outline, self.data[start:end]
+        is_plain = region == self.region and b"^" not in text and b"{" not in text
+        has_room = len(self.bodies) < _MOST_BODIES
+        if is_plain and has_room and first < len(outline.names) and not outline.faults:
+            self.bodies[text] = (
+                outline.names[first:],
+                [offset - start for offset in outline.starts[first:]],
+                [offset - start for offset in outline.name_starts[first:]],
+            )
 
     def _after_declaration(self, at: int) -> int | None:
         """Passes the start of a block, an alias or the resources, if one stands here."""
@@ -280,7 +315,8 @@ class _Scanner:
             return False
         close = self._after_gap(at + 1)
         following = self._after_gap(close + 1)
-        return self.data[close : close + 1] == b"}" and self.data[following : following + 1] != b"{"
+        after = self.data[following : following + 3]
+        return self.data[close : close + 1] == b"}" and (after[:1] != b"{" or after == b"{-#")
 
     def _open_region(self, at: int) -> None:
         outline = self.outline

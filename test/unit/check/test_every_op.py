@@ -188,6 +188,7 @@ def test_a_log_names_the_pass_that_broke_another_op():
     assert report.first_bad_pass == "Q"
 
 
+@pytest.mark.slow
 def test_planted_types_are_caught():
     outcomes = [
         convir.check(plant.text).ok

@@ -10,6 +10,8 @@ import convir
 from convir.checking import repeats
 from convir.checking.inference import Inference
 from convir.diagnostics.json import render_json
+from convir.readers.mlir import scanner
+from convir.readers.text import Text
 
 X, Y = "tensor<1x8x8x3xf32>", "tensor<1x6x6x4xf32>"
 
@@ -113,6 +115,17 @@ def test_equal_faults_are_judged_once_and_each_has_its_place(monkeypatch):
     assert len(visits) == 1
 
 
+def test_a_repeated_body_is_outlined_as_a_new_one(monkeypatch):
+    def outline():
+        data = (CASES / "models/resnet18_dynhw_linalg.mlir").read_bytes()
+        return vars(scanner.scan(Text("", data), (0, len(data))))
+
+    shared = outline()
+    monkeypatch.setattr(scanner, "_MOST_BODIES", 0)
+    assert shared == outline()
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("path", sorted(CASES.glob("models/*.mlir")), ids=lambda path: path.stem)
 def test_reports_are_those_of_judging_every_op(path, monkeypatch):
     right = path.read_text()

@@ -42,6 +42,7 @@ def test_each_endless_program_gets_its_kernel(name):
 
 
 @posix
+@pytest.mark.slow
 def test_ctrl_c_ends_every_kernel_and_leaves_all_usable():
     run_python("""
         import os, signal, threading
@@ -78,6 +79,7 @@ def test_ctrl_c_ends_every_kernel_and_leaves_all_usable():
 
 @posix
 @pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.slow
 def test_the_command_says_so_first_and_ends_quietly(engine, tmp_path):
     (tmp_path / "a.mlir").write_text(str(endless("direct")[0]))
     with subprocess.Popen(

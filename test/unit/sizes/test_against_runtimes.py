@@ -87,6 +87,7 @@ def test_onnx_runtime_takes_the_same_sizes(seed, tmp_path, capsys):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.slow
 def test_pytorch_takes_the_same_sizes(seed, tmp_path, capsys):
     torch = pytest.importorskip("torch")
     steps = skip_networks.network(random.Random(1000 + seed))
