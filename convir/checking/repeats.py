@@ -30,6 +30,7 @@ _MOST_LOOKED_AT = 64
 _MOST_TRAILS = 8
 # What is decoded for an op takes a few kilobytes, so a large file is checked in batches.
 _OPS_KEPT = 1024
+_MOST_TEXTS = 1 << 12
 _MOST_REMEMBERED = 1 << 15
 
 _Source: TypeAlias = tuple[int, int, int, int, "Sequence[_Source]"]
@@ -54,6 +55,11 @@ class _Shape(NamedTuple):
     """How many ops it is, with those inside it."""
     aliases: Sequence[bytes]
     has_resource: bool
+
+
+_Parts: TypeAlias = tuple[_Shape, list[bytes], list[bytes], int, bytes]
+"""Of an op's text: its shape, all its names, those that it uses, a number for the shape together
+with which of the names inside it are the same, and what names a constant's data."""
 
 
 class _Entry(NamedTuple):
@@ -115,6 +121,8 @@ class Repeats:
         self._fresh = count(1)
         self._numbers: dict[Hashable, int] = {}
         self._shapes: dict[bytes, _Shape] = {}
+        self._texts: dict[bytes, _Parts] = {}
+        """The dumps of a pass log repeat most ops word for word."""
         self._entries: dict[Hashable, dict[_Trail, dict[Hashable, _Entry]]] = {}
         self._absent: set[tuple[str, ...]] = set()
 
@@ -123,7 +131,7 @@ class Repeats:
         module = inference.text
         if any(map(module.has_op, self._absent)):
             self._entries.clear()
-        outline = module.outline
+        outline, data = module.outline, module.text.data
         starts, limits, regions = outline.starts, outline.limits, outline.regions
         numbers, fresh, results = self._numbers, self._fresh, inference.results
         region, scope = TOP, _Scope(next(fresh))
@@ -140,12 +148,11 @@ class Repeats:
                 last_on_top = index
             entry = None
             if limits[index] - starts[index] <= _LONGEST_TEXT:
-                shape, names, resource = self._taken_apart(module, index)
-                used = names[len(shape.groups) :]
+                text = data[starts[index] : limits[index]]
+                parts = self._texts.get(text) or self._taken_apart(module, index, text)
+                shape, names, used, pattern, resource = parts
                 operands = list(map(scope.__getitem__, used))
-                key: tuple[Hashable, ...] = (shape.number, *map(_TYPES, operands))
-                if shape.size > 1:  # Which of the names inside it are the same.
-                    key += tuple(map(used.index, used))
+                key: tuple[Hashable, ...] = (pattern, *map(_TYPES, operands))
                 if shape.aliases or shape.has_resource:
                     key += _meanings(shape, module.definitions, starts[index])
                 for trail, entries in self._entries.get(key, {}).items():
@@ -195,10 +202,8 @@ class Repeats:
                 scope[name.encode()] = (types, types, types, -1, ())
         return scopes[region]
 
-    def _taken_apart(self, module: TextModule, index: int) -> tuple[_Shape, list[bytes], bytes]:
-        """Also gives the op's names in order, and what names a constant's data."""
-        outline, resource = module.outline, b""
-        text = module.text.data[outline.starts[index] : outline.limits[index]]
+    def _taken_apart(self, module: TextModule, index: int, whole: bytes) -> _Parts:
+        outline, resource, text = module.outline, b"", whole
         if b" loc(" in text:
             text = re.sub(_LOCATION, b"", text)
         pieces = _split_at_names(text)
@@ -216,7 +221,14 @@ class Repeats:
                 tuple(dict.fromkeys(ALIAS_USE.findall(text))),
                 _RESOURCE in text,
             )
-        return self._shapes[text], pieces[1::2], resource
+        shape, names = self._shapes[text], pieces[1::2]
+        used = names[len(shape.groups) :]
+        pattern = self._number((shape.number, *map(used.index, used if shape.size > 1 else ())))
+        parts = shape, names, used, pattern, resource
+        if len(self._texts) == _MOST_TEXTS:
+            self._texts.clear()
+        self._texts[whole] = parts
+        return parts
 
     def _judge(
         self,
