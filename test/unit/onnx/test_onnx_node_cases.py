@@ -34,6 +34,8 @@ DISAGREEMENTS = {
     "qlinearmatmul_.D_int8_.*": run_onnxruntime,
     # Older versions place the corners by a size that is not yet rounded.
     "resize_downsample_scales_.*_align_corners": run_onnxruntime,
+    # Older versions count the indices in the inferred shape, and not in `output_shape`.
+    "maxunpool_export_with_output_shape": run_onnxruntime,
 }
 
 # Each must pass some case, and be refused for none but these reasons.
