@@ -163,5 +163,7 @@ def test_every_node_case(cases):
                 faults[case.name] = f"refused: {error}"
     faults = [f"{name}: {found}" for name, found in faults.items() if found]
     assert not faults, "\n".join(faults)
-    assert running - set(passed) == set()
+    # Older versions of onnx have no case of it.
+    has_case = any(case.model.graph.node[0].op_type == "LpNormalization" for case in cases)
+    assert running - set(passed) == (set() if has_case else {"LpNormalization"})
     assert passed["several"] >= 100
