@@ -21,7 +21,7 @@ from convir.frontends.registry import OWN_PREFIX, find_window, module_for, row_o
 from convir.readers.attributes import dense, is_external
 from convir.readers.errors import MalformedError
 from convir.readers.overlay import source_value
-from convir.readers.protocol import Attribute, Module, Op, Type, Value, is_function
+from convir.readers.protocol import DATA_KINDS, Attribute, Module, Op, Type, Value, is_function
 from convir.shapes.findings import Cause, Finding
 from convir.shapes.layout import Shape
 from convir.shapes.ops.folding import Numbers, is_foldable
@@ -31,7 +31,6 @@ from convir.shapes.ops.terms import Term
 _HIGHEST_RANK, _LARGEST_SIZE = 64, (1 << 63) - 1
 _OF_DECLARATIONS = ("result-shape", "element-type")
 """After any other fault, nothing has been computed."""
-_DATA = ("tensor", "memref", "scalar")
 _AFTER_A_FAULT = "it is right for the types that an earlier, faulty op computes"
 
 
@@ -334,7 +333,7 @@ class TypedWalk(Walk):
         outcome = self._by_any_row(op, row)
         types, findings = list(self.on(op).result_types), list(outcome.findings)
         for at, (own, term) in enumerate(zip(types, outcome.terms)):
-            if own.kind not in _DATA:
+            if own.kind not in DATA_KINDS:
                 continue
             element = own.element
             if term.element and term.element != element and _has_plain_elements(own, term):

@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 from convir.frontends.common.table import Row
 from convir.frontends.registry import find_syntax
-from convir.readers.protocol import Module, Op, Type, Value
+from convir.readers.protocol import DATA_KINDS, Module, Op, Type, Value
 from convir.shapes.findings import Finding, counted
 from convir.shapes.layout import agree
 
 CODE = "type-mismatch"
 
 _LONGEST_TYPE = 100
-_DATA = ("tensor", "memref", "scalar")
 
 
 class Expectation(NamedTuple):
@@ -34,7 +33,7 @@ def differ(first: Type, second: Type, exactly: bool = True) -> bool:
         return False
     if first.kind != second.kind:
         return True
-    if first.kind not in _DATA and (first.element is None or second.element is None):
+    if first.kind not in DATA_KINDS and (first.element is None or second.element is None):
         return _name(first.text) != _name(second.text)
     if first.element and second.element and _element(first) != _element(second):
         return True

@@ -18,7 +18,7 @@ from convir.frontends.common.table import PLAIN, Row
 from convir.frontends.registry import row_of
 from convir.readers.attributes import dense, numbers
 from convir.readers.overlay import Overlay, source_value
-from convir.readers.protocol import Op, Type, Value
+from convir.readers.protocol import DATA_KINDS, Op, Type, Value
 from convir.shapes.findings import Finding, RuleError, show_shape
 from convir.shapes.layout import Shape, agree, refined
 from convir.shapes.ops.folding import Numbers, fold, is_foldable
@@ -91,7 +91,7 @@ class Walk(Overlay):
     def term_of(self, value: Value, type_: Type) -> Term:
         """An operand, as a row takes it. A quantised one has no element, and is never folded."""
         value = source_value(value)
-        if type_.kind in ("tensor", "memref", "scalar"):
+        if type_.kind in DATA_KINDS:
             shape = () if type_.kind == "scalar" else type_.shape
             return Term(shape, None if type_.quantization else type_.element, operand=value)
         made = self._definition(value)  # A dialect's own integer, list or shape.

@@ -20,11 +20,11 @@ from convir.dialect.inserting import inserting_with
 from convir.frontends.common.reading import Described
 from convir.frontends.common.values.arrays import element_named
 from convir.frontends.common.values.context import Context, Failure
-from convir.importer.ops import DATA_KINDS, NO_IMPORTER, ImportedOp, Importing
+from convir.importer.ops import NO_IMPORTER, ImportedOp, Importing
 from convir.importer.part import Chosen, Part
 from convir.importer.survey import Surveying, refusal
 from convir.readers.entry import find_entry, held_type, symbols_of
-from convir.readers.protocol import Module, Op, Type, Value, is_function, place_of
+from convir.readers.protocol import DATA_KINDS, Module, Op, Type, Value, is_function, place_of
 from convir.shapes.findings import counted, show_shape
 from convir.shapes.layout import agree
 

@@ -38,14 +38,13 @@ from convir.importer.part import Chosen, operands_of, uses_buffer, with_inner
 from convir.readers.live.attributes import shape_of
 from convir.readers.live.locations import set_place
 from convir.readers.overlay import source_op
-from convir.readers.protocol import Op, Type, Value, place_of
+from convir.readers.protocol import DATA_KINDS, Op, Type, Value, place_of
 from convir.shapes.findings import Finding, counted, describe
 from convir.shapes.layout import agree
 from convir.shapes.ops.arithmetic import Elementwise
 from convir.shapes.ops.folding import MOST_NUMBERS
 from convir.shapes.ops.terms import Literal, Term
 
-DATA_KINDS = ("tensor", "memref", "scalar")
 _DEEPEST_CALL = 100
 # An op with one of these findings still has a meaning in its dialect.
 _RUNNABLE = frozenset({"result-too-small"})

@@ -19,10 +19,10 @@ from convir.dialect.elements import element_of, tensor_type
 from convir.frontends.common.values.arrays import element_named
 from convir.frontends.common.values.context import Failure
 from convir.frontends.registry import find_row
-from convir.importer.ops import DATA_KINDS, NO_IMPORTER, Importing
+from convir.importer.ops import NO_IMPORTER, Importing
 from convir.importer.part import operands_of, with_inner
 from convir.readers.live.attributes import shape_of
-from convir.readers.protocol import Op, Type, Value
+from convir.readers.protocol import DATA_KINDS, Op, Type, Value
 from convir.shapes.findings import counted
 
 _Need: TypeAlias = SSAValue | Failure

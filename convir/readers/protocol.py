@@ -38,6 +38,10 @@ class Type(NamedTuple):
     """An op may write to a value of this type, as to a memref."""
 
 
+DATA_KINDS = ("tensor", "memref", "scalar")
+"""The kinds of type that hold numbers."""
+
+
 class Dense(Protocol):
     """Constant tensor data, decoded only on demand."""
 

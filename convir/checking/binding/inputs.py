@@ -8,7 +8,7 @@ from operator import index
 from typing import Any
 
 from convir._errors import ConvirError, Place
-from convir.readers.protocol import Op, Value
+from convir.readers.protocol import DATA_KINDS, Op, Value
 from convir.shapes.findings import counted, show_shape
 from convir.shapes.layout import Shape, agree
 
@@ -49,8 +49,7 @@ def valid_shapes(shapes: Mapping[str, Sequence[Any]]) -> dict[str, Shape]:
 
 def inputs_of(function: Op) -> list[Value]:
     """A device or an absent operand is no input."""
-    kinds = ("tensor", "memref", "scalar")
-    return [value for value in function.arguments if value.type and value.type.kind in kinds]
+    return [value for value in function.arguments if value.type and value.type.kind in DATA_KINDS]
 
 
 def bound_shapes(function: Op, given: Mapping[str, Shape], file: str) -> dict[Value, Shape | None]:
