@@ -14,10 +14,10 @@ from convir.readers.protocol import Op
 from convir.shapes.findings import Cause, counted
 from convir.shapes.layout import Layout
 from convir.tools.compare.agreement import Agreement, Tolerance, shorter_floats
+from convir.tools.compare.causes.search import Search
 from convir.tools.compare.difference import describe_place
 from convir.tools.compare.layerwise import compare_layerwise
 from convir.tools.compare.names import DeviceArray, DeviceFile, listed, match_names
-from convir.tools.compare.search import Search
 from convir.tools.compare.subgraph import Subgraph, layout_of
 from convir.tools.run.stepwise import Graph
 

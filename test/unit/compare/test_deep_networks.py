@@ -8,7 +8,7 @@ from support.devices import judge
 from support.onnx_models import Graph, run_onnxruntime
 
 import convir
-from convir.tools.compare.search import Search
+from convir.tools.compare.causes.search import Search
 
 pytestmark = pytest.mark.slow
 

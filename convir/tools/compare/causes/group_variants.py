@@ -12,9 +12,9 @@ from convir.dialect.constants import Array
 from convir.dialect.ops.base import TensorOp
 from convir.dialect.ops.convolution import ConvolutionOp
 from convir.dialect.properties import integer_array
+from convir.tools.compare.causes.variants import OpVariant
 from convir.tools.compare.estimate import Estimate, Estimator
 from convir.tools.compare.layouts import take_channels
-from convir.tools.compare.variants import OpVariant
 
 
 class _Picks(NamedTuple):

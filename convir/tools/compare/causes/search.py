@@ -18,10 +18,12 @@ from convir.dialect.ops.window import WindowOp
 from convir.readers.protocol import Op
 from convir.shapes.findings import Cause
 from convir.shapes.layout import Layout
-from convir.tools.compare import variants
+from convir.tools.compare.causes import variants
+from convir.tools.compare.causes.group_variants import group_variants
+from convir.tools.compare.causes.rounding_variants import rounding_variants
+from convir.tools.compare.causes.variants import Compute, OpVariant
 from convir.tools.compare.difference import distance
 from convir.tools.compare.estimate import Estimate
-from convir.tools.compare.group_variants import group_variants
 from convir.tools.compare.layouts import (
     Permutation,
     data_orders,
@@ -31,9 +33,7 @@ from convir.tools.compare.layouts import (
     reordered,
 )
 from convir.tools.compare.perturbation import RUNS
-from convir.tools.compare.rounding_variants import rounding_variants
 from convir.tools.compare.subgraph import Subgraph, layout_of
-from convir.tools.compare.variants import Compute, OpVariant
 from convir.tools.run.stepwise import multiply_adds
 
 # The search stops after about this many multiply-adds, with other work counted as such.

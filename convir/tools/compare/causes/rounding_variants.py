@@ -20,9 +20,9 @@ from convir.dialect.ops.elementwise import CastOp, RoundEvenOp
 from convir.dialect.ops.pooling import AvgPoolOp, PoolOp
 from convir.dialect.ops.reduction import MatmulOp, ReduceOp
 from convir.dialect.ops.scaling import QuantizeOp, RescaleOp
+from convir.tools.compare.causes.variants import OpVariant, as_op
 from convir.tools.compare.estimate import Estimate, Estimator
 from convir.tools.compare.precision import promoted
-from convir.tools.compare.variants import OpVariant, as_op
 from convir.tools.run.stepwise import Runner
 
 _Rounding: TypeAlias = Callable[[Array], Array]

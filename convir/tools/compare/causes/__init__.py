@@ -1,0 +1,1 @@
+"""Finds the mistakes that give a device's values."""
