@@ -41,8 +41,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    from convir.tools.compare.agreement import Tolerance
     from convir.tools.compare.comparison import compare
+    from convir.tools.compare.criteria import Criteria, Tolerance
     from convir.tools.compare.device_arrays import device_arrays
     from convir.tools.compare.plot import plot_format
     from convir.tools.compare.render import render_json, render_text
@@ -64,7 +64,7 @@ def main(arguments: Namespace) -> int:
         graph = Graph(program, inputs)
         arrays, notes = device_arrays(program, graph, actual)
         comparison = compare(
-            graph, arrays, tolerance, lambda text: setattr(progress, "status", text)
+            graph, arrays, Criteria(tolerance), lambda text: setattr(progress, "status", text)
         )
     comparison = comparison._replace(notes=(*input_notes, *notes, *comparison.notes))
     print_warnings(program)
@@ -88,7 +88,7 @@ def _plot(comparison: Comparison, path: str) -> None:
         reason = "the values cannot be judged" if value.agreement.doubt else "the shapes differ"
         print_notes([f"{reason}, so there is no map to draw"])
         return
-    title = printable(headline(value))
+    title = printable(headline(value, comparison.subject))
     write_atomically(path, draw(difference.wrong, value.layout, title, plot_format(path)))
 
 

@@ -28,6 +28,10 @@ FUNCTION: Mapping[str, Any] = {
     "metavar": "NAME",
     "help": "the function to run (default: @main, or the only public one)",
 }
+PRECISION: Mapping[str, Any] = {
+    "choices": ("f32", "tf32", "f16", "bf16"),
+    "help": "what the device rounds its operands and results to (default: the program's types)",
+}
 OPS: Mapping[str, Any] = {
     "action": "append",
     "default": [],

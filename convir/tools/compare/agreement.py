@@ -8,6 +8,7 @@ import numpy as np
 
 from convir.dialect.constants import Array, element_for
 from convir.dialect.elements import F32, Element
+from convir.tools.compare.criteria import Tolerance
 from convir.tools.compare.difference import Difference, distance, measure, rms
 from convir.tools.compare.estimate import Estimate
 from convir.tools.compare.precision import epsilon, finite, float_element, magnitudes, spacing
@@ -21,13 +22,6 @@ _PEAK_TO_RMS = 6
 _FEW = 0.02
 # Beside values so many times as large, as those of a mask are, the others are judged on their own.
 _DWARFING = 1000
-
-
-class Tolerance(NamedTuple):
-    """The user's `absolute + relative * |right value|`, in place of the derived one."""
-
-    absolute: float = 0.0
-    relative: float = 0.0
 
 
 class Agreement(NamedTuple):

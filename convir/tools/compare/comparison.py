@@ -13,8 +13,9 @@ from convir.dialect.ops.base import TensorOp
 from convir.readers.protocol import Op
 from convir.shapes.findings import Cause, counted
 from convir.shapes.layout import Layout
-from convir.tools.compare.agreement import Agreement, Tolerance, shorter_floats
+from convir.tools.compare.agreement import Agreement, shorter_floats
 from convir.tools.compare.causes.search import Search
+from convir.tools.compare.criteria import USUAL, Criteria
 from convir.tools.compare.difference import describe_place
 from convir.tools.compare.layerwise import compare_layerwise
 from convir.tools.compare.names import DeviceArray, DeviceFile, listed, match_names
@@ -23,6 +24,8 @@ from convir.tools.run.stepwise import Graph
 
 # A match that is further off than this share of the values gets a note.
 _NOTABLE_ERROR = 0.005
+_DEVICE = "the device"
+_MOST_SEARCHES = 8
 
 
 class ComparedArray(NamedTuple):
@@ -40,7 +43,7 @@ class ComparedArray(NamedTuple):
 
 
 class Divergence(NamedTuple):
-    """The first value that is wrong."""
+    """A value that is wrong, given the device's own earlier ones."""
 
     value: ComparedArray
     source: Op | None
@@ -54,10 +57,37 @@ class Divergence(NamedTuple):
 class Comparison(NamedTuple):
     file: str
     values: tuple[ComparedArray, ...]
-    divergence: Divergence | None
+    divergences: tuple[Divergence, ...]
     lost_outputs: tuple[str, ...]
     """Those that a file lacks which gives others."""
     notes: tuple[str, ...]
+    subject: str = _DEVICE
+    """What the texts call the side that is judged. `about` changes it."""
+
+    @property
+    def divergence(self) -> Divergence | None:
+        return self.divergences[0] if self.divergences else None
+
+    def about(self, subject: str) -> Comparison:
+        """With another name for the device, such as "the second program", in causes and notes."""
+
+        def reworded(text: str) -> str:
+            return text.replace(self.subject, subject)
+
+        def value(own: ComparedArray) -> ComparedArray:
+            doubt = own.agreement.doubt and reworded(own.agreement.doubt)
+            return own._replace(agreement=own.agreement._replace(doubt=doubt))
+
+        def divergence(own: Divergence) -> Divergence:
+            causes = (cause._replace(message=reworded(cause.message)) for cause in own.causes)
+            return own._replace(causes=tuple(causes))
+
+        return self._replace(
+            values=tuple(map(value, self.values)),
+            divergences=tuple(map(divergence, self.divergences)),
+            notes=tuple(map(reworded, self.notes)),
+            subject=subject,
+        )
 
     @property
     def match(self) -> bool | None:
@@ -71,24 +101,24 @@ class Comparison(NamedTuple):
 def compare(
     graph: Graph,
     arrays: Mapping[str, Array],
-    override: Tolerance | None = None,
+    criteria: Criteria = USUAL,
     progress: Callable[[str], None] = lambda _: None,
 ) -> Comparison:
     """`arrays` are the device's, under the names of `Graph.names`; any of them may be missing."""
     with np.errstate(all="ignore"):
         device = match_names(graph, arrays)
-        agreements, first_wrong = compare_layerwise(graph, device, override, progress)
+        agreements, wrong = compare_layerwise(graph, device, criteria, progress)
         compared = {own.name: _compared(graph, own, agreements[own.name]) for own in device.arrays}
         notes = [*graph.notes, *_name_notes(device), *_width_note(agreements)]
-        notes += () if override else _shorter_floats_note(device)
-        divergence = None
-        if first_wrong:
-            actual, subgraph = first_wrong
+        notes += () if criteria.tolerance else _shorter_floats_note(device)
+        divergences: list[Divergence] = []
+        for actual, subgraph in wrong[:_MOST_SEARCHES]:
             search = Search(subgraph, actual.array)
-            divergence = _explain(graph, subgraph, compared[actual.name], search, progress)
+            divergences.append(_explain(graph, subgraph, compared[actual.name], search, progress))
             notes += _untried_note(search)
     lost = device.absent if len(device.absent) < len(graph.outputs) else ()
-    return Comparison(graph.file, tuple(compared.values()), divergence, tuple(lost), tuple(notes))
+    values = tuple(compared.values())
+    return Comparison(graph.file, values, tuple(divergences), tuple(lost), tuple(notes))
 
 
 def _compared(graph: Graph, actual: DeviceArray, agreement: Agreement) -> ComparedArray:

@@ -10,7 +10,8 @@ from xdsl.ir import SSAValue
 
 from convir.dialect.constants import dtype_of
 from convir.dialect.elements import element_of, static_shape
-from convir.tools.compare.agreement import Agreement, Tolerance
+from convir.tools.compare.agreement import Agreement
+from convir.tools.compare.criteria import Criteria
 from convir.tools.compare.difference import distance
 from convir.tools.compare.estimate import Estimate, Estimator
 from convir.tools.compare.name_clashes import NameClashes
@@ -29,39 +30,40 @@ _TELLING_VALUES = 4
 class Layerwise(NamedTuple):
     agreements: dict[str, Agreement]
     """By the name of each array."""
-    first_wrong: tuple[DeviceArray, Subgraph] | None
-    """With the ops that lead to it."""
+    wrong: list[tuple[DeviceArray, Subgraph]]
+    """One array for each wrong value, with the ops that lead to it."""
 
 
 def compare_layerwise(
-    graph: Graph, device: DeviceFile, override: Tolerance | None, progress: Callable[[str], None]
+    graph: Graph, device: DeviceFile, criteria: Criteria, progress: Callable[[str], None]
 ) -> Layerwise:
     run, seeded = Runner(), graph.seeded()
     progress("compiling")
-    announce(_seconds(graph, device, run, with_errors=override is None))
+    announce(_seconds(graph, device, run, with_errors=criteria.tolerance is None))
     aside: dict[str, Agreement] = {}
     while True:
         known = {value: Estimate(array) for value, array in graph.given.items()}
         arrays = [actual for actual in device.arrays if actual.name not in aside]
         agreements: dict[str, Agreement] = {}
-        subgraph = first_wrong = None
+        wrong: dict[SSAValue, tuple[DeviceArray, Subgraph]] = {}
+        subgraph = None
         for number, actual in enumerate(arrays):
             progress(f"comparing value {number + 1} of {len(arrays)}")
             if subgraph is None or subgraph.target is not actual.value:
-                subgraph = Subgraph(graph, actual.value, known, run, override)
+                subgraph = Subgraph(graph, actual.value, known, run, criteria)
             agreement = subgraph.agreement(subgraph.golden, actual.array)
             if agreement.difference and (
                 guess := _guess(graph, device, seeded, subgraph, agreement)
             ):
                 agreement = agreement._replace(doubt=guess)
             agreements[actual.name] = agreement
-            if agreement.is_wrong and first_wrong is None:
-                first_wrong = actual, subgraph
+            if agreement.is_wrong:
+                wrong.setdefault(actual.value, (actual, subgraph))
             if operand := _as_operand(actual, subgraph.estimate):
                 known.setdefault(actual.value, operand)
         clashes = NameClashes(graph, device, agreements, run).find()
         if not clashes:
-            return Layerwise(agreements | aside, first_wrong)
+            return Layerwise(agreements | aside, list(wrong.values()))
         aside |= {name: Agreement(None, reason) for name, reason in clashes.items()}
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable
 from itertools import islice
 from math import isfinite, prod
 
@@ -11,7 +12,7 @@ from convir.diagnostics.json import inert
 from convir.diagnostics.messages import Message
 from convir.diagnostics.text import render_message
 from convir.readers.protocol import Op, Position
-from convir.shapes.findings import counted, show_shape
+from convir.shapes.findings import Cause, counted, show_shape
 from convir.tools.compare.comparison import ComparedArray, Comparison, Divergence
 from convir.tools.compare.names import listed
 
@@ -24,13 +25,13 @@ def render_text(comparison: Comparison, colour: bool = False) -> str:
     for value in comparison.values:
         if value.agreement.doubt:
             doubts.setdefault(value.agreement.doubt, []).append(value.name)
-    lines = [f"also {headline(value)}" for value in wrong[1 : 1 + _MOST_LISTED]]
+    lines = [f"also {headline(value, comparison.subject)}" for value in wrong[1 : 1 + _MOST_LISTED]]
     for doubt, names in islice(doubts.items(), _MOST_LISTED):
         lines.append(f"{listed(names)} cannot be judged: {doubt}")
     lines += [f"note: {note}" for note in comparison.notes]
     lines = [*map(printable, lines), _summary(comparison, len(wrong))]
     if comparison.divergence:
-        lines.insert(0, render_message(_message(comparison.file, comparison.divergence), colour))
+        lines.insert(0, render_message(_message(comparison, comparison.divergence), colour))
     return "\n".join(lines)
 
 
@@ -51,22 +52,22 @@ def _summary(comparison: Comparison, wrong: int) -> str:
     return f"{total}: {', '.join(parts)}"
 
 
-def headline(value: ComparedArray) -> str:
+def headline(value: ComparedArray, subject: str) -> str:
     name, difference = f"'{value.name}'", value.agreement.difference
     if difference is None:
         actual, right = show_shape(value.actual_shape), show_shape(value.shape)
-        return f"{name} is {actual} on the device, but should be {right}"
+        return f"{name} is {actual} on {subject}, but should be {right}"
     count = f"{difference.differing} of {counted(prod(value.shape), 'value')}"
     return f"{name} differs in {count}" + (f", {value.where}" if value.where else "")
 
 
-def _message(file: str, divergence: Divergence) -> Message:
-    value, source = divergence.value, divergence.source
+def _message(comparison: Comparison, divergence: Divergence) -> Message:
+    value, source, subject = divergence.value, divergence.source, comparison.subject
     position = source.position if source else Position()
-    lines = [headline(value)]
+    lines = [headline(value, subject)]
     if (difference := value.agreement.difference) and (worst := difference.worst):
         lines.append(
-            f"worst at {list(worst.place)}: the device has {_show(worst.actual)}, "
+            f"worst at {list(worst.place)}: {subject} has {_show(worst.actual)}, "
             f"but {_show(worst.expected)} is right, with a tolerance of {worst.tolerance:.2g}"
         )
     if position.node or position.origin:
@@ -77,32 +78,40 @@ def _message(file: str, divergence: Divergence) -> Message:
     place = f"'{source.name}'" if source else "a value that no op computes"
     if divergence.suspects > 1:
         place += f", or up to {counted(divergence.suspects - 1, 'op')} before it"
-    text = f"the device first diverges at {place}"
-    return Message(file, position, "error", "values-differ", text, tuple(lines))
+    text = f"{subject} first diverges at {place}"
+    return Message(comparison.file, position, "error", "values-differ", text, tuple(lines))
 
 
 def _show(number: float) -> str:
     return str(number) if isinstance(number, int) else f"{number:.7g}"
 
 
-def render_json(comparison: Comparison) -> str:
+def render_json(comparison: Comparison, **more: object) -> str:
+    """`more` are further keys of the document."""
     divergence = comparison.divergence
     causes = divergence.causes if divergence else ()
     document = {
         "version": 1,
         "match": comparison.match,
-        "causes": [{"id": cause.id, "message": cause.message} for cause in causes],
-        "first_divergence": divergence
-        and {
-            "value": divergence.value.name,
-            "file": comparison.file,
-            **_source(divergence.source),
-            "suspects": divergence.suspects,
-        },
+        "causes": _causes(causes),
+        "first_divergence": divergence and _divergence(comparison.file, divergence),
+        "divergences": [
+            _divergence(comparison.file, own) | {"causes": _causes(own.causes)}
+            for own in comparison.divergences
+        ],
         "values": [_value(value) for value in comparison.values],
         "notes": comparison.notes,
     }
-    return inert(json.dumps(document, indent=1, allow_nan=False))
+    return inert(json.dumps(document | more, indent=1, allow_nan=False))
+
+
+def _causes(causes: Iterable[Cause]) -> list[dict[str, str]]:
+    return [{"id": cause.id, "message": cause.message} for cause in causes]
+
+
+def _divergence(file: str, divergence: Divergence) -> dict[str, object]:
+    value, source, suspects = divergence[:3]
+    return {"value": value.name, "file": file, **_source(source), "suspects": suspects}
 
 
 def _source(op: Op | None) -> dict[str, object]:

@@ -15,8 +15,9 @@ from convir.dialect.ops.reduction import MatmulOp, ReduceOp
 from convir.dialect.ops.shaping import ReshapeOp, TransposeOp
 from convir.dialect.ops.window import WindowOp
 from convir.shapes.layout import Layout
-from convir.tools.compare.agreement import Agreement, Tolerance, agreement_of
+from convir.tools.compare.agreement import Agreement, agreement_of
 from convir.tools.compare.causes.variants import Compute
+from convir.tools.compare.criteria import USUAL, Criteria
 from convir.tools.compare.estimate import Estimate, Estimator
 from convir.tools.compare.precision import epsilon, magnitudes
 from convir.tools.compare.roundoff import APPROXIMATION_ULPS, mean_under, one_pass_slack
@@ -34,9 +35,10 @@ class Subgraph:
         target: SSAValue,
         known: Mapping[SSAValue, Estimate],
         run: Runner,
-        override: Tolerance | None = None,
+        criteria: Criteria = USUAL,
     ) -> None:
-        self.target, self._override = target, override
+        self.target, self._override = target, criteria.tolerance
+        override = criteria.tolerance
         fixed_bits = not element_of(target).is_float
         self.estimate = Estimator(run, np.random.default_rng(0), override is None, fixed_bits)
         needed = upstream(target, known)
