@@ -21,10 +21,12 @@ if TYPE_CHECKING:
         pool_shape,
     )
     from convir.tools.run.compile import Kernel, compile
+    from convir.tools.sweep.plans.cases import Case, cases
 
 __version__ = VERSION
 
 __all__ = [
+    "Case",
     "ConvirError",
     "Kernel",
     "Padding",
@@ -32,6 +34,7 @@ __all__ = [
     "Report",
     "ShapeError",
     "UnsupportedError",
+    "cases",
     "check",
     "compile",
     "conv2d_shape",
@@ -42,9 +45,11 @@ __all__ = [
 ]
 
 _HOMES = {
+    "Case": "convir.tools.sweep.plans.cases",
     "Kernel": "convir.tools.run.compile",
     "Padding": "convir.shapes.query",
     "Report": "convir.diagnostics.report",
+    "cases": "convir.tools.sweep.plans.cases",
     "check": "convir.checking.source",
     "compile": "convir.tools.run.compile",
     "conv2d_shape": "convir.shapes.query",

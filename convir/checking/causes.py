@@ -12,10 +12,9 @@ from convir.checking.edits import (
     edited,
     find_edit,
     layout_changes,
-    numbers_of,
     written_numbers,
 )
-from convir.frontends.common.fields import Cell, Field, ModeField
+from convir.frontends.common.fields import Cell, Field, ModeField, numbers_of
 from convir.frontends.common.reading import Reading, WindowReader
 from convir.frontends.common.spelling import Items
 from convir.frontends.registry import spelling_of

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from convir._errors import ShapeError
-from convir.frontends.common.fields import Cell, Field, Form, ModeField
+from convir.frontends.common.fields import Field, ModeField, numbers_of
 from convir.frontends.common.reading import Reading, Role, WindowReader
 from convir.frontends.common.spelling import Flag, Items, Notation, Setting
 from convir.frontends.registry import spelling_of
@@ -119,18 +119,6 @@ def operand_numbers(op: Op, operand: int) -> tuple[Size, ...] | None:
         items = [item.constant for item in producer.operands]
         return tuple(item if isinstance(item, int) else None for item in items)
     return integers(value.constant)
-
-
-def numbers_of(conv: Conv, field: Field, form: Form, kept: Sequence[Size] = ()) -> list[Size]:
-    """`conv` in one form of a field, with None for what that form cannot say."""
-    numbers: list[Size] = []
-    for at, cell in enumerate(form):
-        if isinstance(cell, Cell):
-            first, *others = _cell_values(conv, cell) or {None}
-            numbers.append(None if others or first is None else first * field.sign)
-        else:
-            numbers.append(kept[at] if cell is None and len(kept) == len(form) else cell)
-    return numbers
 
 
 def _codes(reading: Reading) -> set[str]:
@@ -256,18 +244,6 @@ def _same_data(shape: Shape, actual: Layout, wanted: Layout) -> Shape | None:
     sizes = dict(zip(actual.axes, shape))
     before, after = ([a for a in layout.axes if sizes[a] != 1] for layout in (actual, wanted))
     return tuple(sizes[label] for label in wanted.axes) if before == after else None
-
-
-def _cell_values(conv: Conv, cell: Cell) -> set[Size]:
-    quantity, rank = cell.quantity, len(conv.windows)
-    if quantity in ("groups", "batch_groups"):
-        return {getattr(conv, quantity)}
-    axes = range(rank) if cell.axis is None else (cell.axis,)
-    if quantity in ("kernel", "requested"):
-        sizes: Shape = getattr(conv, quantity) or (None,) * rank
-        return {sizes[axis] for axis in axes}
-    parts = ("low", "high") if quantity == "padding" else (quantity,)
-    return {getattr(conv.windows[axis], part) for axis in axes for part in parts}
 
 
 def _like(old: Attribute | None, change: Change, op: Op) -> Attribute | None:

@@ -11,6 +11,7 @@ A folder may have these modules:
 - `values`: the functions that the rows name, which need xDSL.
 - `spelling`, with `SPELLING`: how to write its ops, for causes, `fix` and `extract`.
 - `printing`, for a dialect with a binary format: what `extract` needs to write its ops as text.
+- `writing`, with `TARGETS`: how `sweep` writes a program, by each name that `--dialect` takes.
 """
 
 from __future__ import annotations
@@ -126,6 +127,11 @@ def rows_of(folder: str) -> dict[str, Row]:
         folder_module(folder, part) for part in ("table", "gradients") if _exists(folder, part)
     )
     return {name: row for part in parts for name, row in part.OPS.items()}
+
+
+def every(module: str) -> list[ModuleType]:
+    """That module of each folder that has it."""
+    return [folder_module(folder, module) for folder in FOLDERS if _exists(folder, module)]
 
 
 def folder_module(folder: str, module: str) -> ModuleType:

@@ -11,7 +11,7 @@ from convir.readers.attributes import integers
 from convir.readers.protocol import Op
 from convir.shapes.conv import Conv, PaddingMode
 from convir.shapes.findings import Finding, show_choices
-from convir.shapes.layout import Layout, Size
+from convir.shapes.layout import Layout, Shape, Size
 
 Quantity: TypeAlias = Literal[
     "stride",
@@ -160,6 +160,30 @@ def fill_mode(conv: Conv, field: ModeField, word: object, findings: list[Finding
     found = f", not {word[:40]!a}" if isinstance(word, str) else ""
     findings.append(Finding("attribute-value", f"needs {choices} in '{field.name}'{found}"))
     return _forget(conv, field)
+
+
+def numbers_of(conv: Conv, field: Field, form: Form, kept: Sequence[Size] = ()) -> list[Size]:
+    """`conv` in one form of a field, with None for what that form cannot say."""
+    numbers: list[Size] = []
+    for at, cell in enumerate(form):
+        if isinstance(cell, Cell):
+            first, *others = _cell_values(conv, cell) or {None}
+            numbers.append(None if others or first is None else first * field.sign)
+        else:
+            numbers.append(kept[at] if cell is None and len(kept) == len(form) else cell)
+    return numbers
+
+
+def _cell_values(conv: Conv, cell: Cell) -> set[Size]:
+    quantity, rank = cell.quantity, len(conv.windows)
+    if quantity in ("groups", "batch_groups"):
+        return {getattr(conv, quantity)}
+    axes = range(rank) if cell.axis is None else (cell.axis,)
+    if quantity in ("kernel", "requested"):
+        sizes: Shape = getattr(conv, quantity) or (None,) * rank
+        return {sizes[axis] for axis in axes}
+    parts = ("low", "high") if quantity == "padding" else (quantity,)
+    return {getattr(conv.windows[axis], part) for axis in axes for part in parts}
 
 
 def _forget(conv: Conv, field: Field | ModeField) -> Conv:

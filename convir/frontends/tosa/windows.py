@@ -30,7 +30,7 @@ _BLOCK = 32
 """The channels that share a scale. The op allows no other block size."""
 
 
-def _window_fields(rank: int) -> tuple[Field, ...]:
+def window_fields(rank: int) -> tuple[Field, ...]:
     return (
         Field("pad", (padding_pairs(rank),), required=True),
         Field("stride", (per_axis("stride", rank),), required=True),
@@ -38,17 +38,17 @@ def _window_fields(rank: int) -> tuple[Field, ...]:
     )
 
 
-_POOL_FIELDS = (
+POOL_FIELDS = (
     Field("kernel", (per_axis("kernel", 2),), required=True),
     Field("stride", (per_axis("stride", 2),), required=True),
     Field("pad", (padding_pairs(2),), required=True),
 )
-_TRANSPOSED_FIELDS = (
+TRANSPOSED_FIELDS = (
     Field("out_pad", (padding_pairs(2),), required=True, sign=-1),
     Field("stride", (per_axis("stride", 2),), required=True),
 )
 # In LLVM 15 `out_pad` has four values, and crops.
-_CROPPING_FIELDS = (_TRANSPOSED_FIELDS[0]._replace(sign=1), _TRANSPOSED_FIELDS[1])
+_CROPPING_FIELDS = (TRANSPOSED_FIELDS[0]._replace(sign=1), TRANSPOSED_FIELDS[1])
 # Until LLVM 14 `out_pad` cropped the top and the left, and `out_shape` decided the other two sides.
 _EARLY_TRANSPOSED_FIELDS = (
     Field("out_pad", (per_axis("low", 2),), required=True),
@@ -62,7 +62,7 @@ def _read_convolution(filter_layout: str, op: Op) -> Reading:
         return wrong
     findings = check_convolution(op)
     conv = _convolution(op, Layout.parse(filter_layout), _CONV_OPERANDS)
-    fields = _window_fields(len(conv.windows))
+    fields = window_fields(len(conv.windows))
     return _reading(op, read_fields(op, conv, fields, findings), findings, fields, _CONV_OPERANDS)
 
 
@@ -71,7 +71,7 @@ def _read_block_scaled(op: Op) -> Reading:
         return wrong
     findings: list[Finding] = []
     operands: dict[Role, int] = {"input": 0, "filter": 2, "bias": 4}
-    fields = _as_operands(_window_fields(2), first=5)
+    fields = _as_operands(window_fields(2), first=5)
     conv = _read_operands(op, _convolution(op, Layout.parse("OHWI"), operands), fields, findings)
     conv = conv._replace(
         input=_with_block_scales("input", conv.input, op.operand_types[1].shape, findings),
@@ -122,7 +122,7 @@ def _read_transposed(op: Op) -> Reading:
         conv = read_fields(op, conv, fields, findings)
         notes = ("'out_pad' is written as in LLVM 15, where it crops; since LLVM 16 it adds",)
     else:
-        fields = _TRANSPOSED_FIELDS
+        fields = TRANSPOSED_FIELDS
         conv = read_fields(op, conv, fields, findings)
         _check_padding_below_kernel(conv, findings)
     if out_shape:
@@ -146,13 +146,13 @@ def _crops(op: Op, conv: Conv, out_shape: Shape | None) -> bool:
         return shape is not None and all(agree(shape, given) for given in wanted)
 
     in_brackets = written.module.text.string(*span).startswith("[")
-    return in_brackets and (fits(_CROPPING_FIELDS) or not fits(_TRANSPOSED_FIELDS))
+    return in_brackets and (fits(_CROPPING_FIELDS) or not fits(TRANSPOSED_FIELDS))
 
 
 def _read_pool(op: Op) -> Reading:
     average, adaptive = op.name.startswith("tosa.avg"), op.name.endswith("_adaptive")
     data = 3 if average else 1
-    counts = (data + len(_POOL_FIELDS),) if adaptive else sorted({1, data})
+    counts = (data + len(POOL_FIELDS),) if adaptive else sorted({1, data})
     if wrong := wrong_operand_count(op, *counts) or wrong_result_count(op, 1):
         return wrong
     findings = check_average(op) if average else check_maximum(op)
@@ -167,10 +167,10 @@ def _read_pool(op: Op) -> Reading:
         rounding="exact",
     )
     if adaptive:
-        fields = _as_operands(_POOL_FIELDS, first=data)
+        fields = _as_operands(POOL_FIELDS, first=data)
         conv = _read_operands(op, conv, fields, findings)
     else:
-        fields = _POOL_FIELDS
+        fields = POOL_FIELDS
         conv = read_fields(op, conv, fields, findings)
     _check_padding_below_kernel(conv, findings)
     return _reading(op, conv, findings, fields, {"input": 0})

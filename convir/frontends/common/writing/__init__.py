@@ -1,0 +1,1 @@
+"""What the dialects share to write the small programs of `convir sweep`."""

@@ -1,0 +1,121 @@
+"""What a dialect says to have programs written in it: its forms, and a writer of ops."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import Any, NamedTuple
+
+from convir.dialect.constants import Array
+from convir.frontends.common.fields import Field, numbers_of
+from convir.frontends.common.writing.draft import Data, Draft
+from convir.frontends.common.writing.recipe import Recipe
+from convir.shapes.conv import Conv
+from convir.shapes.layout import Shape
+
+
+class Tensor(NamedTuple):
+    name: str
+    shape: Shape
+    element: str
+
+
+class Writer(ABC):
+    """Writes one program. A dialect leaves out the neighbours that none of its forms allows."""
+
+    def __init__(self, draft: Draft) -> None:
+        self.draft, self.recipe, self.conv = draft, draft.recipe, draft.conv
+        self.inputs: list[Array] = []
+
+    def program(self) -> Any:
+        """MLIR text, or a model."""
+        draft, recipe = self.draft, self.recipe
+        value = self.input(draft.input())
+        if recipe.has_pad_op:
+            value = self.pad(value)
+        value = self.window(value)
+        if recipe.scale:
+            value = self.multiply(value, self.constant(draft.scale(value.element)))
+        if recipe.residual:
+            value = self.add(value, self.input(draft.residual(value.element)))
+        if recipe.requantize:
+            value = self.requantize(value)
+        if recipe.activation != "none":
+            value = self.relu(value, 6 if recipe.activation == "relu6" else None)
+        return self.finish(value)
+
+    def input(self, data: Data) -> Tensor:
+        self.inputs.append(data.values)
+        return self.argument(data)
+
+    def weights(self, data: Data) -> Tensor:
+        """A filter or a bias."""
+        return self.constant(data) if self.recipe.constant_filter else self.input(data)
+
+    def numbers(self, fields: Iterable[Field]) -> dict[str, list[int]]:
+        """By each field's name, the op's numbers in the field's fullest form."""
+        return {
+            field.name: [number or 0 for number in numbers_of(self.conv, field, field.forms[0])]
+            for field in fields
+        }
+
+    @abstractmethod
+    def argument(self, data: Data) -> Tensor: ...
+
+    @abstractmethod
+    def constant(self, data: Data) -> Tensor: ...
+
+    @abstractmethod
+    def window(self, input: Tensor) -> Tensor:
+        """The convolution or pool, with its bias."""
+
+    @abstractmethod
+    def finish(self, result: Tensor) -> Any: ...
+
+    def pad(self, input: Tensor) -> Tensor:
+        """By `draft.margins`, with the input's zero point."""
+        raise NotImplementedError
+
+    def multiply(self, input: Tensor, scale: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def add(self, input: Tensor, residual: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def requantize(self, input: Tensor) -> Tensor:
+        """Divides by `draft.divisor`, into the input's element."""
+        raise NotImplementedError
+
+    def relu(self, input: Tensor, limit: int | None) -> Tensor:
+        raise NotImplementedError
+
+
+class Form(NamedTuple):
+    """One way in which a dialect has a convolution or pool."""
+
+    allows: Mapping[str, Collection[object]]
+    """The values of each feature, where those are not its usual ones."""
+    rules: Callable[[Recipe], Conv]
+    """A `blank` op with the dialect's layouts and rules."""
+    writer: Callable[[Draft], Writer]
+    takes: Callable[[Recipe], bool] = lambda recipe: True
+    """The dialect's further limits. A recipe that breaks them is drawn again."""
+    disputed: Callable[[Recipe], bool] = lambda recipe: False
+    """Whether implementations of this dialect may rightly differ on it."""
+
+
+class Target(NamedTuple):
+    """What `--dialect` names. A recipe is written in the first form that takes it."""
+
+    forms: tuple[Form, ...]
+    suffix: str = ".mlir"
+    to_bytes: Callable[[Any], bytes] = str.encode
+    """A program as its file holds it."""
+
+
+NEIGHBOURS: Mapping[str, Collection[object]] = {
+    "pad-op": (False, True),
+    "scale": (False, True),
+    "residual": (False, True),
+    "activation": ("none", "relu", "relu6"),
+}

@@ -1,0 +1,1 @@
+"""`convir sweep`: tests a compiler on many small programs."""

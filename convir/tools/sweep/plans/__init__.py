@@ -1,0 +1,1 @@
+"""Which programs a sweep has: their features, their covering design, and the cases."""
