@@ -6,9 +6,10 @@ from types import ModuleType
 
 from convir.frontends.registry import module_for
 from convir.readers.graph import tensor_type
+from convir.readers.mlir.quoting import string_text
 from convir.readers.protocol import Op, Type, Value
 from convir.tools.extract.cut import Cut
-from convir.tools.extract.function import dictionary_text, function_text, string_text
+from convir.tools.extract.function import dictionary_text, function_text
 
 _NONE = "%none"
 

@@ -9,9 +9,10 @@ from convir._errors import UnsupportedError
 from convir.frontends.registry import find_syntax, spelling_of
 from convir.readers.mlir.definitions import Definition
 from convir.readers.mlir.module import TextOp
+from convir.readers.mlir.quoting import attribute_name
 from convir.readers.protocol import Op, Type, Value, place_of
 from convir.tools.extract.cut import Cut, nested_ops
-from convir.tools.extract.function import attribute_name, function_text
+from convir.tools.extract.function import function_text
 from convir.tools.fix.patch import Patch
 
 

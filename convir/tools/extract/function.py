@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 import struct
 from collections.abc import Mapping, Sequence
 
 from convir.frontends.registry import spelling_of
 from convir.readers.attributes import dense
+from convir.readers.mlir.quoting import attribute_name, string_text
 from convir.readers.protocol import Attribute, Op, Type
 
 
@@ -56,18 +56,6 @@ def _attribute_text(attribute: Attribute, integer_suffix: str = "") -> str | Non
         literal = f'"0x{raw.hex().upper()}"' if len(raw) else ""
         return f"dense<{literal}> : {data.type.text}"
     return None
-
-
-def attribute_name(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z_][\w$.]*", name, re.ASCII) else string_text(name)
-
-
-def string_text(text: str) -> str:
-    plain = range(ord(" "), ord("~") + 1)
-    encoded = text.encode(errors="replace")
-    return '"{}"'.format(
-        "".join(chr(b) if b in plain and b not in b'"\\' else f"\\{b:02X}" for b in encoded)
-    )
 
 
 def _metadata(op: Op) -> dict[str, Attribute]:

@@ -6,8 +6,8 @@ import re
 from typing import NamedTuple
 
 from convir.readers.mlir.module import TextModule
+from convir.readers.mlir.quoting import string_text
 from convir.readers.protocol import Span
-from convir.tools.extract.function import string_text
 
 _ALIAS_USE = rb'"(?>(?:[^"\\\n]++|\\.)*)"|//[^\n]*+|%[\w$.#-]++|([#!][\w$.-]++)(?!<)'
 _DEEPEST_ALIAS = 100

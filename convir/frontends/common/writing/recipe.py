@@ -6,6 +6,7 @@ from math import prod
 from typing import Literal, NamedTuple, TypeAlias
 
 from convir.shapes.conv import Conv, PaddingMode, Window
+from convir.shapes.geometry import with_usual_sizes
 from convir.shapes.layout import Layout, Shape
 from convir.shapes.rules import judge
 
@@ -138,6 +139,7 @@ def conv_of(recipe: Recipe, rules: Conv) -> Conv:
         conv = conv._replace(filter=_shape(layout, sizes, groups))
         if recipe.bias:
             conv = conv._replace(bias=channel_shape(conv.bias_layout, recipe.output_channels))
+    conv = with_usual_sizes(conv)
     judgement = judge(conv)
     return conv if judgement.findings else conv._replace(result=judgement.inferred)
 

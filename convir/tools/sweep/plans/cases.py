@@ -4,21 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count as counter
-from itertools import islice
+from itertools import cycle, islice
 from random import Random
+from warnings import warn
 
 from convir._errors import UnsupportedError
 from convir.checking.source import Ops, described_by
+from convir.frontends.common.writing.recipe import Recipe
 from convir.frontends.common.writing.writer import Form
+from convir.readers.source import Source
 from convir.tools.sweep.plans.case import Case
 from convir.tools.sweep.plans.covering import Cell, Covering, cells_of
 from convir.tools.sweep.plans.dialect import Dialect, WrittenCase
 from convir.tools.sweep.plans.features import FEATURES, Allowed, Choices, features_of, is_within
+from convir.tools.sweep.plans.layers import Layers, grafted, layers_of
 from convir.tools.sweep.plans.numbers import drawn
 from convir.tools.sweep.plans.only import narrowed
 
 __all__ = ["Case", "cases", "planned"]
 
+MOST_CASES = 1_000_000
 _INVALID_EVERY = 10
 _DRAWS, _ATTEMPTS = 24, 100
 
@@ -29,22 +34,61 @@ def cases(
     seed: int = 0,
     *,
     only: str | Iterable[str] = (),
+    like: Source | None = None,
     disputed: bool = False,
     ops: Ops = None,
 ) -> list[Case]:
     """Small programs that cover a dialect's convolutions and pools. A tenth are invalid.
 
     The same seed gives the same cases, and a larger count adds to them. `only` narrows the
-    features, as in "op=conv rank=2 f32". `disputed` adds what implementations differ on. `ops`
-    names the TOML files that describe your own ops, each of which may be the `dialect`.
+    features, as in "op=conv rank=2 f32". `like` is a model whose layers come first, and are then
+    varied. `disputed` adds what implementations differ on. `ops` names the TOML files that describe
+    your own ops, each of which may be the `dialect`.
     """
-    own = Dialect(dialect, described_by(ops), disputed)
-    return list(islice(planned(own, seed, narrowed(only)), count))
+    if not hasattr(count, "__index__") or not 0 <= count <= MOST_CASES:
+        raise UnsupportedError(f"the count must be from 0 to {MOST_CASES}, not {count!r}")
+    own, allowed = Dialect(dialect, described_by(ops), disputed), narrowed(only)
+    layers = Layers() if like is None else layers_of(like, own, allowed)
+    for note in layers.notes:
+        warn(note, stacklevel=2)
+    return list(islice(planned(own, seed, allowed, layers.recipes), count))
 
 
-def planned(dialect: Dialect, seed: int, only: Allowed) -> Iterator[WrittenCase]:
+def planned(
+    dialect: Dialect, seed: int, only: Allowed, layers: Sequence[Recipe] = ()
+) -> Iterator[WrittenCase]:
     """Without end. Raises UnsupportedError if no case has the features of `only`."""
     random = Random(f"{seed}")
+    found = _varied(dialect, random, only, layers) if layers else _covering(dialect, random, only)
+    for number, case in enumerate(found):
+        case.number = number
+        yield case
+
+
+def _varied(
+    dialect: Dialect, random: Random, only: Allowed, layers: Sequence[Recipe]
+) -> Iterator[WrittenCase]:
+    """Each layer as it is. Then its window and channels, in the other features of a covering."""
+    yield from filter(
+        None, (dialect.case(own._replace(seed=random.getrandbits(31))) for own in layers)
+    )
+    donors: dict[object, Iterator[WrittenCase]] = {}
+    for layer in cycle(layers):
+        kind = {name: (features_of(layer)[name],) for name in ("op", "rank", "groups")}
+        key = tuple(kind.values())
+        for donor in islice(
+            donors.setdefault(key, _covering(dialect, random, {**only, **kind})), _DRAWS
+        ):
+            grafts = (dialect.case(own) for own in grafted(layer, donor.recipe))
+            fitting = (own for own in grafts if own and is_within(features_of(own.recipe), only))
+            if case := next(fitting, None):
+                yield case
+                break
+        else:
+            yield next(donors[key])
+
+
+def _covering(dialect: Dialect, random: Random, only: Allowed) -> Iterator[WrittenCase]:
     cells = cells_of(dialect.forms, only)
     valid = [cell for cell in cells if cell.has("flaw", "none")]
     invalid = [cell for cell in cells if not cell.has("flaw", "none")]
@@ -63,7 +107,6 @@ def planned(dialect: Dialect, seed: int, only: Allowed) -> Iterator[WrittenCase]
             )
             if case:
                 made[is_valid] += 1
-                case.number = number
                 yield case
                 break
         else:
