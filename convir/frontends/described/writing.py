@@ -44,7 +44,8 @@ def _modes(own: Description) -> set[PaddingMode]:
     if mode is None:
         return {own.template.padding}
     has_default = not mode.required or any(field.name == mode.name for field in own.fields)
-    return {*mode.words.values(), *[own.template.padding] * has_default}
+    modes = set[PaddingMode](mode.words.values())
+    return modes | {own.template.padding} if has_default else modes
 
 
 def _allows(own: Description) -> dict[str, Collection[object]]:
