@@ -34,7 +34,7 @@ _CEIL_INSIDE_OPSET = 22
 _HIGHEST_RANK = 64
 """NumPy's limit too."""
 
-_AUTO_PAD: dict[str, PaddingMode] = {
+AUTO_PAD: dict[str, PaddingMode] = {
     "NOTSET": "EXPLICIT",
     "SAME_UPPER": "SAME",
     "SAME_LOWER": "SAME_LOWER",
@@ -172,13 +172,13 @@ def _fields(op: Op, signature: Signature, rank: int) -> tuple[Field | ModeField,
     if signature.kind == "global":
         return ()
     # ONNX Runtime reads the empty string that some converters write as the default.
-    return _fields_of(
+    return fields_of(
         signature.kind, rank, in_torch_dialect(op), op.attributes.get("auto_pad") == ""
     )
 
 
 @cache
-def _fields_of(
+def fields_of(
     kind: str, rank: int, in_torch: bool, has_empty_mode: bool
 ) -> tuple[Field | ModeField, ...]:
     pool = kind == "pool"
@@ -187,7 +187,7 @@ def _fields_of(
         pads += (per_axis("padding", rank),)
         if pool and rank > 1:
             pads += (for_all_axes("padding"),)
-    modes: dict[str, PaddingMode] = {**_AUTO_PAD, "": "EXPLICIT"} if has_empty_mode else _AUTO_PAD
+    modes: dict[str, PaddingMode] = {**AUTO_PAD, "": "EXPLICIT"} if has_empty_mode else AUTO_PAD
     fields = (
         Field("kernel_shape", (per_axis("kernel", rank),), required=pool),
         Field("strides", (per_axis("stride", rank),)),
