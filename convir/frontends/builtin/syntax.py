@@ -214,6 +214,25 @@ def _loop(parts: Parts) -> None:
     parts.result_types += types
 
 
+def _parallel_loop(parts: Parts) -> None:
+    """`(%i, %j) in (2, %n) shared_outs(%shared = %first) -> (types)`, or with `to` and `step`."""
+    group, types = parts.clause("shared_outs"), parts.target_types or []
+    pairs = values_in(parts.cursor, group) if group else []
+    lists = [clause.group for clause in parts.clauses if clause.group != group]
+    if len(lists) not in (2, 4) or not len(pairs) == 2 * len(types) == 2 * parts.result_count:
+        parts.is_guessed = True
+        return
+    names = ("LowerBound", "UpperBound", "Step") if len(lists) == 4 else ("UpperBound",)
+    for name, own in zip(names, lists[1:]):
+        parts.attributes[f"static{name}"] = Entry(own, own, static_list)
+    counters = [(name, None) for name in values_in(parts.cursor, lists[0])]
+    bounds = [value for own in lists[1:] for value in values_in(parts.cursor, own)]
+    parts.arguments = [*counters, *zip(pairs[::2], types)]
+    parts.operands = [*bounds, *pairs[1::2]]
+    parts.operand_types += [*[_INDEX] * len(bounds), *types]
+    parts.result_types += types
+
+
 def _branch(parts: Parts) -> None:
     """Each successor may have `(%a, %b : A, B)`."""
     written: dict[Span, Span] = {}
@@ -258,6 +277,7 @@ _FORMS: dict[str, Form] = {
     "memref.get_global": naming("name", result_only),
     "memref.global": _global,
     "memref.subview": _strided_slice,
+    "scf.forall": _parallel_loop,
     "shape.const_shape": _constant_shape,
     "tensor.collapse_shape": _reshape,
     "tensor.empty": result_only,
@@ -268,6 +288,7 @@ _FORMS: dict[str, Form] = {
     "tensor.insert": _insert,
     "tensor.insert_slice": _insert_slice,
     "tensor.pad": _pad,
+    "tensor.parallel_insert_slice": _insert_slice,
     "tensor.splat": result_only,
     "util.call": _call,
     "util.global": _global,

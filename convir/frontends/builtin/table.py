@@ -7,6 +7,7 @@ from convir._errors import UnsupportedError
 from convir.frontends.builtin import iree, sizes, tensors
 from convir.frontends.common.node import Node
 from convir.frontends.common.table import Read, Row, elementwise, holder, like_input, shape_only
+from convir.readers.overlay import source_op
 from convir.shapes.ops.arithmetic import Elementwise
 from convir.shapes.ops.terms import Term
 
@@ -66,6 +67,12 @@ def _select(node: Node) -> Term:
 
 def _halves(node: Node) -> list[Term]:
     return [_applied("", node)] * 2
+
+
+def _as_declared(node: Node) -> list[Term]:
+    """A size that a loop leaves open may change with each turn."""
+    types = source_op(node).result_types
+    return [Term(() if own.kind == "scalar" else own.shape, own.element) for own in types]
 
 
 def _no_result(node: Node) -> list[Term]:
@@ -156,6 +163,7 @@ _TENSOR = {
     "insert": Row(tensors.insert, values="tensors.insert"),
     "insert_slice": Row(tensors.insert_slice, values="tensors.insert_slice"),
     "pad": Row(tensors.pad, values="tensors.pad"),
+    "parallel_insert_slice": Row(tensors.insert_slice, values="loops.insert_tile"),
     "rank": _on_sizes(sizes.rank, (1,)),
     "reshape": Row(tensors.reshape, (2,)),
     "splat": Row(tensors.splat, values="tensors.splat"),
@@ -199,7 +207,12 @@ _DIALECTS: Mapping[str, Mapping[str, Row]] = {
     "math": _MATH,
     "memref": _MEMREF,
     "quant": shape_only("dcast qcast scast", broadcasts=False),
-    "scf": {"if": holder("chosen"), "yield": Row(role="yield")},
+    "scf": {
+        "for": Row(_as_declared, values="loops.unrolled"),
+        "forall": Row(_as_declared, values="loops.parallel"),
+        "if": holder("chosen"),
+        "yield": Row(role="yield"),
+    },
     "shape": {
         "assuming": holder("runs"),
         "assuming_yield": Row(role="yield"),

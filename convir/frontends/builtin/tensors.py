@@ -149,7 +149,8 @@ def _sliced(node: Node, whole: int, written: Sequence[Size]) -> Term:
     sizes = node.integers("static_sizes")
     for axis, size in enumerate(sizes):
         spare = len(kept) + len(sizes) - axis - len(written)
-        if size != 1 or spare <= 0 or (len(kept) < len(written) and written[len(kept)] == 1):
+        has_room = len(kept) + sum(own != 1 for own in sizes[axis:]) < len(written)
+        if size != 1 or spare <= 0 or (has_room and written[len(kept)] == 1):
             kept.append(axis)
     return part if len(kept) == len(sizes) else part.then(Reshape(tuple(map(SizeOf, kept))))
 
@@ -173,7 +174,9 @@ def extract(node: Node) -> Term:
         return Term((), node.input().element)
     if not node.rank():
         return node.input().then(Reshape(()))
-    return node.input().then(Gather(0), scalar(size_in(node, 1)))
+    if (index := size_in(node, 1)) is None:
+        return Term((), node.input().element)
+    return node.input().then(Gather(0), scalar(index))
 
 
 def load(node: Node) -> Term:

@@ -19,7 +19,7 @@ from convir.frontends.common.sizes import (
 from convir.frontends.common.table import PLAIN, Read, Row, elementwise, holder, no_tensor
 from convir.frontends.torch import pieces
 from convir.frontends.torch.promotion import named_element, result_element
-from convir.frontends.torch.windows import list_maker
+from convir.frontends.torch.windows import is_changed, list_maker
 from convir.readers.protocol import Op
 from convir.shapes.findings import RuleError, counted
 from convir.shapes.layout import Size
@@ -80,6 +80,12 @@ def _unpack(node: Node) -> list[Term]:
     if len(parts) != count and all(None not in ranked(part.shape) for part in parts):
         raise RuleError("operand-shape", f"unpacks {counted(len(parts), 'tensor')} into {count}")
     return parts[:count]
+
+
+def _as_list(node: Node) -> Term:
+    if node.rank() != 1 or node.input().element != "i64" or is_changed(node.results[0]):
+        raise UnsupportedError("convir follows only lists of integers that stay as they are")
+    return node.input().then(Elementwise("identity"))
 
 
 def _integer_at(node: Node, index: int) -> Term:
@@ -335,6 +341,9 @@ ROWS: Mapping[str, Row] = {
     **_rows("torch.runtime.assert", _assert, "layers.assertion"),
     **_rows("torch.bind_symbolic_shape torch.constant.device torch.constant.none", no_tensor),
     **_rows("torch.symbolic_int", no_tensor),
+    **_rows("torch.prim.tolist", _as_list, folds=True),
     **_rows("torch.prim.ListUnpack", _unpack, PLAIN),
     **_numbers("torch_c.from_i64 torch_c.to_i64", "identity", "i64"),
+    **_numbers("torch_c.from_f64 torch_c.to_f64", "identity", "f64"),
+    **_numbers("torch_c.from_i1 torch_c.to_i1", "identity", "i1"),
 }

@@ -24,6 +24,9 @@ def split(node: Node) -> list[Term]:
 def listed(node: Node) -> list[Term] | None:
     """The tensors in its first operand, if one of these ops made that."""
     maker = node.producer()
+    if maker and maker.name == "torch.prim.ListConstruct" and not is_changed(node.operands[0]):
+        kinds = {own.kind for own in maker.operand_types}
+        return list(maker.inputs()) if kinds == {"tensor"} else None
     if maker is None or _kind(maker) not in SPLITS + GRIDS or is_changed(node.operands[0]):
         return None
     if _kind(maker) in GRIDS:
