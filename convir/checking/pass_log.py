@@ -15,8 +15,7 @@ from convir.diagnostics.report import Report
 from convir.frontends.registry import find_syntax
 from convir.readers.errors import MalformedError
 from convir.readers.mlir.module import TextModule, TextOp
-from convir.readers.mlir.outline import TOP
-from convir.readers.pass_log import Dump
+from convir.readers.pass_log import Dump, output_index
 from convir.readers.protocol import Op, Position, is_function
 
 _Found: TypeAlias = OpReport | Diagnostic
@@ -44,7 +43,7 @@ def check_log(name: str, dumps: Sequence[Dump], rules: Rules) -> Report:
         found = cast("list[tuple[TextOp, _Found]]", list(reports(module, repeats, report, told)))
         told |= {fault.message for _, fault in found if isinstance(fault, Diagnostic)}
         count = len(module.outline.names)
-        output = count if dump.is_after else _output_index(module)
+        output = count if dump.is_after else output_index(module)
         history.add(dump, _contents(module, range(output), found))
         if output < count:
             after = dump._replace(is_after=True)
@@ -58,13 +57,6 @@ def check_log(name: str, dumps: Sequence[Dump], rules: Rules) -> Report:
     report.file_order = {dump.file: rank for rank, dump in enumerate(dumps)}
     report.ops = sorted(ops, key=lambda op: (report.file_order[op.file], op.line, op.column))
     return report
-
-
-def _output_index(module: TextModule) -> int:
-    """Where the compiler's own output starts, which `2>&1` puts after the last dump."""
-    names = module.outline.names
-    later = list(module.outline.indices_in(TOP))[1:]
-    return later[-1] if later and names[later[-1]] == "builtin.module" else len(names)
 
 
 def _contents(

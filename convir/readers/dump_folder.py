@@ -71,7 +71,7 @@ def _dump_in(path: str) -> Dump | None:
             header = header_in(file.readline(_LONGEST_HEADER).rstrip())
     except OSError:
         return None
-    return header and Dump(path, 1, *header[1:], partial(_read, path))
+    return header and Dump(path, 1, *header[1], partial(_read, path))
 
 
 def _read(path: str, dialects: Dialects) -> TextModule | None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from convir.readers.mlir.dialects import Dialects
 from convir.readers.mlir.module import TextModule
+from convir.readers.mlir.outline import TOP
 from convir.readers.protocol import Span
 from convir.readers.text import Text
 
@@ -22,11 +23,17 @@ _IR_START = (
 _OTHER_TEXT = rb"(?m)\n(?!\s|%s)[^\n]++" % _IR_START
 
 
+Header = tuple[str, bool, bool]
+"""The `pass_name`, `is_after` and `has_failed` of a dump."""
+
+
 class Dump(NamedTuple):
     file: str
     line: int
     pass_name: str
     is_after: bool
+    has_failed: bool
+    """Its pass gave up."""
     read: Callable[[Dialects], TextModule | None]
     """Its IR without the text around it, or None if it has none. It may be cut off."""
 
@@ -42,8 +49,7 @@ def find_dumps(text: Text, within: int | None = None) -> list[Dump]:
         Dump(
             text.name,
             text.line_and_column(header.end())[0],
-            _pass_name(header[2]),
-            header[1] == b"After",
+            *_header(header),
             partial(_read_dump, text, (header.end(), end)),
         )
         for header, end in zip(headers, ends)
@@ -61,11 +67,11 @@ def _headers(text: Text) -> Iterator[re.Match[bytes]]:
         at = mark + len(_MARK)
 
 
-def header_in(line: bytes) -> tuple[int, str, bool] | None:
-    """Behind any prefix: where it starts, the pass, and whether the dump is from after it."""
+def header_in(line: bytes) -> tuple[int, Header] | None:
+    """Behind any prefix, with where it starts."""
     if _MARK not in line or b"CHECK" in line or not (found := re.search(_PREFIXED, line)):
         return None
-    return found.start(), _pass_name(found[2]), found[1] == b"After"
+    return found.start(), _header(found)
 
 
 def is_plain_log(text: Text, dumps: list[Dump]) -> bool:
@@ -88,9 +94,17 @@ def names_values_between_dumps(text: Text) -> bool:
     return False
 
 
-def _pass_name(title: bytes) -> str:
-    name = title.decode("utf-8", "replace").replace("(anonymous namespace)::", "")
-    return re.split(_NAME_END, name, maxsplit=1)[0].strip()[:200]
+def output_index(module: TextModule) -> int:
+    """Where the compiler's own output starts, which `2>&1` puts after the last dump."""
+    names = module.outline.names
+    later = list(module.outline.indices_in(TOP))[1:]
+    return later[-1] if later and names[later[-1]] == "builtin.module" else len(names)
+
+
+def _header(found: re.Match[bytes]) -> Header:
+    title = found[2].decode("utf-8", "replace").replace("(anonymous namespace)::", "")
+    name = re.split(_NAME_END, title, maxsplit=1)[0]
+    return name.strip()[:200], found[1] == b"After", title.startswith(" Failed", len(name))
 
 
 def _read_dump(text: Text, span: Span, dialects: Dialects) -> TextModule | None:

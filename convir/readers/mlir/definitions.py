@@ -89,6 +89,9 @@ class Definitions:
         starts = [definition.span[0] for definition in found]
         return found[starts.index(self._nearest(starts, used_at, prefer_later=True))]
 
+    def every_resource(self) -> list[Definition]:
+        return [found[0] for found in self._resources.values()]
+
     def needed_by(self, span: Span) -> tuple[list[Definition], list[Definition]]:
         """The aliases that a text uses, each after those that it needs itself, and resources."""
         aliases: dict[Span, Definition] = {}

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from convir.readers.mlir.dialects import Dialects
 from convir.readers.mlir.module import TextModule
-from convir.readers.pass_log import Dump, header_in
+from convir.readers.pass_log import Dump, Header, header_in
 from convir.readers.pasted import lines
 from convir.readers.protocol import Span
 from convir.readers.text import UTF8_BOM, Text, is_named
@@ -33,8 +33,8 @@ class Snippet:
 
     def __init__(self, start: int) -> None:
         self.span: Span = (start, start)
-        self.header: tuple[str, bool] | None = None
-        """For a dump: its pass, and whether it is from after that pass."""
+        self.header: Header | None = None
+        """For a dump."""
         self.quoted_by: Message | None = None
         self.is_abridged = False
         self.holes: list[int] = []
@@ -61,7 +61,7 @@ class Pasted:
             if snippet.header is None or snippet.is_abridged:
                 self.snippets.append(snippet)
             else:
-                self.dumps.append(self._dump(snippet, *snippet.header))
+                self.dumps.append(self._dump(snippet, snippet.header))
 
     def read(self, snippet: Snippet, dialects: Dialects) -> TextModule:
         return TextModule(self.text, dialects, snippet.span, fragment=True)
@@ -78,9 +78,9 @@ class Pasted:
         data = b" " * (column - 1) + self.text.data[start:end] + b"\n"
         return Text(self.text.name, data, first_line=line)
 
-    def _dump(self, snippet: Snippet, pass_name: str, is_after: bool) -> Dump:
+    def _dump(self, snippet: Snippet, header: Header) -> Dump:
         line, _ = self.text.line_and_column(snippet.span[0])
-        return Dump(self.text.name, line, pass_name, is_after, partial(self.read, snippet))
+        return Dump(self.text.name, line, *header, partial(self.read, snippet))
 
 
 def find_pasted(text: Text) -> Pasted | None:
@@ -120,7 +120,7 @@ class _Finder:
         """Other text within the open snippet, which parts it unless its brackets close."""
         self._is_interrupted = False
         self._prefix = _NO_PREFIX
-        self._header: tuple[str, bool] | None = None
+        self._header: Header | None = None
         self._message = Message(-1, b"")
         self._is_current_next = self._is_diff = False
 
@@ -146,7 +146,7 @@ class _Finder:
             self._is_diff = self.is_framed = True
         elif header := header_in(line):
             self._close()
-            self._header, self.is_surely_pasted = header[1:], True
+            self._header, self.is_surely_pasted = header[1], True
             self._prefix = lines.prefix_like(line[: header[0]])
         elif rest.startswith(b"//"):
             if rest.startswith(b"// -----") and not self._depth:
