@@ -125,4 +125,6 @@ def _least_turns(body: Sequence[Op]) -> int:
 
 
 def _is_same_buffer(context: Context, one: Value, other: Value) -> bool:
-    return context.is_alias(one, other) and np.array_equal(*map(context.places, (one, other)))
+    return context.is_alias(one, other) and np.array_equal(
+        context.places(one), context.places(other)
+    )
