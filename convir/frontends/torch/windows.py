@@ -141,7 +141,7 @@ def _read_conv(signature: Signature, op: Op) -> Reading:
         bias=op.operand_types[2].shape if "bias" in operands else None,
     )
     findings: list[Finding] = []
-    fields = _fields(op, names, rank, ignored=() if transposed else ("output_padding",))
+    fields = fields_of(op.name, names, rank, ignored=() if transposed else ("output_padding",))
     conv = _fill(op, conv, fields, findings)
     check_output_padding(conv, findings)
     if conv.padding == "SAME" and any(window.stride not in (1, None) for window in conv.windows):
@@ -173,7 +173,7 @@ def _read_pool(signature: Signature, op: Op) -> Reading:
     if wrong := wrong_operand_count(op, len(names)):
         return wrong
     findings: list[Finding] = []
-    fields = _fields(op, names, rank)
+    fields = fields_of(op.name, names, rank)
     conv = _fill(op, bare_conv(op, signature, rank), fields, findings)
     if "output_size" in names:
         conv = with_adaptive_windows(conv, findings)
@@ -205,14 +205,14 @@ def bare_conv(op: Op, signature: Signature, rank: int) -> Conv:
     return Conv(data, None, result, layout, None, layout, (Window(),) * rank)
 
 
-def _fields(
-    op: Op, names: tuple[str, ...], rank: int, ignored: tuple[str, ...] = ()
+def fields_of(
+    op: str, names: tuple[str, ...], rank: int, ignored: tuple[str, ...] = ()
 ) -> tuple[Field | ModeField, ...]:
     fields: list[Field | ModeField] = []
     for at, name in enumerate(names):
         if name == "groups":
             fields.append(Field(name, ((Cell("groups"),),), operand=at))
-        elif name == "padding" and op.name.endswith(".padding"):
+        elif name == "padding" and op.endswith(".padding"):
             fields.append(ModeField(name, {"same": "SAME", "valid": "VALID"}, operand=at))
         elif name in _QUANTITIES and name not in ignored:
             forms: tuple[Form, ...] = (per_axis(_QUANTITIES[name], rank),)

@@ -8,7 +8,7 @@ from onnx import ModelProto, ValueInfoProto, helper
 
 from convir.frontends.common.writing.draft import Data, Draft
 from convir.frontends.common.writing.writer import Tensor
-from convir.frontends.onnx.writing.nodes import Attributes, NodeWriter
+from convir.frontends.onnx.writing.nodes import Attribute, NodeWriter
 from convir.readers.onnx.tensors import DATA_TYPES
 
 
@@ -33,7 +33,7 @@ class ModelWriter(NodeWriter):
         return Tensor(name, data.shape, data.element)
 
     def node(
-        self, name: str, operands: Sequence[Tensor], like: Tensor, attributes: Attributes = {}
+        self, name: str, operands: Sequence[Tensor], like: Tensor, **attributes: Attribute
     ) -> Tensor:
         result = like._replace(name=f"{name.lower()}{len(self._graph.node)}")
         node = helper.make_node(name, [own.name for own in operands], [result.name], result.name)

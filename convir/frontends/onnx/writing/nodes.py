@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TypeAlias
 
@@ -18,10 +18,14 @@ from convir.frontends.common.writing.writer import Tensor, Writer
 from convir.frontends.onnx.windows import AUTO_PAD, fields_of
 from convir.shapes.rules import judge
 
-Attributes: TypeAlias = Mapping[str, "int | str | list[int]"]
+Attribute: TypeAlias = int | str | list[int]
 
-_NAMES = {"conv": "Conv", "transposed": "ConvTranspose", "max-pool": "MaxPool"}
-_NAMES["avg-pool"] = "AveragePool"
+_NAMES = {
+    "conv": "Conv",
+    "transposed": "ConvTranspose",
+    "max-pool": "MaxPool",
+    "avg-pool": "AveragePool",
+}
 # Powers of two keep the sums exact.
 _INPUT_SCALE, _FILTER_SCALE = 0.5, 0.25
 _SUM_SCALE = _INPUT_SCALE * _FILTER_SCALE
@@ -42,7 +46,7 @@ class NodeWriter(Writer):
 
     @abstractmethod
     def node(
-        self, name: str, operands: Sequence[Tensor], like: Tensor, attributes: Attributes = {}
+        self, name: str, operands: Sequence[Tensor], like: Tensor, **attributes: Attribute
     ) -> Tensor:
         """Its result has the type of `like`."""
 
@@ -83,7 +87,7 @@ class NodeWriter(Writer):
         amounts = self._literal(np.transpose(self.draft.margins).ravel(), "i64")
         filler = self._literal(self.recipe.input_zero_point, input.element)
         padded = input._replace(shape=self.draft.padded)
-        return self.node("Pad", (input, amounts, filler), padded, {"mode": "constant"})
+        return self.node("Pad", (input, amounts, filler), padded, mode="constant")
 
     def multiply(self, input: Tensor, scale: Tensor) -> Tensor:
         return self.node("Mul", (input, scale), input)
@@ -107,7 +111,7 @@ class NodeWriter(Writer):
         fields = fields_of("pool" if recipe.is_pool else recipe.op, len(recipe.axes), False, False)
         unused = ("output_shape", *(() if recipe.padding == "EXPLICIT" else ("pads",)))
         used = [own for own in fields if isinstance(own, Field) and own.name not in unused]
-        attributes: dict[str, int | str | list[int]] = {
+        attributes: dict[str, Attribute] = {
             field.name: numbers[0] if field.is_count else numbers
             for field, numbers in zip(used, self.numbers(used).values())
         }
@@ -117,7 +121,7 @@ class NodeWriter(Writer):
         if recipe.op == "avg-pool":
             attributes["count_include_pad"] = int(recipe.count_padding)
         result = Tensor("", self.draft.result, element)
-        return self.node(name, operands, result, dict(sorted(attributes.items())))
+        return self.node(name, operands, result, **dict(sorted(attributes.items())))
 
     def _integer_conv(self, input: Tensor, filter_: Tensor) -> Tensor:
         operands = [input, filter_]

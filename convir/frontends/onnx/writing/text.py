@@ -10,14 +10,14 @@ from convir.frontends.common.writing.mlir import MlirWriter, dense_text, listed
 from convir.frontends.common.writing.writer import Tensor
 from convir.frontends.onnx.operands import SIGNATURES
 from convir.frontends.onnx.printing import NO_VALUE
-from convir.frontends.onnx.writing.nodes import Attributes, NodeWriter
+from convir.frontends.onnx.writing.nodes import Attribute, NodeWriter
 
 _OPERAND_COUNTS = {"onnx.Pad": 4, "onnx.Clip": 3} | {
     name: max(signature.operand_counts) for name, signature in SIGNATURES.items()
 }
 
 
-def _text(attribute: int | str | list[int], item_type: str = "") -> str:
+def _text(attribute: Attribute, item_type: str = "") -> str:
     if isinstance(attribute, list):
         return f"[{listed(f'{number}{item_type}' for number in attribute)}]"
     return f'"{attribute}"' if isinstance(attribute, str) else f"{attribute} : si64"
@@ -31,7 +31,7 @@ class OnnxMlirWriter(NodeWriter, MlirWriter):
         return self.statement(f"onnx.Constant {dense_text(data.values, data.element)}", data)
 
     def node(
-        self, name: str, operands: Sequence[Tensor], like: Tensor, attributes: Attributes = {}
+        self, name: str, operands: Sequence[Tensor], like: Tensor, **attributes: Attribute
     ) -> Tensor:
         name = "onnx.MaxPoolSingleOut" if name == "MaxPool" else f"onnx.{name}"
         absent = [self._none for _ in range(len(operands), _OPERAND_COUNTS.get(name, 0))]
@@ -60,14 +60,14 @@ class TorchOnnxWriter(NodeWriter, MlirWriter):
         return self._operator("Constant", (), Tensor("", data.shape, data.element), value=value)
 
     def node(
-        self, name: str, operands: Sequence[Tensor], like: Tensor, attributes: Attributes = {}
+        self, name: str, operands: Sequence[Tensor], like: Tensor, **attributes: Attribute
     ) -> Tensor:
         texts = {key: _text(own, " : si64") for key, own in attributes.items()}
         return self._operator(name, operands, like, **texts)
 
     def function_attributes(self) -> str:
         ir_version, opset = self.versions
-        entries: Attributes = {
+        entries = {
             "ir_version": ir_version,
             "opset_version": opset,
             "producer_name": "convir",
