@@ -20,6 +20,7 @@ if TYPE_CHECKING:
         conv_transpose_shape,
         pool_shape,
     )
+    from convir.tools.diff.programs import diff
     from convir.tools.run.compile import Kernel, compile
     from convir.tools.sweep.plans.cases import Case, cases
 
@@ -41,6 +42,7 @@ __all__ = [
     "conv2d_transpose_shape",
     "conv_shape",
     "conv_transpose_shape",
+    "diff",
     "pool_shape",
 ]
 
@@ -56,6 +58,7 @@ _HOMES = {
     "conv2d_transpose_shape": "convir.shapes.query",
     "conv_shape": "convir.shapes.query",
     "conv_transpose_shape": "convir.shapes.query",
+    "diff": "convir.tools.diff.programs",
     "pool_shape": "convir.shapes.query",
 }
 

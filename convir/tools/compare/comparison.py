@@ -42,6 +42,13 @@ class ComparedArray(NamedTuple):
     """The op that gives the value."""
 
 
+class Counterpart(NamedTuple):
+    """Where a second program computes a value."""
+
+    file: str
+    source: Op | None
+
+
 class Divergence(NamedTuple):
     """A value that is wrong, given the device's own earlier ones."""
 
@@ -52,6 +59,7 @@ class Divergence(NamedTuple):
     """How many ops of the source lie between the value and the device's earlier ones."""
     causes: tuple[Cause, ...]
     variants_tried: int
+    counterpart: Counterpart | None = None
 
 
 class Comparison(NamedTuple):
@@ -108,20 +116,22 @@ def compare(
     with np.errstate(all="ignore"):
         device = match_names(graph, arrays)
         agreements, wrong = compare_layerwise(graph, device, criteria, progress)
-        compared = {own.name: _compared(graph, own, agreements[own.name]) for own in device.arrays}
+        compared = {
+            own.name: compared_array(graph, own, agreements[own.name]) for own in device.arrays
+        }
         notes = [*graph.notes, *_name_notes(device), *_width_note(agreements)]
         notes += () if criteria.tolerance else _shorter_floats_note(device)
         divergences: list[Divergence] = []
         for actual, subgraph in wrong[:_MOST_SEARCHES]:
             search = Search(subgraph, actual.array)
-            divergences.append(_explain(graph, subgraph, compared[actual.name], search, progress))
+            divergences.append(explain(graph, subgraph, compared[actual.name], search, progress))
             notes += _untried_note(search)
     lost = device.absent if len(device.absent) < len(graph.outputs) else ()
     values = tuple(compared.values())
     return Comparison(graph.file, values, tuple(divergences), tuple(lost), tuple(notes))
 
 
-def _compared(graph: Graph, actual: DeviceArray, agreement: Agreement) -> ComparedArray:
+def compared_array(graph: Graph, actual: DeviceArray, agreement: Agreement) -> ComparedArray:
     shape, owner = static_shape(actual.value), actual.value.owner
     source = graph.sources.get(owner) if isinstance(owner, TensorOp) else None
     layout, view = layout_of(actual.value) or (None, shape)
@@ -133,7 +143,7 @@ def _compared(graph: Graph, actual: DeviceArray, agreement: Agreement) -> Compar
     return ComparedArray(actual.name, shape, actual.array.shape, agreement, layout, where, source)
 
 
-def _explain(
+def explain(
     graph: Graph,
     subgraph: Subgraph,
     value: ComparedArray,

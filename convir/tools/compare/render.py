@@ -11,7 +11,7 @@ from convir.diagnostics.escaping import printable
 from convir.diagnostics.json import inert
 from convir.diagnostics.messages import Message
 from convir.diagnostics.text import render_message
-from convir.readers.protocol import Op, Position
+from convir.readers.protocol import Op, Position, place_of
 from convir.shapes.findings import Cause, counted, show_shape
 from convir.tools.compare.comparison import ComparedArray, Comparison, Divergence
 from convir.tools.compare.names import listed
@@ -72,12 +72,16 @@ def _message(comparison: Comparison, divergence: Divergence) -> Message:
         )
     if position.node or position.origin:
         lines.append(f"node '{position.node}'" if position.node else f"from {position.origin}")
+    if (other := divergence.counterpart) and other.source:
+        at = place_of(other.file, other.source.position)
+        lines.append(f"in {subject} that is '{other.source.name}', at {at}")
     lines += [f"likely cause [{cause.id}]: {cause.message}" for cause in divergence.causes]
     if not divergence.causes and divergence.variants_tried:
         lines.append(f"none of {counted(divergence.variants_tried, 'variant')} gives these values")
     place = f"'{source.name}'" if source else "a value that no op computes"
     if divergence.suspects > 1:
-        place += f", or up to {counted(divergence.suspects - 1, 'op')} before it"
+        side = "before" if source is value.source else "beside"
+        place += f", or up to {counted(divergence.suspects - 1, 'op')} {side} it"
     text = f"{subject} first diverges at {place}"
     return Message(comparison.file, position, "error", "values-differ", text, tuple(lines))
 
@@ -111,7 +115,10 @@ def _causes(causes: Iterable[Cause]) -> list[dict[str, str]]:
 
 def _divergence(file: str, divergence: Divergence) -> dict[str, object]:
     value, source, suspects = divergence[:3]
-    return {"value": value.name, "file": file, **_source(source), "suspects": suspects}
+    found = {"value": value.name, "file": file, **_source(source), "suspects": suspects}
+    if other := divergence.counterpart:
+        found["after"] = {"file": other.file, **_source(other.source)}
+    return found
 
 
 def _source(op: Op | None) -> dict[str, object]:

@@ -80,7 +80,7 @@ class ComparisonResult:
 
 
 def _wrong_op(file: str, divergence: Divergence) -> WrongOp:
-    value, source, suspects, causes, _ = divergence
+    value, source, suspects, causes = divergence[:4]
     at = source.position if source else Position()
     name = source.name if source else None
     return WrongOp(value.name, name, file, at.line, at.column, at.node, suspects, causes)

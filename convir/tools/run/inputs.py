@@ -14,6 +14,7 @@ from convir._memory import require_bytes
 from convir.dialect.constants import Array
 from convir.dialect.functions import entry_function, require_room
 from convir.readers.files import input_name
+from convir.shapes.layout import Shape, agree, refined
 from convir.tools.run.dumps import Dump
 from convir.tools.run.naming import Names, as_floats, order_notes
 from convir.tools.run.npz import numbered
@@ -119,11 +120,11 @@ def seeded_inputs(program: Program, seed: int = 0) -> list[Array]:
 
 def require_supported(program: Program) -> None:
     """Refuses a program with dynamic sizes that would run with none."""
-    program.require_supported(next(_with_stand_ins(program.parameters), None))
+    program.require_supported(next(_with_stand_ins([own for own, _ in program.parameters]), None))
 
 
 def _input_shapes(program: Program) -> list[tuple[int, ...]]:
-    for shapes in _candidates(program):
+    for shapes in candidate_shapes(program, [shape for shape, _ in program.parameters]):
         try:
             if program.is_dynamic:
                 require_room(entry_function(program.imported(shapes).module))
@@ -135,14 +136,23 @@ def _input_shapes(program: Program) -> list[tuple[int, ...]]:
     raise UnsupportedError(reason, place=Place(program.module.file))
 
 
-def _candidates(program: Program) -> Iterator[list[tuple[int, ...]]]:
-    yield from _with_stand_ins(program.parameters)
-    yield from _with_stand_ins(fitted_parameters(program))
+def candidate_shapes(
+    program: Program, known: Sequence[Shape | None]
+) -> Iterator[list[tuple[int, ...]]]:
+    """For its inputs, with the sizes that are `known`. The program may refuse any of them."""
+    yield from _with_stand_ins(known)
+    fitted = zip(known, fitted_parameters(program))
+    yield from _with_stand_ins(
+        [
+            refined(own, new) if own and new and agree(own, new) else own or new
+            for own, (new, _) in fitted
+        ]
+    )
 
 
-def _with_stand_ins(parameters: Sequence[Parameter]) -> Iterator[list[tuple[int, ...]]]:
-    shapes = [shape for shape, _ in parameters if shape is not None]
-    for stand_in in _STAND_IN_SIZES if len(shapes) == len(parameters) else ():
+def _with_stand_ins(known: Sequence[Shape | None]) -> Iterator[list[tuple[int, ...]]]:
+    shapes = [shape for shape in known if shape is not None]
+    for stand_in in _STAND_IN_SIZES if len(shapes) == len(known) else ():
         yield [
             tuple(
                 (stand_in if axis else 1) if size is None else size

@@ -132,10 +132,16 @@ def _calls_to_interpret(op: TensorOp) -> int:
 class Graph:
     """A program bound to its inputs, with the names and the source ops of its values."""
 
-    def __init__(self, program: Program, inputs: Sequence[Array]) -> None:
+    def __init__(
+        self,
+        program: Program,
+        inputs: Sequence[Array],
+        on_seeded: Callable[[Array], Array] = np.asarray,
+    ) -> None:
+        """`on_seeded` may give other values for each elided constant."""
         self._program, self._shapes = program, [array.shape for array in inputs]
         self._has_seeded = False
-        imported = self._imported(self._noticed)
+        imported = self._imported(lambda array: on_seeded(self._noticed(array)))
         function = entry_function(imported.module)
         body, self.outputs = body_ops(function)
         folded = _folded_constants(imported)

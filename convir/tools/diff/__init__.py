@@ -1,0 +1,1 @@
+"""Whether two programs compute the same, and if not, where they part."""

@@ -1,0 +1,67 @@
+"""`convir.diff`, and the choice of the program for which inputs are made."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+
+from numpy.typing import ArrayLike
+
+from convir._errors import ConvirError
+from convir.checking.binding.inputs import valid_shapes
+from convir.checking.source import Ops, described_by
+from convir.dialect.constants import Array
+from convir.readers.source import Source
+from convir.shapes.layout import Shape
+from convir.tools.compare.comparison import Comparison
+from convir.tools.compare.result import ComparisonResult
+from convir.tools.diff.differ import Differ
+from convir.tools.run.program import Program
+
+InputsOf = Callable[[Program], tuple[Sequence[Array], Sequence[str]]]
+
+
+def diff(
+    before: Source,
+    after: Source,
+    inputs: Sequence[ArrayLike] | Mapping[str, ArrayLike] | None = None,
+    *,
+    input_shapes: Mapping[str, Sequence[int | None]] | None = None,
+    precision: str | None = None,
+    function: str | None = None,
+    ops: Ops = None,
+) -> ComparisonResult:
+    """Runs two programs on the same inputs, and says whether they compute the same."""
+    described = described_by(ops)
+    programs = [Program.of(source, described, function) for source in (before, after)]
+    shapes = None if input_shapes is None else valid_shapes(input_shapes)
+    given = None if inputs is None else lambda program: (list(inputs), [])
+    return ComparisonResult(diff_programs(*programs, given, shapes, precision))
+
+
+def diff_programs(
+    before: Program,
+    after: Program,
+    inputs_of: InputsOf | None = None,
+    shapes: Mapping[str, Shape] | None = None,
+    precision: str | None = None,
+    progress: Callable[[str], None] = lambda _: None,
+) -> Comparison:
+    """The user's inputs and shapes may suit either program. `inputs_of` also gives notes."""
+    errors: list[ConvirError] = []
+    is_free = inputs_of is None and not shapes
+    for reference in sorted((before, after), key=_plainness) if is_free else (before, after):
+        try:
+            inputs, notes = inputs_of(reference) if inputs_of else (None, ())
+            differ = Differ(reference, inputs, shapes, precision, progress)
+        except ConvirError as error:
+            errors.append(error)
+            continue
+        comparison = differ(before, after).explained()
+        return comparison._replace(notes=(*notes, *comparison.notes))
+    raise errors[0]
+
+
+def _plainness(program: Program) -> tuple[object, ...]:
+    """The same program comes first in either order. The shorter says more of its inputs' roles."""
+    ops = [(op.name, *(value.name for value in op.results)) for op in program.module.walk()]
+    return program.is_dynamic, len(ops), repr(program.parameters), ops

@@ -1,0 +1,66 @@
+"""One run of one program, with every value."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from xdsl.ir import SSAValue
+
+from convir.dialect.constants import Array
+from convir.dialect.ops.base import TensorOp
+from convir.dialect.ops.reduction import MatmulOp
+from convir.dialect.ops.shaping import ReshapeOp, TransposeOp
+from convir.dialect.ops.window import WindowOp
+from convir.tools.run.stepwise import Graph, Runner, upstream
+
+Move = ReshapeOp | TransposeOp
+Layer = WindowOp | MatmulOp
+
+
+class Trace(NamedTuple):
+    graph: Graph
+    run: Runner
+    values: Mapping[SSAValue, Array]
+
+    @staticmethod
+    def of(graph: Graph, inputs: Sequence[Array], run: Runner) -> Trace:
+        values = graph.given | dict(zip(graph.inputs, inputs))
+        for op in graph.ops:
+            values[op.result] = run(op, [values[operand] for operand in op.operands])
+        return Trace(graph, run, values)
+
+    @property
+    def outputs(self) -> list[Array]:
+        return [self.values[value] for value in self.graph.outputs]
+
+    def steps(
+        self, value: SSAValue, array: Array, changed: dict[SSAValue, Array]
+    ) -> Iterable[TensorOp]:
+        """Goes on from another array for one value, and puts each new result in `changed`."""
+        changed[value] = array
+        for op in self.graph.ops[self.graph.order.get(value, -1) + 1 :]:
+            if not changed.keys().isdisjoint(op.operands):
+                operands = [changed.get(own, self.values[own]) for own in op.operands]
+                changed[op.result] = self.run(op, operands)
+                yield op
+
+    def replaced(self, value: SSAValue, array: Array) -> Trace:
+        changed: dict[SSAValue, Array] = {}
+        list(self.steps(value, array, changed))
+        return self._replace(values={**self.values, **changed})
+
+    def between(self, known: Mapping[SSAValue, object], value: SSAValue) -> list[TensorOp]:
+        """The ops that lead to a value from the known ones before it."""
+        order, needed = self.graph.order, upstream(value, known.keys() - {value})
+        places = (
+            order[own] for own in needed if own in order and (own is value or own not in known)
+        )
+        return [self.graph.ops[at] for at in sorted(places)]
+
+
+def unmoved(value: SSAValue) -> SSAValue:
+    """The value before its reshapes and transposes."""
+    while isinstance(op := value.owner, Move):
+        value = op.input
+    return value
