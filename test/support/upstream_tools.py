@@ -86,7 +86,7 @@ def mlir_results(texts, arguments):
     functions, calls, results = [], [], []
     for number, (text, arrays) in enumerate(zip(texts, arguments)):
         _, result, sizes, element = _SIGNATURE.search(text).groups()
-        results.append((tuple(map(int, sizes.split("x"))), element))
+        results.append((len(sizes.split("x")), element))
         functions.append(text.replace("@main", f"private @case{number}"))
         functions.append(_printer(number, signature(text), arrays, result, *results[-1]))
         calls.append(f"call @print{number}() : () -> ()")
@@ -95,40 +95,36 @@ def mlir_results(texts, arguments):
     libraries = ",".join(map(str, tools.parent.glob("lib/libmlir_*runner_utils.so.*")))
     lowered = _output([MLIR_OPT, f"--pass-pipeline={_TO_LLVM}"], module)
     runner = [tools / "mlir-runner", "--entry-point-result=void", f"--shared-libs={libraries}"]
-    numbers = np.array(_output(runner, lowered).split(), dtype=np.int64)
-    ends = np.cumsum([math.prod(shape) for shape, _ in results])
-    return [
-        (part.view(np.float64) if element.startswith("f") else part).reshape(shape)
-        for part, (shape, element) in zip(np.split(numbers, ends), results)
-    ]
+    numbers, arrays = np.array(_output(runner, lowered).split(), dtype=np.int64), []
+    for rank, element in results:
+        shape, cells, numbers = np.split(numbers, [rank, rank + math.prod(numbers[:rank])])
+        arrays.append((cells.view(np.float64) if "f" in element else cells).reshape(shape))
+    return arrays
 
 
-def _printer(number, types, arrays, result, shape, element):
-    names = [f"%a{at}" for at in range(len(types))]
-    constants = "\n".join(
-        f"{name} = arith.constant dense<{array.tolist()}> : {type_}"
-        for name, array, type_ in zip(names, arrays, types)
-    )
-    count = math.prod(shape)
-    flat = f"tensor<{count}x{element}>"
-    if element.startswith("f"):
+def _printer(number, types, arrays, result, rank, element):
+    """It prints the result's sizes, and then its cells."""
+    names, lines = [f"%a{at}" for at in range(len(types))], []
+    for name, array, type_ in zip(names, arrays, types):
+        sizes = "".join(f"{size}x" for size in array.shape)
+        static = re.sub(r"<(?:[0-9?]+x)*", f"<{sizes}", type_, count=1)
+        lines.append(f"{name}_ = arith.constant dense<{array.tolist()}> : {static}")
+        lines.append(f"{name} = tensor.cast {name}_ : {static} to {type_}")
+    lines.append(f"%y = call @case{number}({', '.join(names)}) : ({', '.join(types)}) -> {result}")
+    for axis in range(rank):
+        lines.append(f"%axis{axis} = arith.constant {axis} : index")
+        lines.append(f"%size{axis} = tensor.dim %y, %axis{axis} : {result}")
+        lines.append(f"vector.print %size{axis} : index")
+    lines += [f"affine.for %i{axis} = 0 to %size{axis} {{" for axis in range(rank)]
+    indices = ", ".join(f"%i{axis}" for axis in range(rank))
+    if "f" in element:
         widen = "arith.bitcast" if element == "f64" else "arith.extf"
         bits = f"%wide = {widen} %cell : {element} to f64\n%bits = arith.bitcast %wide : f64 to i64"
     else:
         widen = "arith.bitcast" if element == "i64" else "arith.extsi"
         bits = f"%bits = {widen} %cell : {element} to i64"
-    return f"""func.func private @print{number}() {{
-      {constants}
-      %y = call @case{number}({", ".join(names)}) : ({", ".join(types)}) -> {result}
-      %size = arith.constant dense<{count}> : tensor<1xindex>
-      %flat = tensor.reshape %y(%size) : ({result}, tensor<1xindex>) -> {flat}
-      affine.for %at = 0 to {count} {{
-        %cell = tensor.extract %flat[%at] : {flat}
-        {bits}
-        vector.print %bits : i64
-      }}
-      return
-    }}"""
+    lines += [f"%cell = tensor.extract %y[{indices}] : {result}", bits, "vector.print %bits : i64"]
+    return "\n".join([f"func.func private @print{number}() {{", *lines, "}" * rank, "return }"])
 
 
 def _output(command, text):

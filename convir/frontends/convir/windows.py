@@ -17,6 +17,7 @@ from convir.frontends.common.reading import (
 )
 from convir.frontends.convir.ops import OP_TYPES, read_op
 from convir.readers.protocol import Op
+from convir.shapes.conv import Conv
 from convir.shapes.findings import Finding
 
 _PER_AXIS: Mapping[str, Quantity] = {
@@ -32,6 +33,21 @@ _ROLES: tuple[Role, ...] = ("input", "filter", "bias")
 _PADDING_MODE = ModeField("padding", {"SAME": "SAME", "SAME_LOWER": "SAME_LOWER", "VALID": "VALID"})
 
 
+def fields_of(name: str, conv: Conv) -> tuple[Field | ModeField, ...]:
+    names = set(OP_TYPES[name].get_irdl_definition().properties)
+    names.discard("output_padding" if conv.direction == "forward" else "input_dilations")
+    rank = len(conv.windows)
+    return (
+        *(
+            Field(n, (per_axis(q, rank),), q == "kernel")
+            for n, q in _PER_AXIS.items()
+            if n in names
+        ),
+        *(Field(n, ((Cell(n),),)) for n in _COUNTS if n in names),
+        Field("padding", (padding_pairs(rank),)) if conv.padding == "EXPLICIT" else _PADDING_MODE,
+    )
+
+
 def _read(counts: tuple[int, ...], op: Op) -> Reading:
     if wrong := wrong_operand_count(op, *counts) or wrong_result_count(op, 1):
         return wrong
@@ -40,19 +56,8 @@ def _read(counts: tuple[int, ...], op: Op) -> Reading:
     live = read_op(op, findings)
     if not isinstance(live, WindowOp):
         return Reading(None, tuple(findings), operands=operands)
-    conv, names = live.conv, set(live.get_irdl_definition().properties)
-    names.discard("output_padding" if conv.direction == "forward" else "input_dilations")
-    rank = len(conv.windows)
-    fields = (
-        *(
-            Field(n, (per_axis(q, rank),), q == "kernel")
-            for n, q in _PER_AXIS.items()
-            if n in names
-        ),
-        *(Field(name, ((Cell(name),),)) for name in _COUNTS if name in names),
-        Field("padding", (padding_pairs(rank),)) if conv.padding == "EXPLICIT" else _PADDING_MODE,
-    )
-    return Reading(conv, tuple(findings), fields, operands)
+    conv = live.conv
+    return Reading(conv, tuple(findings), fields_of(op.name, conv), operands)
 
 
 WINDOWS: Mapping[str, WindowReader] = {

@@ -54,7 +54,7 @@ _IGNORED = {
 _ALL_PARALLEL = rb'iterator_types = \[(?:"parallel"|#linalg\.iterator_type<parallel>|, )*+\]'
 
 
-class _Signature(NamedTuple):
+class Signature(NamedTuple):
     input: Layout
     filter: Layout | None
     result: Layout
@@ -62,14 +62,14 @@ class _Signature(NamedTuple):
 
 
 @lru_cache(maxsize=128)
-def _signature(name: str) -> _Signature:
+def signature_of(name: str) -> Signature:
     words = name.removeprefix("linalg.").removesuffix("_q").split("_")
     if words[0] == "pooling":
         data = result = words[1].upper()
         filter_ = None
     elif len(words) == 2:
         layout = Layout.channels_first(int(words[1][0]), labels="")
-        return _Signature(layout, layout, layout, ())
+        return Signature(layout, layout, layout, ())
     else:
         data, filter_ = words[-2].upper(), words[-1].upper()
         result = data
@@ -87,7 +87,7 @@ def _signature(name: str) -> _Signature:
         Field("strides", (per_axis("stride", rank),)),
         Field("dilations", (per_axis("dilation", rank),)),
     )
-    return _Signature(
+    return Signature(
         layout, Layout.parse(filter_) if filter_ else None, Layout.parse(result), fields
     )
 
@@ -99,7 +99,7 @@ def read_alone(op: Op) -> Reading:
     input_, filter_, *_, destination = op.operand_types
     if wrong := wrong_result_count(op, 0 if destination.kind == "memref" else 1):
         return wrong
-    signature = _signature(op.name)
+    signature = signature_of(op.name)
     filter_rank = signature.filter.rank if signature.filter else len(signature.input.spatial)
     if filter_.shape and 0 in filter_.shape and len(filter_.shape) == filter_rank:
         return EMPTY_FILTER
@@ -126,7 +126,7 @@ def read_alone(op: Op) -> Reading:
 
 
 def _read(op: Op) -> Reading:
-    return in_its_surroundings(op, read_alone(op), _signature(op.name).input.axes)
+    return in_its_surroundings(op, read_alone(op), signature_of(op.name).input.axes)
 
 
 def _with_window(conv: Conv, window: Type, findings: list[Finding]) -> Conv:

@@ -17,15 +17,17 @@ def _notation(op: Op, name: str) -> Notation:
     return like_its_others(op, name)
 
 
+def dimension_numbers(conv: Conv) -> str:
+    layouts = filter(None, (conv.input_layout, conv.filter_layout, conv.result_layout))
+    lists = (", ".join(_LETTERS.get(label, label) for label in own.axes) for own in layouts)
+    return "[{}]x[{}]->[{}]".format(*lists)
+
+
 def _layouts(op: Op, own: Conv, target: Conv) -> dict[str, Setting]:
     old = op.attributes.get("dimension_numbers")
     if not (target.filter_layout and isinstance(old, Opaque)):
         return {}
-    lists = (
-        ", ".join(_LETTERS.get(label, label) for label in layout.axes)
-        for layout in (target.input_layout, target.filter_layout, target.result_layout)
-    )
-    return {"dimension_numbers": old._replace(body="[{}]x[{}]->[{}]".format(*lists))}
+    return {"dimension_numbers": old._replace(body=dimension_numbers(target))}
 
 
 def _inline_edit(op: TextOp, name: str, numbers: Sequence[int]) -> tuple[Span, str] | None:

@@ -46,7 +46,7 @@ _REDUCTION_QUANTITIES: dict[str, Quantity] = {
 
 
 @lru_cache(maxsize=16)
-def _convolution_fields(rank: int, dynamic: bool) -> tuple[Field, ...]:
+def convolution_fields(rank: int, dynamic: bool) -> tuple[Field, ...]:
     return (
         Field("window_strides", (per_axis("stride", rank),)),
         Field("padding", (padding_pairs(rank),), operand=2 if dynamic else None),
@@ -55,6 +55,16 @@ def _convolution_fields(rank: int, dynamic: bool) -> tuple[Field, ...]:
         Field("window_reversal", (per_axis("reversed", rank),)),
         Field("feature_group_count", ((Cell("groups"),),), required=True),
         Field("batch_group_count", ((Cell("batch_groups"),),), required=True),
+    )
+
+
+def reduction_fields(layout: Layout) -> tuple[Field, ...]:
+    return (
+        *(
+            Field(name, (over_layout(layout, 1, quantity),), required=quantity == "kernel")
+            for name, quantity in _REDUCTION_QUANTITIES.items()
+        ),
+        Field("padding", (over_layout(layout, 0, "low", "high"),)),
     )
 
 
@@ -89,7 +99,7 @@ def _read_convolution(op: Op) -> Reading:
         negative_padding=True,
     )
     findings = check_quantized_types(op, _CONV_OPERANDS)
-    fields = _convolution_fields(rank, dynamic)
+    fields = convolution_fields(rank, dynamic)
     conv = _read_window(op, conv, fields, findings)
     if dynamic:
         conv = _read_dynamic_padding(op, conv, fields[1], findings)
@@ -138,13 +148,7 @@ def _read_reduction(op: Op, count: int, findings: list[Finding]) -> Reading:
         overhang="empty",
         negative_padding=True,
     )
-    fields = (
-        *(
-            Field(name, (over_layout(layout, 1, quantity),), required=quantity == "kernel")
-            for name, quantity in _REDUCTION_QUANTITIES.items()
-        ),
-        Field("padding", (over_layout(layout, 0, "low", "high"),)),
-    )
+    fields = reduction_fields(layout)
     conv = _read_window(op, conv, fields, findings)
     return Reading(conv, tuple(findings), fields, {"input": 0})
 

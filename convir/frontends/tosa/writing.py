@@ -5,14 +5,14 @@ from __future__ import annotations
 import numpy as np
 
 from convir.frontends.common.writing.draft import Data
-from convir.frontends.common.writing.mlir import MlirWriter, array_text, dense_text
+from convir.frontends.common.writing.mlir import MlirWriter, array_text, dense_text, number_text
 from convir.frontends.common.writing.recipe import Recipe, blank
 from convir.frontends.common.writing.writer import NEIGHBOURS, Form, Target, Tensor
 from convir.frontends.tosa.windows import POOL_FIELDS, TRANSPOSED_FIELDS, window_fields
 from convir.shapes.conv import Conv
 from convir.shapes.layout import Layout
 
-_MULTIPLIER_BITS = 30
+_LARGEST = {"i8": "127", "i16": "32767", "f16": "65504.0", "bf16": "3.38e38", "f32": "3.4e38"}
 
 
 def _name(recipe: Recipe) -> str:
@@ -32,8 +32,12 @@ def _rules(recipe: Recipe) -> Conv:
     )
 
 
-def _pads_less_than_kernel(recipe: Recipe) -> bool:
-    return all(max(axis.low, axis.high) < axis.kernel for axis in recipe.axes)
+def _takes(recipe: Recipe) -> bool:
+    has_wide_result = recipe.element == "i16" and not (recipe.is_pool or recipe.requantize)
+    if has_wide_result and recipe.activation != "none":  # Only `rescale` takes an i48.
+        return False
+    sides = ((max(axis.low, axis.high), axis.kernel) for axis in recipe.axes)
+    return recipe.op == "conv" or all(amount < kernel for amount, kernel in sides)
 
 
 class _Tosa(MlirWriter):
@@ -42,7 +46,8 @@ class _Tosa(MlirWriter):
 
     def window(self, input: Tensor) -> Tensor:
         recipe, draft = self.recipe, self.draft
-        sums = "f32" if recipe.is_float else "i32"
+        is_wide = recipe.element == "i16" and not recipe.is_pool
+        sums = "f32" if recipe.is_float else "i48" if is_wide else "i32"
         element = recipe.element if recipe.is_float or recipe.is_pool else sums
         operands, attributes = [input], {"acc_type": sums}
         if recipe.op == "max-pool":
@@ -50,11 +55,12 @@ class _Tosa(MlirWriter):
         elif recipe.op == "avg-pool":
             operands += [self._scalar(recipe.input_zero_point, element)] * 2
         else:
+            weights = self.weights(draft.filter("i8" if is_wide else None))
             operands += [
-                self.weights(draft.filter()),
-                self.weights(draft.bias(element)) if recipe.bias else self._scalar(0, element),
+                weights,
+                self._bias(element),
                 self._scalar(recipe.input_zero_point, input.element),
-                self._scalar(recipe.filter_zero_point, input.element),
+                self._scalar(recipe.filter_zero_point, weights.element),
             ]
         fields = POOL_FIELDS if recipe.is_pool else window_fields(len(recipe.axes))
         numbers = self.numbers(TRANSPOSED_FIELDS if recipe.op == "transposed" else fields)
@@ -80,54 +86,76 @@ class _Tosa(MlirWriter):
         return self.generic("tosa.add", (input, residual), input)
 
     def requantize(self, input: Tensor) -> Tensor:
-        divisor = self.draft.divisor
-        shift = _MULTIPLIER_BITS + divisor.bit_length()
-        numbers = ((1 << shift) // divisor, "i32"), (shift, "i8"), (0, "i32"), (0, "i8")
+        multiplier, shift = self.draft.fixed_point
+        cut = 16 if input.element == "i48" else 0  # Its multiplier has only 16 bits.
+        numbers = (multiplier >> cut, f"i{32 - cut}"), (shift - cut, "i8")
+        numbers += (0, input.element), (0, self.recipe.element)
         attributes = {
-            "scale32": "true",
+            "scale32": "false" if cut else "true",
             "rounding_mode": "#tosa.rounding_mode<SINGLE_ROUND>",
             **dict.fromkeys(("per_channel", "input_unsigned", "output_unsigned"), "false"),
         }
         operands = input, *(self._scalar(*number) for number in numbers)
-        return self.generic("tosa.rescale", operands, input._replace(element="i8"), attributes)
+        result = input._replace(element=self.recipe.element)
+        return self.generic("tosa.rescale", operands, result, attributes)
 
     def relu(self, input: Tensor, limit: int | None) -> Tensor:
-        if limit is None or input.element == "i32":  # `clamp` takes no i32.
-            rank = len(input.shape)
-            bounds = [("maximum", 0)] + [("minimum", limit)] * (limit is not None)
-            for name, bound in bounds:
-                other = self._scalar(bound or 0, input.element, rank)
-                input = self.generic(f"tosa.{name}", (input, other), input)
+        element = input.element
+        if element == "i32":  # `clamp` takes no i32.
+            for name, bound in ("maximum", 0), ("minimum", limit):
+                if bound is not None:
+                    other = self._scalar(bound, element, len(input.shape))
+                    input = self.generic(f"tosa.{name}", (input, other), input)
             return input
-        kind = float if self.recipe.is_float else int
-        low, high = (f"{kind(bound)} : {input.element}" for bound in (0, limit))
+        most = _LARGEST[element] if limit is None else number_text(limit, element)
+        low, high = (f"{bound} : {element}" for bound in (number_text(0, element), most))
         return self.generic("tosa.clamp", (input,), input, {"min_val": low, "max_val": high})
+
+    def _bias(self, element: str) -> Tensor:
+        if not self.recipe.bias:
+            return self._scalar(0, element)
+        stored = "i64" if element == "i48" else element
+        return self.weights(self.draft.bias(stored)._replace(element=element))
 
     def _scalar(self, number: int, element: str, rank: int = 1) -> Tensor:
         return self.constant(Data(np.full((1,) * rank, number), element, (1,) * rank))
 
 
+_BOTH = (False, True)
 _ALL = {
     "rank": (2,),
     "layout": ("channels-last",),
     "element": ("f32", "f16", "bf16", "i8"),
-    "input-zero-point": (False, True),
-    "dynamic": ("none", "batch"),
+    "input-zero-point": _BOTH,
+    "dynamic": ("none", "batch", "spatial", "all"),
     **NEIGHBOURS,
 }
-_CONV = _ALL | {"filter-zero-point": (False, True), "requantize": (False, True)}
-_DENSE = _CONV | {"op": ("conv",), "rank": (2, 3)}
-_DEPTHWISE = _CONV | {"op": ("conv",), "groups": ("depthwise", "multiplier")}
-_TRANSPOSED = _CONV | {"op": ("transposed",), "dilation": ("1",), "output-padding": (False, True)}
-_POOL = _ALL | {"op": ("max-pool", "avg-pool"), "dilation": ("1",)}
+_CONV = _ALL | {"op": ("conv",), "filter-zero-point": _BOTH, "requantize": _BOTH}
+_CONVS = (
+    _CONV,
+    _CONV | {"rank": (3,)},
+    _CONV | {"groups": ("depthwise", "multiplier")},
+    {
+        **_CONV,
+        "op": ("transposed",),
+        "dilation": ("1",),
+        "padding": ("none", "even", "uneven", "negative"),
+        "output-padding": _BOTH,
+    },
+)
+_POOL = _ALL | {"dilation": ("1",), "element": ("f32", "f16", "bf16")}
+_POOLS = (
+    _POOL | {"op": ("avg-pool",)},
+    _POOL | {"op": ("max-pool",), "input-zero-point": (False,)},
+)
+# `add` takes no narrow integers, and only bytes have a zero point.
+_I8 = {"element": ("i8",), "scale": (False,), "residual": (False,)}
+_I16 = _I8 | {"element": ("i16",), "input-zero-point": (False,)}
+_FORMS = (
+    *_CONVS,
+    *_POOLS,
+    *(own | _I8 for own in _POOLS),
+    *(own | _I16 for own in (*_CONVS, *_POOLS)),
+)
 
-TARGETS = {
-    "tosa": Target(
-        (
-            Form(_DENSE, _rules, _Tosa),
-            Form(_DEPTHWISE, _rules, _Tosa),
-            Form(_TRANSPOSED, _rules, _Tosa, _pads_less_than_kernel),
-            Form(_POOL, _rules, _Tosa, _pads_less_than_kernel),
-        )
-    )
-}
+TARGETS = {"tosa": Target(tuple(Form(own, _rules, _Tosa, _takes) for own in _FORMS))}

@@ -98,7 +98,7 @@ def test_features_come_early_and_meet():
 def test_height_width_and_channels_differ():
     for case in first("tosa"):
         if not case.recipe.flaw:
-            sizes = window_of(case).input[1:]
+            sizes = [size for size in window_of(case).input[1:] if size]
             assert len(set(sizes)) == len(sizes), case.name
 
 

@@ -23,6 +23,7 @@ _LARGEST_BYTE_WEIGHT = 7
 _MAXIMUM_RANGE = (-90, 30)
 # A requantised result's deviation, in steps.
 _REQUANTIZED_SPREAD = 40
+_MULTIPLIER_BITS = 30
 
 
 class Data(NamedTuple):
@@ -66,6 +67,12 @@ class Draft:
         """Brings the sums into 8 bits. It is odd, so no quotient lies at a tie."""
         product = 74 * _LARGEST_BYTE_WEIGHT if self._is_byte else self._factor**2
         return max(int(sqrt(self._terms) * product / 1.5 / _REQUANTIZED_SPREAD), 2) | 1
+
+    @property
+    def fixed_point(self) -> tuple[int, int]:
+        """The multiplier and the shift that divide by `divisor`."""
+        shift = _MULTIPLIER_BITS + self.divisor.bit_length()
+        return (1 << shift) // self.divisor, shift
 
     def input(self) -> Data:
         recipe, element = self.recipe, ELEMENTS[self.recipe.element]

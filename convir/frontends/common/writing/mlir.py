@@ -5,9 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 
 from convir.dialect.constants import Array
+from convir.dialect.elements import ELEMENTS
 from convir.frontends.common.writing.draft import Data, Draft
 from convir.frontends.common.writing.writer import Tensor, Writer
 from convir.readers.graph import tensor_type
+
+_MINUS_INFINITY = {
+    "f16": "0xFC00",
+    "bf16": "0xFF80",
+    "f32": "0xFF800000",
+    "f64": "0xFFF0000000000000",
+}
 
 
 class MlirWriter(Writer):
@@ -66,6 +74,15 @@ def listed(items: Iterable[object]) -> str:
 
 def array_text(numbers: Iterable[object], element: str = "i64") -> str:
     return f"array<{element}: {listed(numbers)}>"
+
+
+def number_text(number: int, element: str) -> str:
+    return str(float(number) if "f" in element else number)
+
+
+def lowest_text(element: str) -> str:
+    """What a maximum starts from."""
+    return _MINUS_INFINITY.get(element) or str(ELEMENTS[element].least)
 
 
 def dense_text(values: Array, element: str) -> str:

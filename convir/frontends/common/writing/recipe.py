@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from math import prod
+from random import Random
 from typing import Literal, NamedTuple, TypeAlias
 
 from convir.shapes.conv import Conv, PaddingMode, Window
@@ -99,6 +100,11 @@ class Recipe(NamedTuple):
 def blank(input: Layout, filter: Layout | None = None, result: Layout | None = None) -> Conv:
     """A `Conv` without sizes, to which a dialect adds its rules."""
     return Conv(None, None, None, input, filter, result or input, ())
+
+
+def shuffled(layout: Layout, recipe: Recipe, role: int) -> Layout:
+    """For a dialect that takes any order of axes. Each `role` gets another."""
+    return Layout(Random(recipe.seed + role).sample(layout.axes, layout.rank))
 
 
 def conv_of(recipe: Recipe, rules: Conv) -> Conv:

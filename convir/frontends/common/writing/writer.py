@@ -113,6 +113,19 @@ class Target(NamedTuple):
     """A program as its file holds it."""
 
 
+def stays_in_range(recipe: Recipe) -> bool:
+    """For a dialect that computes on plain bytes. A pool's leave no room for arithmetic, and sums
+    without a sign would all be requantised to the largest."""
+    if recipe.is_pool:
+        return not (recipe.element.endswith("8") and (recipe.scale or recipe.residual))
+    return not (recipe.requantize and recipe.element == "ui8" and not recipe.filter_zero_point)
+
+
+def has_one_divisor(recipe: Recipe) -> bool:
+    """For a dialect whose average is a sum over the kernel's size."""
+    return recipe.count_padding or all(max(axis.low, axis.high) <= 0 for axis in recipe.axes)
+
+
 NEIGHBOURS: Mapping[str, Collection[object]] = {
     "pad-op": (False, True),
     "scale": (False, True),
