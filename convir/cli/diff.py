@@ -2,17 +2,31 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from argparse import ArgumentParser, Namespace
 
 from convir._errors import ConvirError
-from convir.cli.options import ALLOW, ARRAY_FILES, ARRAYS, FUNCTION, INPUT_SHAPE, OPS, PRECISION
+from convir.cli.options import (
+    ALLOW,
+    ARRAY_FILES,
+    ARRAYS,
+    FUNCTION,
+    INPUT_SHAPE,
+    OPS,
+    PRECISION,
+    rules_of,
+)
 from convir.cli.run import load_program, print_warnings
 from convir.cli.shell import FAULT, OK, UNUSABLE, Progress, wants_colour
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("before", metavar="BEFORE", help="MLIR, an .onnx or .tflite file, or -")
+    parser.add_argument(
+        "before",
+        metavar="BEFORE",
+        help="MLIR, an .onnx or .tflite file, or -; alone, a pass log or a folder of dumps",
+    )
     parser.add_argument("after", metavar="AFTER", nargs="?", help="the same, in any dialect")
     parser.add_argument(
         "--inputs", **ARRAYS, help=f"{ARRAY_FILES} (default: sets of seeded values)"
@@ -22,17 +36,55 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--precision", **{**PRECISION, "help": rounds})
     parser.add_argument("--function", **FUNCTION)
     parser.add_argument("--allow", **ALLOW)
+    parser.add_argument(
+        "--all", action="store_true", help="run each distinct program of a log (default: a dozen)"
+    )
     parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
     parser.add_argument("--ops", **OPS)
 
 
 def main(arguments: Namespace) -> int:
-    if arguments.after is None:
-        raise ConvirError("diff needs two programs")
-    return _diff_programs(arguments)
+    if arguments.after is not None and arguments.all:
+        raise ConvirError("--all is for a pass log, and not for two programs")
+    match = _diff_log(arguments) if arguments.after is None else _diff_programs(arguments)
+    return {True: OK, False: FAULT, None: UNUSABLE}[match]
 
 
-def _diff_programs(arguments: Namespace) -> int:
+def _diff_log(arguments: Namespace) -> bool | None:
+    from pathlib import Path
+
+    from convir.checking.binding.inputs import parsed_shapes
+    from convir.readers.files import load_file
+
+    shapes, rules = parsed_shapes(arguments.input_shape), rules_of(arguments.ops, arguments.allow)
+    with Progress("reading") as progress:
+        is_folder = os.path.isdir(arguments.before)
+        source = Path(arguments.before) if is_folder else load_file(arguments.before)
+
+        from convir.tools.diff.log import diff_log
+        from convir.tools.diff.log_result import render_json, render_text
+        from convir.tools.diff.log_runner import Settings
+        from convir.tools.run.dumps import list_dumps
+        from convir.tools.run.inputs import read_inputs
+
+        dumps = list_dumps(arguments.inputs or ())
+        settings = Settings(
+            (lambda program: read_inputs(program, dumps)) if arguments.inputs else None,
+            shapes,
+            arguments.precision,
+            rules.described,
+            rules.allow,
+            arguments.function,
+            arguments.all,
+            lambda text: setattr(progress, "status", text),
+        )
+        found = diff_log(source, settings)
+    is_json = arguments.format == "json"
+    print(render_json(found) if is_json else render_text(found, wants_colour(sys.stdout)))
+    return found.match
+
+
+def _diff_programs(arguments: Namespace) -> bool | None:
     from convir.checking.binding.inputs import parsed_shapes
 
     shapes = parsed_shapes(arguments.input_shape)
@@ -60,4 +112,4 @@ def _diff_programs(arguments: Namespace) -> int:
         print(render_json(comparison))
     else:
         print(render_text(comparison, wants_colour(sys.stdout)))
-    return {True: OK, False: FAULT, None: UNUSABLE}[comparison.match]
+    return comparison.match

@@ -24,7 +24,7 @@ _COMMANDS = {
     "extract": "write one op as a file of its own, with inputs and right outputs",
     "run": "run the entry function of a file, and save or summarise its results",
     "compare": "judge a device's values, and name the cause of a difference",
-    "diff": "say whether two programs compute the same, and if not, at which op they part",
+    "diff": "find the op at which two programs part, or the pass of a log that changes values",
 }
 
 _EXIT_STATUS = """exit status: 0 no fault; 1 a fault in the input, or values that differ;

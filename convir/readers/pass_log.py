@@ -1,5 +1,6 @@
 """Cuts the output of `--mlir-print-ir-after-all` and `-before-all` into its dumps."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -36,6 +37,12 @@ class Dump(NamedTuple):
     """Its pass gave up."""
     read: Callable[[Dialects], TextModule | None]
     """Its IR without the text around it, or None if it has none. It may be cut off."""
+
+    @property
+    def title(self) -> str:
+        name = os.path.basename(self.file)
+        where = name if self.line == 1 and re.match(r"\d+_.*\.mlir", name) else f"line {self.line}"
+        return f"the dump {'after' if self.is_after else 'before'} {self.pass_name} ({where})"
 
 
 def find_dumps(text: Text, within: int | None = None) -> list[Dump]:

@@ -96,6 +96,12 @@ def _global(parts: Parts) -> None:
         parts.attributes["initial_value"] = _typed_literal(values[0], parts.types[0])
 
 
+def _module(parts: Parts) -> None:
+    """The word `attributes` is not its name."""
+    parts.literals = [span for span in parts.literals if parts.cursor.data[span[0]] == ord("@")]
+    naming("sym_name", functional)(parts)
+
+
 def _global_load(parts: Parts) -> None:
     """`immutable` may stand before the symbol."""
     del parts.literals[:-1]
@@ -258,7 +264,7 @@ _FORMS: dict[str, Form] = {
     "arith.constant": constant,
     "arith.select": _select,
     "bufferization.alloc_tensor": result_only,
-    "builtin.module": naming("sym_name", functional),
+    "builtin.module": _module,
     "cf.assert": naming("msg", functional),
     "func.call": _call,
     "func.constant": constant,

@@ -39,6 +39,8 @@ from convir.tools.run.inputs import candidate_shapes, require_supported
 from convir.tools.run.program import Program
 from convir.tools.run.stepwise import Graph, Runner
 
+InputsOf = Callable[[Program], tuple[Sequence[Array], Sequence[str]]]
+
 _KEPT_PROGRAMS = 6
 # Two sets of inputs should move the outputs by this share, or the biases drown the data.
 _RESPONSE = 0.01

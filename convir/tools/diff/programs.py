@@ -9,32 +9,40 @@ from numpy.typing import ArrayLike
 from convir._errors import ConvirError
 from convir.checking.binding.inputs import valid_shapes
 from convir.checking.source import Ops, described_by
-from convir.dialect.constants import Array
 from convir.readers.source import Source
 from convir.shapes.layout import Shape
 from convir.tools.compare.comparison import Comparison
 from convir.tools.compare.result import ComparisonResult
-from convir.tools.diff.differ import Differ
+from convir.tools.diff.differ import Differ, InputsOf
+from convir.tools.diff.log import diff_log
+from convir.tools.diff.log_result import LogResult
+from convir.tools.diff.log_runner import Settings
 from convir.tools.run.program import Program
-
-InputsOf = Callable[[Program], tuple[Sequence[Array], Sequence[str]]]
 
 
 def diff(
     before: Source,
-    after: Source,
+    after: Source | None = None,
     inputs: Sequence[ArrayLike] | Mapping[str, ArrayLike] | None = None,
     *,
     input_shapes: Mapping[str, Sequence[int | None]] | None = None,
     precision: str | None = None,
     function: str | None = None,
     ops: Ops = None,
+    run_all: bool = False,
 ) -> ComparisonResult:
-    """Runs two programs on the same inputs, and says whether they compute the same."""
+    """Runs two programs on the same inputs, and says whether they compute the same.
+
+    Without `after`, it takes a pass log or a folder of dumps, and the result has the
+    `first_bad_pass` and the dumps that were `skipped`. `run_all` runs each of its programs.
+    """
     described = described_by(ops)
-    programs = [Program.of(source, described, function) for source in (before, after)]
     shapes = None if input_shapes is None else valid_shapes(input_shapes)
     given = None if inputs is None else lambda program: (list(inputs), [])
+    if after is None:
+        settings = Settings(given, shapes, precision, described, (), function, run_all)
+        return LogResult(diff_log(before, settings))
+    programs = [Program.of(source, described, function) for source in (before, after)]
     return ComparisonResult(diff_programs(*programs, given, shapes, precision))
 
 
