@@ -128,7 +128,14 @@ _ALL = {
     "dynamic": ("none", "batch", "spatial", "all"),
     **NEIGHBOURS,
 }
-_CONV = _ALL | {"groups": ("none", "grouped", "depthwise", "multiplier")}
+_GROUPS = {"groups": ("none", "grouped", "depthwise", "multiplier")}
+# The back ends take a mode only after its decomposition, so few cases are spent on one.
+_WITH_MODE = _GROUPS | {
+    "input-channels": (4,),
+    "output-channels": (8,),
+    "wide": (False,),
+    "flaw": ("none",),
+}
 _MAXIMUM = _ALL | {"op": ("max-pool",), "ceil-mode": _SWITCH}
 _AVERAGE = _MAXIMUM | {
     "op": ("avg-pool",),
@@ -140,9 +147,9 @@ _AVERAGE = _MAXIMUM | {
 _BYTES = {"element": ("i8", "ui8"), "scale": (False,), "residual": (False,)}
 
 _CONVS = (
-    _CONV | {"op": ("conv", "transposed"), "output-padding": _SWITCH},
-    _CONV | {"padding": ("same",), "stride": ("1",)},
-    _CONV | {"padding": ("valid",)},
+    _ALL | _GROUPS | {"op": ("conv", "transposed"), "output-padding": _SWITCH},
+    _WITH_MODE | {"padding": ("same",), "stride": ("1",)},
+    _WITH_MODE | {"padding": ("valid",)},
 )
 _POOLS = (_MAXIMUM, _AVERAGE, _MAXIMUM | _BYTES | {"rank": (2, 3), "activation": ("none",)})
 

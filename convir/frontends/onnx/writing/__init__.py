@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from operator import methodcaller
 
 from convir._errors import UnsupportedError
 from convir.frontends.common.writing.draft import Draft
@@ -89,7 +90,7 @@ TARGETS = {
     "onnx": Target(
         _forms(_model_writer, _is_disputed_in_model),
         ".onnx",
-        lambda model: model.SerializeToString(),
+        methodcaller("SerializeToString"),
     ),
     "onnx-mlir": Target(_forms(OnnxMlirWriter)),
     "torch-onnx": Target(_forms(TorchOnnxWriter)),
