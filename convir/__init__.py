@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from convir.tools.diff.programs import diff
     from convir.tools.run.compile import Kernel, compile
     from convir.tools.sweep.plans.cases import Case, cases
+    from convir.tools.sweep.sweeping import SweepResult, sweep
 
 __version__ = VERSION
 
@@ -34,6 +35,7 @@ __all__ = [
     "ReadError",
     "Report",
     "ShapeError",
+    "SweepResult",
     "UnsupportedError",
     "cases",
     "check",
@@ -44,6 +46,7 @@ __all__ = [
     "conv_transpose_shape",
     "diff",
     "pool_shape",
+    "sweep",
 ]
 
 _HOMES = {
@@ -51,6 +54,7 @@ _HOMES = {
     "Kernel": "convir.tools.run.compile",
     "Padding": "convir.shapes.query",
     "Report": "convir.diagnostics.report",
+    "SweepResult": "convir.tools.sweep.sweeping",
     "cases": "convir.tools.sweep.plans.cases",
     "check": "convir.checking.source",
     "compile": "convir.tools.run.compile",
@@ -60,6 +64,7 @@ _HOMES = {
     "conv_transpose_shape": "convir.shapes.query",
     "diff": "convir.tools.diff.programs",
     "pool_shape": "convir.shapes.query",
+    "sweep": "convir.tools.sweep.sweeping",
 }
 
 if not TYPE_CHECKING:  # A checker that saw this would accept any misspelt name.

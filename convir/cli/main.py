@@ -25,6 +25,7 @@ _COMMANDS = {
     "run": "run the entry function of a file, and save or summarise its results",
     "compare": "judge a device's values, and name the cause of a difference",
     "diff": "find the op at which two programs part, or the pass of a log that changes values",
+    "sweep": "test a compiler on many small convolutions, and shrink what fails",
 }
 
 _EXIT_STATUS = """exit status: 0 no fault; 1 a fault in the input, or values that differ;

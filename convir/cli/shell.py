@@ -17,7 +17,7 @@ _RECURSION_LIMIT = 4000
 
 OK, FAULT, UNUSABLE = 0, 1, 2
 # What a shell shows for a command that the signal killed.
-_INTERRUPTED, _CLOSED_PIPE = 130, 141
+INTERRUPTED, _CLOSED_PIPE = 130, 141
 
 _DELAY = 0.5
 _INTERVAL = 0.2
@@ -54,7 +54,7 @@ def run_guarded(command: Callable[[], int], program: str = "convir") -> int:
         finally:
             sys.stdout.flush()
     except KeyboardInterrupt:
-        return _INTERRUPTED
+        return INTERRUPTED
     except BrokenPipeError:
         _discard_output()
         return _CLOSED_PIPE

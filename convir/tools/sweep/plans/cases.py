@@ -21,7 +21,7 @@ from convir.tools.sweep.plans.layers import Layers, grafted, layers_of
 from convir.tools.sweep.plans.numbers import drawn
 from convir.tools.sweep.plans.only import narrowed
 
-__all__ = ["Case", "cases", "planned"]
+__all__ = ["Case", "cases", "chosen", "planned"]
 
 MOST_CASES = 1_000_000
 _INVALID_EVERY = 10
@@ -45,13 +45,27 @@ def cases(
     varied. `disputed` adds what implementations differ on. `ops` names the TOML files that describe
     your own ops, each of which may be the `dialect`.
     """
+    found, notes = chosen(dialect, count, seed, only, like, disputed, ops)
+    for note in notes:
+        warn(note, stacklevel=2)
+    return list(found)
+
+
+def chosen(
+    dialect: str,
+    count: int,
+    seed: int,
+    only: str | Iterable[str],
+    like: Source | None,
+    disputed: bool,
+    ops: Ops,
+) -> tuple[Iterator[WrittenCase], Sequence[str]]:
+    """The cases, each planned when it is asked for, and notes."""
     if not hasattr(count, "__index__") or not 0 <= count <= MOST_CASES:
         raise UnsupportedError(f"the count must be from 0 to {MOST_CASES}, not {count!r}")
     own, allowed = Dialect(dialect, described_by(ops), disputed), narrowed(only)
     layers = Layers() if like is None else layers_of(like, own, allowed)
-    for note in layers.notes:
-        warn(note, stacklevel=2)
-    return list(islice(planned(own, seed, allowed, layers.recipes), count))
+    return islice(planned(own, seed, allowed, layers.recipes), count), layers.notes
 
 
 def planned(

@@ -107,9 +107,16 @@ class WrittenCase(Case):
 
     @cached_property
     def _outputs(self) -> tuple[Array, ...]:
-        is_small = self.recipe.work <= _INTERPRETED
-        options = Options("interpreter" if is_small else "native", announce=False)
-        return tuple(named_outputs(self.program, self.inputs, options)[0].values())
+        return outputs_of(self.program, self.inputs, self.recipe.work)
+
+    def copy(self) -> WrittenCase:
+        """Without what has been written and computed."""
+        return WrittenCase(self.dialect, self._form, self.recipe, self.conv, self.number)
+
+
+def outputs_of(program: Program, inputs: Sequence[Array], work: int) -> tuple[Array, ...]:
+    options = Options("interpreter" if work <= _INTERPRETED else "native", announce=False)
+    return tuple(named_outputs(program, inputs, options)[0].values())
 
 
 def _is_well_formed(recipe: Recipe) -> bool:
