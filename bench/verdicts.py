@@ -16,6 +16,7 @@ from support.deep_networks import KINDS, Network, random_design
 
 import convir
 from convir.tools.compare.agreement import agreement_of
+from convir.tools.compare.criteria import USUAL
 from convir.tools.compare.estimate import Estimate
 from convir.tools.compare.subgraph import Subgraph
 from convir.tools.run.program import Program
@@ -64,7 +65,7 @@ def main():
             network = Network(random_design(kind, seed))
             golden, outcomes = golden_output(network, run), []
             for device, output in device_outputs(network):
-                agreement = agreement_of(golden, output, None, 0)
+                agreement = agreement_of(golden, output, USUAL, 0)
                 outcome = "pass" if agreement.matches else "fail" if agreement.is_wrong else "open"
                 counts[kind, device][outcome] += 1
                 outcomes.append(f"{outcome} {agreement.difference.rms_error / agreement.size:.0e}")

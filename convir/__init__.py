@@ -20,6 +20,8 @@ if TYPE_CHECKING:
         conv_transpose_shape,
         pool_shape,
     )
+    from convir.tools.compare.api import compare
+    from convir.tools.compare.result import ComparisonResult
     from convir.tools.diff.programs import diff
     from convir.tools.run.compile import Kernel, compile
     from convir.tools.sweep.plans.cases import Case, cases
@@ -29,6 +31,7 @@ __version__ = VERSION
 
 __all__ = [
     "Case",
+    "ComparisonResult",
     "ConvirError",
     "Kernel",
     "Padding",
@@ -39,6 +42,7 @@ __all__ = [
     "UnsupportedError",
     "cases",
     "check",
+    "compare",
     "compile",
     "conv2d_shape",
     "conv2d_transpose_shape",
@@ -51,12 +55,14 @@ __all__ = [
 
 _HOMES = {
     "Case": "convir.tools.sweep.plans.cases",
+    "ComparisonResult": "convir.tools.compare.result",
     "Kernel": "convir.tools.run.compile",
     "Padding": "convir.shapes.query",
     "Report": "convir.diagnostics.report",
     "SweepResult": "convir.tools.sweep.sweeping",
     "cases": "convir.tools.sweep.plans.cases",
     "check": "convir.checking.source",
+    "compare": "convir.tools.compare.api",
     "compile": "convir.tools.run.compile",
     "conv2d_shape": "convir.shapes.query",
     "conv2d_transpose_shape": "convir.shapes.query",

@@ -7,7 +7,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from math import inf
 from typing import TYPE_CHECKING
 
-from convir.cli.options import ALLOW, ARRAY_FILES, ARRAYS, FUNCTION, OPS, protect_inputs
+from convir.cli.options import ALLOW, ARRAY_FILES, ARRAYS, FUNCTION, OPS, PRECISION, protect_inputs
 from convir.cli.run import load_program, print_warnings
 from convir.cli.shell import FAULT, OK, UNUSABLE, Progress, print_notes, wants_colour
 from convir.diagnostics.escaping import printable
@@ -26,47 +26,49 @@ def add_arguments(parser: ArgumentParser) -> None:
         **ARRAYS,
         help="the device's outputs, and any values named as by 'run --all'; files as for --inputs",
     )
+    parser.add_argument("--precision", **PRECISION)
+    parser.add_argument(
+        "--layout", metavar="NHWC", help="the order of axes in the device's arrays of that rank"
+    )
+    parser.add_argument(
+        "--strict", action="store_true", help="also fail on an array that belongs to no value"
+    )
     parser.add_argument("--function", **FUNCTION)
     parser.add_argument("--allow", **ALLOW)
     parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
     parser.add_argument("--plot", metavar="FILE", help="draw where values differ, as .png or .svg")
     limits = parser.add_argument_group(
         "tolerance",
-        "Either flag puts atol + rtol * |right value| in place of the tolerance that follows "
-        "from the rounding of the program's ops.",
+        "These take the place of the tolerance that follows from the rounding of the program's "
+        "ops. With --atol or --rtol, it is atol + rtol * |right value|.",
     )
     limits.add_argument("--atol", type=_not_negative, metavar="X")
     limits.add_argument("--rtol", type=_not_negative, metavar="X")
+    limits.add_argument(
+        "--pcc", type=_not_negative, metavar="X", help="the least Pearson correlation, as 0.999"
+    )
     parser.add_argument("--ops", **OPS)
 
 
 def main(arguments: Namespace) -> int:
-    from convir.tools.compare.comparison import compare
-    from convir.tools.compare.criteria import Criteria, Tolerance
-    from convir.tools.compare.device_arrays import device_arrays
+    from convir.tools.compare.criteria import checked_criteria
+    from convir.tools.compare.from_dumps import compare_dumps
     from convir.tools.compare.plot import plot_format
     from convir.tools.compare.render import render_json, render_text
     from convir.tools.run.dumps import list_dumps
-    from convir.tools.run.inputs import read_inputs
-    from convir.tools.run.stepwise import Graph
 
     if arguments.plot is not None:
         plot_format(arguments.plot)
         protect_inputs(arguments.plot, arguments, *arguments.actual, *arguments.inputs or ())
-    tolerance = None
-    if (arguments.atol, arguments.rtol) != (None, None):
-        tolerance = Tolerance(arguments.atol or 0.0, arguments.rtol or 0.0)
+    flags = ("precision", "layout", "pcc", "strict", "atol", "rtol")
+    criteria = checked_criteria(**{flag: getattr(arguments, flag) for flag in flags})
     with Progress("reading") as progress:
         program = load_program(arguments)
         actual = list_dumps(arguments.actual)
-        given = list_dumps(arguments.inputs) if arguments.inputs else actual
-        inputs, input_notes = read_inputs(program, given, is_shared=given is actual)
-        graph = Graph(program, inputs)
-        arrays, notes = device_arrays(program, graph, actual)
-        comparison = compare(
-            graph, arrays, Criteria(tolerance), lambda text: setattr(progress, "status", text)
+        given = list_dumps(arguments.inputs) if arguments.inputs else None
+        comparison = compare_dumps(
+            program, given, actual, criteria, lambda text: setattr(progress, "status", text)
         )
-    comparison = comparison._replace(notes=(*input_notes, *notes, *comparison.notes))
     print_warnings(program)
     if arguments.format == "json":
         print(render_json(comparison))

@@ -153,27 +153,30 @@ class Network:
         results = session.run(None, {"input0": self.input})
         return dict(zip(names, results)) if every_value else results[0]
 
-    def in_torch(self):
-        """Quantised networks run with fake quantisation, as they are trained."""
+    def in_torch(self, precision=None):
+        """Quantised networks run with fake quantisation, as they are trained. With a `precision`,
+        "bf16" or "f16", an f32 network runs on tensors of that type."""
         import torch
         from torch.nn import functional
 
         design = self.design
+
+        def tensor(array):
+            dtype = {"bf16": torch.bfloat16, "f16": torch.float16}.get(precision)
+            return torch.tensor(array.copy(), dtype=dtype)
 
         def stored(x):
             if design.kind in ("f32", "f16"):
                 return x
             return torch.fake_quantize_per_tensor_affine(x, float(STEP), int(ZERO_POINT), 0, 255)
 
-        x = stored(torch.tensor(self.input))
+        x = stored(tensor(self.input))
         for at, (w, bias, *rest) in enumerate(self.layers):
             skip = x if at % 2 == 0 else skip  # noqa: F821
             if design.kind in ("qdq", "integer"):
                 w, scale, bias = _quantized(w, bias)
                 w, bias = (w - np.float32(128)) * scale, bias.astype(np.float32) * (STEP * scale)
-            w, bias, gain, shift, mean, variance = (
-                torch.tensor(a.copy()) for a in (w, bias, *rest)
-            )
+            w, bias, gain, shift, mean, variance = map(tensor, (w, bias, *rest))
             x = stored(functional.conv2d(x, w, bias, padding=1))
             if design.norm == "batch":
                 x = functional.batch_norm(x, mean, variance, gain, shift)
@@ -188,10 +191,11 @@ class Network:
             activations = {"relu": torch.relu, "swish": functional.silu, "tanh": torch.tanh}
             x = stored(activations[design.activation](x))
         if design.head != "image":
-            x = x.mean((2, 3)) @ torch.tensor(self.classifier)
+            x = x.mean((2, 3)) @ tensor(self.classifier)
         elif design.kind == "integer":
             x = (torch.round(x / float(STEP)) + int(ZERO_POINT)).to(torch.uint8)
-        return (x.softmax(1) if design.head == "softmax" else x).numpy()
+        x = x.softmax(1) if design.head == "softmax" else x
+        return (x.float() if precision else x).numpy()
 
 
 def _convolved(x, w):

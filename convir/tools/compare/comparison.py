@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from math import sqrt
+from time import monotonic
 from typing import NamedTuple
 
 import numpy as np
+from xdsl.ir import SSAValue
 
 from convir.dialect.constants import Array, constant_array
 from convir.dialect.elements import element_of, static_shape
@@ -14,18 +17,22 @@ from convir.readers.protocol import Op
 from convir.shapes.findings import Cause, counted
 from convir.shapes.layout import Layout
 from convir.tools.compare.agreement import Agreement, shorter_floats
+from convir.tools.compare.arrangement import Arranger
 from convir.tools.compare.causes.search import Search
 from convir.tools.compare.criteria import USUAL, Criteria
 from convir.tools.compare.difference import describe_place
-from convir.tools.compare.layerwise import compare_layerwise
+from convir.tools.compare.habits import Habit, layout_habit, precision_habit
+from convir.tools.compare.layerwise import Layerwise, compare_layerwise, layerwise_seconds
 from convir.tools.compare.names import DeviceArray, DeviceFile, listed, match_names
 from convir.tools.compare.subgraph import Subgraph, layout_of
-from convir.tools.run.stepwise import Graph
+from convir.tools.run.duration import announce
+from convir.tools.run.stepwise import Graph, Runner
 
 # A match that is further off than this share of the values gets a note.
 _NOTABLE_ERROR = 0.005
 _DEVICE = "the device"
-_MOST_SEARCHES = 8
+# After so long, no further search for a cause starts.
+_SEARCH_SECONDS = 30
 
 
 class ComparedArray(NamedTuple):
@@ -71,10 +78,22 @@ class Comparison(NamedTuple):
     notes: tuple[str, ...]
     subject: str = _DEVICE
     """What the texts call the side that is judged. `about` changes it."""
+    habits: tuple[Habit, ...] = ()
+    """The differences that run through all arrays. Those were judged as if they were accepted."""
+    strays: tuple[str, ...] = ()
+    """The arrays that belong to no value, if that counts as a fault."""
+    least_pcc: float | None = None
 
     @property
     def divergence(self) -> Divergence | None:
         return self.divergences[0] if self.divergences else None
+
+    @property
+    def causes(self) -> tuple[Cause, ...]:
+        """Those of the first divergence, or else the habits."""
+        if self.divergence:
+            return self.divergence.causes
+        return tuple(habit.cause(self.subject) for habit in self.habits)
 
     def about(self, subject: str) -> Comparison:
         """With another name for the device, such as "the second program", in causes and notes."""
@@ -100,7 +119,7 @@ class Comparison(NamedTuple):
     @property
     def match(self) -> bool | None:
         """None if nothing is wrong, but not everything could be judged."""
-        if self.divergence:
+        if self.divergence or self.habits or self.strays:
             return False
         complete = not self.lost_outputs and all(value.agreement.matches for value in self.values)
         return complete or None
@@ -114,21 +133,101 @@ def compare(
 ) -> Comparison:
     """`arrays` are the device's, under the names of `Graph.names`; any of them may be missing."""
     with np.errstate(all="ignore"):
-        device = match_names(graph, arrays)
-        agreements, wrong = compare_layerwise(graph, device, criteria, progress)
+        stages = list(_stages(graph, match_names(graph, arrays), criteria, progress))
+        habits = tuple(stage.habit for stage in stages if stage.habit)
+        device, judged, criteria, _ = stages[-1]
+        # In a single array, a habit cannot be told from a mistake of its op.
+        is_lone = habits and len(device.arrays) == 1 and stages[0].judged.wrong
+        if is_lone := is_lone and all(own.matches for own in judged.agreements.values()):
+            device, judged, criteria, _ = stages[0]
+        agreements = judged.agreements
         compared = {
             own.name: compared_array(graph, own, agreements[own.name]) for own in device.arrays
         }
-        notes = [*graph.notes, *_name_notes(device), *_width_note(agreements)]
-        notes += () if criteria.tolerance else _shorter_floats_note(device)
-        divergences: list[Divergence] = []
-        for actual, subgraph in wrong[:_MOST_SEARCHES]:
-            search = Search(subgraph, actual.array)
-            divergences.append(explain(graph, subgraph, compared[actual.name], search, progress))
-            notes += _untried_note(search)
+        notes = [*graph.notes, *_name_notes(device), *_width_note(agreements, criteria)]
+        if criteria.derives_tolerance and not criteria.precision:
+            notes += _shorter_floats_note(device)
+        values = tuple(compared.values())
+        if is_lone:
+            causes = tuple(habit.cause(_DEVICE) for habit in habits)
+            suspects = _suspects(graph, judged.wrong[0][1])
+            divergences = (Divergence(values[0], values[0].source, suspects, causes, 0),)
+        else:
+            divergences = tuple(_divergences(graph, judged, compared, notes, progress))
     lost = device.absent if len(device.absent) < len(graph.outputs) else ()
-    values = tuple(compared.values())
-    return Comparison(graph.file, values, tuple(divergences), tuple(lost), tuple(notes))
+    comparison = Comparison(graph.file, values, divergences, tuple(lost), tuple(notes))
+    strays = _strays(graph, device) if criteria.strict else ()
+    return comparison._replace(habits=habits, strays=strays, least_pcc=criteria.pcc)
+
+
+class _Stage(NamedTuple):
+    device: DeviceFile
+    judged: Layerwise
+    criteria: Criteria
+    habit: Habit | None
+
+
+def _stages(
+    graph: Graph, saved: DeviceFile, criteria: Criteria, progress: Callable[[str], None]
+) -> Iterator[_Stage]:
+    """Under the user's criteria, and then again with each habit of the device accepted."""
+    run = Runner()
+    progress("compiling")
+    announce(layerwise_seconds(graph, saved, run, criteria.derives_tolerance))
+    arranger = Arranger(graph, run)
+
+    def stage(criteria: Criteria, habit: Habit | None = None) -> _Stage:
+        device = arranger.arranged(saved, criteria.order)
+        judged = compare_layerwise(graph, device, criteria, run, progress)
+        return _Stage(device, judged, criteria, habit)
+
+    yield (last := stage(criteria))
+    differs = any(own.differs for own in last.judged.agreements.values())
+    if differs and not criteria.layout and (habit := layout_habit(arranger, saved)):
+        yield (last := stage(criteria._replace(layout=habit.setting), habit))
+    if criteria.derives_tolerance and (
+        habit := precision_habit(last.device, last.judged, criteria.rounding)
+    ):
+        yield stage(last.criteria._replace(precision=habit.setting), habit)
+
+
+def _divergences(
+    graph: Graph,
+    judged: Layerwise,
+    compared: Mapping[str, ComparedArray],
+    notes: list[str],
+    progress: Callable[[str], None],
+) -> Iterator[Divergence]:
+    """Leaves out a value that an earlier divergence accounts for. Adds to `notes`."""
+    deadline, untried, unsearched = monotonic() + _SEARCH_SECONDS, 0, list[str]()
+    wrong, explained = set[SSAValue](), set[tuple[int, tuple[Cause, ...]]]()
+    for actual, subgraph in judged.wrong:
+        # An array that is no use as an operand leaves the ops after it with unknown ones.
+        if any(op.result in wrong for op in subgraph.ops):
+            continue
+        wrong.add(actual.value)
+        value = compared[actual.name]
+        if monotonic() > deadline:
+            unsearched.append(actual.name)
+            yield Divergence(value, value.source, _suspects(graph, subgraph), (), 0)
+            continue
+        search = Search(subgraph, actual.array)
+        divergence = explain(graph, subgraph, value, search, progress)
+        untried += search.untried
+        if (key := (id(divergence.source), divergence.causes)) not in explained:
+            explained.add(key)
+            yield divergence
+    notes += _untried_note(untried)
+    if unsearched:
+        notes.append(
+            f"no cause was sought for {listed(unsearched)}, since the search took too long"
+        )
+
+
+def _strays(graph: Graph, device: DeviceFile) -> tuple[str, ...]:
+    """A weight belongs to a value, though not to one that is compared."""
+    own = {name.removeprefix("%") for name in graph.source_names()}
+    return tuple(name for name in device.unknown if name.removeprefix("%") not in own)
 
 
 def compared_array(graph: Graph, actual: DeviceArray, agreement: Agreement) -> ComparedArray:
@@ -140,7 +239,8 @@ def compared_array(graph: Graph, actual: DeviceArray, agreement: Agreement) -> C
         difference = difference._replace(wrong=difference.wrong.reshape(view))
         agreement = agreement._replace(difference=difference)
         where = describe_place(difference.wrong, layout) if agreement.is_wrong else None
-    return ComparedArray(actual.name, shape, actual.array.shape, agreement, layout, where, source)
+    saved, shape = actual.misfit or (actual.array.shape, shape)
+    return ComparedArray(actual.name, shape, saved, agreement, layout, where, source)
 
 
 def explain(
@@ -153,13 +253,20 @@ def explain(
     fitting = search.run(graph.sources, progress)
     blamed = list(fitting[0].computes) if fitting else []
     source = graph.sources.get(blamed[0]) if len(blamed) == 1 else None
-    # Ops on constants alone, such as the dequantising of weights, are not counted.
-    variable = {own for own in subgraph.known if constant_array(own) is None}
-    suspects = {id(graph.sources.get(op)) for op in subgraph.affected(variable)}
     causes = tuple(trial.cause for trial in fitting)
     return Divergence(
-        value, source or value.source, 1 if source else max(len(suspects), 1), causes, search.tried
+        value,
+        source or value.source,
+        1 if source else _suspects(graph, subgraph),
+        causes,
+        search.tried,
     )
+
+
+def _suspects(graph: Graph, subgraph: Subgraph) -> int:
+    """Ops on constants alone, such as the dequantising of weights, are not counted."""
+    variable = {own for own in subgraph.known if constant_array(own) is None}
+    return max(len({id(graph.sources.get(op)) for op in subgraph.affected(variable)}), 1)
 
 
 def _name_notes(device: DeviceFile) -> Iterator[str]:
@@ -175,13 +282,20 @@ def _shorter_floats_note(device: DeviceFile) -> Iterator[str]:
         yield f"the tolerance is widened to the shorter floats of {listed(names)}"
 
 
-def _width_note(agreements: Mapping[str, Agreement]) -> Iterator[str]:
+def _width_note(agreements: Mapping[str, Agreement], criteria: Criteria) -> Iterator[str]:
     errors = {
         name: agreement.difference.rms_error / agreement.size
         for name, agreement in agreements.items()
         if agreement.difference and agreement.matches and agreement.size
     }
-    if errors and errors[name := max(errors, key=errors.__getitem__)] > _NOTABLE_ERROR:
+    name = max(errors, key=errors.__getitem__, default=None)
+    if name is None:
+        return
+    if criteria.pcc is not None:
+        if errors[name] > max(_NOTABLE_ERROR, 2 * sqrt(1 - criteria.pcc**2)):
+            off = f"{listed([name])} is {errors[name]:.1%} off"
+            yield f"{off}, and passes since a correlation ignores scale and offset"
+    elif errors[name] > _NOTABLE_ERROR:
         width = agreements[name].tolerance / agreements[name].size
         share = f"{width:.1%} of" if width < 1 else "larger than"
         yield (
@@ -190,10 +304,10 @@ def _width_note(agreements: Mapping[str, Agreement]) -> Iterator[str]:
         )
 
 
-def _untried_note(search: Search) -> list[str]:
-    if not search.untried:
+def _untried_note(untried: int) -> list[str]:
+    if not untried:
         return []
     return [
-        f"{counted(search.untried, 'variant')} would have taken too long to try; "
+        f"{counted(untried, 'variant')} would have taken too long to try; "
         "with the device's intermediate values the search covers single ops"
     ]

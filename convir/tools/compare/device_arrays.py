@@ -10,7 +10,7 @@ from xdsl.ir import SSAValue
 
 from convir._errors import Place, ReadError
 from convir.dialect.constants import Array, dtype_of
-from convir.dialect.elements import element_of, static_shape
+from convir.dialect.elements import F16, Element, element_of, static_shape
 from convir.shapes.findings import counted
 from convir.tools.compare.names import listed
 from convir.tools.run.dumps import Dump
@@ -21,7 +21,7 @@ from convir.tools.run.stepwise import Graph
 
 
 def device_arrays(
-    program: Program, graph: Graph, dumps: Sequence[Dump]
+    program: Program, graph: Graph, dumps: Sequence[Dump], precision: Element | None = None
 ) -> tuple[dict[str, Array], list[str]]:
     """And notes. An array that belongs to no value is not decoded, and stays empty."""
     inputs, outputs = numbered("input", graph.inputs), numbered("output", graph.outputs)
@@ -38,7 +38,8 @@ def device_arrays(
     named, others = names.assigned(dumps, in_order)
     for dump in (dump for dump in others if dump.is_single):
         gives = counted(len(outputs), "output")
-        reason = f"no value has this file's name, and it cannot stand for one of the {gives}"
+        name = "this file's name" if dump.is_stem else f"the name {dump.name!a}"
+        reason = f"no value has {name}, and it cannot stand for one of the {gives}"
         raise ReadError(reason, place=Place(dump.file))
     arrays = {dump.name: np.empty(0) for dump in others if names.of(dump) is None}
     as_bits: list[str] = []
@@ -50,13 +51,20 @@ def device_arrays(
         with suppress(*[ReadError] * (name in inputs)):
             array = dump.read(type_)
             shown = dump.name if name == f"%{dump.name}" and dump.name not in values else name
-            arrays[shown] = as_floats(array, type_.dtype)
+            arrays[shown] = decoded(array.ravel() if dump.is_raw else array, type_.dtype, precision)
             as_bits += [shown] * (arrays[shown].dtype != array.dtype and type_.dtype.itemsize > 2)
-    notes = [f"the 16-bit integers of {listed(as_bits)} are read as bf16"] if as_bits else []
+    bits = "f16" if precision == F16 else "bf16"
+    notes = [f"the 16-bit integers of {listed(as_bits)} are read as {bits}"] if as_bits else []
     notes += order_notes(names, named, in_order)
     if spare := [dump.name for dump in others if names.of(dump)]:
         notes.append(f"{listed(spare)} is left aside, since its value has another array")
     return arrays, notes
+
+
+def decoded(array: Array, dtype: np.dtype[np.generic], precision: Element | None) -> Array:
+    """16-bit integers for a wider float are the bits of the device's precision, if it has 16."""
+    is_told = precision and precision.bits == 16 and dtype.kind == "f" and dtype.itemsize > 2
+    return as_floats(array, dtype_of(precision) if precision and is_told else dtype)
 
 
 def _type_of(value: SSAValue) -> Parameter:

@@ -57,6 +57,25 @@ def rms(array: Array) -> float:
     return largest * float(np.sqrt(np.square(sizes / largest).mean()))
 
 
+def correlation(expected: Array, actual: Array) -> float | None:
+    """Pearson's, of the finite values. 1 for equal arrays, and 0 if just `actual` is constant.
+
+    None if the shapes or the places of NaNs and infinities differ, or if `expected` is constant.
+    """
+    if expected.shape != actual.shape:
+        return None
+    gap = distance(expected, actual)
+    if not gap.any():
+        return 1.0
+    first, second = (own[np.isfinite(own)].astype(np.float64) for own in (expected, actual))
+    if np.isinf(gap).any() or not np.ptp(first):
+        return None
+    if not np.ptp(second):
+        return 0.0
+    first, second = (own / rms(own) for own in (first - first.mean(), second - second.mean()))
+    return float(np.clip(np.mean(first * second), -1, 1))
+
+
 def measure(expected: Array, actual: Array, tolerance: Array | float) -> Difference:
     """The arrays have one shape."""
     error = distance(expected, actual)

@@ -3,6 +3,9 @@
 An op on exact operands has a bound on its error, and the ops that follow value by value carry it
 on. Through a second sum a bound would soon outgrow the values, so there the error is measured: the
 program runs several times with each op's result perturbed, and the spread gives the tolerance.
+
+The right values are never rounded to a device's precision. Any of them may be, once, so that error
+enters where an op computes with the value, or where it is compared. Fused ops only skip some.
 """
 
 from __future__ import annotations
@@ -14,14 +17,23 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from convir.dialect.constants import Array, element_for
-from convir.dialect.elements import F32, element_of
+from convir.dialect.elements import F32, Element, element_of
 from convir.dialect.ops.base import TensorOp
 from convir.dialect.ops.elementwise import CastOp, CeilOp, CompareOp, FloorOp, RoundEvenOp
 from convir.dialect.ops.reduction import ArgmaxOp, SoftmaxOp
-from convir.dialect.ops.scaling import QuantizeOp
+from convir.dialect.ops.scaling import DequantizeOp, QuantizeOp
 from convir.tools.compare.difference import distance, rms
 from convir.tools.compare.perturbation import RUNS, perturbed, spread
-from convir.tools.compare.precision import epsilon, finite, is_short, promoted
+from convir.tools.compare.precision import (
+    coarser,
+    epsilon,
+    finite,
+    flushed,
+    is_short,
+    promoted,
+    rounded_to,
+    spacing,
+)
 from convir.tools.compare.roundoff import Arithmetic, Roundoff, is_sum, roundoff, rounds
 from convir.tools.run.stepwise import Runner
 
@@ -47,6 +59,8 @@ class Uncertainty(NamedTuple):
     measured: bool = False
     carried: int = 0
     """How many ops the tolerance has come through."""
+    stored: bool = False
+    """It is just that one rounding to the device's precision."""
 
 
 class Estimate(NamedTuple):
@@ -69,19 +83,27 @@ class Estimator(NamedTuple):
     """Without it, every value counts as exact, which takes a tenth of the time."""
     fixed_bits: bool = False
     """Arithmetic on exact floats must round as IEEE 754 says, as on the way to an integer."""
+    precision: Element | None = None
+    """What the device rounds its operands and results to."""
 
     def __call__(self, op: TensorOp, operands: Sequence[Estimate]) -> Estimate:
         arrays, function = [operand.values for operand in operands], partial(self.run, op)
         values = function(arrays)
         if not self.with_errors or not values.size:
             return Estimate(values)
+        computes = rounds(op) or _jumps(op) or isinstance(op, DequantizeOp)
+        if is_sum(op):  # Its `roundoff` has the rounding of its operands.
+            operands = [Estimate(own.values) if _is_stored(own) else own for own in operands]
+        elif computes:
+            read = {id(own): self._as_read(own) for own in operands}
+            operands = [read[id(own)] for own in operands]
         if isinstance(op, QuantizeOp):
             operands = _with_quantizer_error(operands)
         errors = [operand.error for operand in operands if operand.error]
         is_fixed = self.fixed_bits and isinstance(op, Arithmetic) and not errors
         own = None
         if rounds(op) and not is_fixed:
-            own = cache(partial(roundoff, self.run, op, arrays, values))
+            own = cache(partial(roundoff, self.run, op, arrays, values, self.precision))
         if not (errors or own):
             return Estimate(values)
 
@@ -95,17 +117,20 @@ class Estimator(NamedTuple):
 
         coarse = is_short(element_of(op.result)) or any(error.coarse for error in errors)
         coarse |= _jumps(op) and not isinstance(op, CompareOp)
+        coarse |= coarser(self.precision, element_of(op.result).working) not in (None, F32)
         if _must_measure(op, errors):
             found = samples()
             measure = cache(partial(spread, values, found))
             return Estimate(values, Uncertainty(measure, found.copy, coarse, measured=True))
-        return Estimate(values, _carried(tolerance, samples, coarse, errors))
+        stored = not computes and all(error.stored for error in errors)
+        carried = _carried(tolerance, samples, coarse, errors)
+        return Estimate(values, carried._replace(stored=stored))
 
-    def within(self, values: Array, bound: Array) -> Estimate:
+    def within(self, values: Array, bound: Array, stored: bool = False) -> Estimate:
         """Values that were rounded to a short float from ones that are not known."""
         error = Roundoff(bound, np.where(values == 0, 0, finite(bound) / 2))
         samples = cache(partial(perturbed, [values] * RUNS, error, self.random))
-        return Estimate(values, Uncertainty(lambda: bound, samples, coarse=True))
+        return Estimate(values, Uncertainty(lambda: bound, samples, coarse=True, stored=stored))
 
     def widened(self, estimate: Estimate, slack: Array) -> Estimate:
         """With a further error, for a value that a device may get by another formula."""
@@ -115,7 +140,7 @@ class Estimator(NamedTuple):
         own = Roundoff(slack, slack / 4)
         tolerance = cache(lambda: error.tolerance() + slack)
         samples = cache(lambda: perturbed(error.samples(), own, self.random))
-        return Estimate(values, error._replace(tolerance=tolerance, samples=samples))
+        return Estimate(values, error._replace(tolerance=tolerance, samples=samples, stored=False))
 
     def rounded(self, function: _Function, operands: Sequence[Estimate]) -> Estimate:
         """For a monotonic function that rounds, and makes no other error."""
@@ -127,6 +152,22 @@ class Estimator(NamedTuple):
         return Estimate(
             values, _carried(tolerance, partial(_samples, function, operands, True), True, errors)
         )
+
+    def _as_read(self, operand: Estimate) -> Estimate:
+        """Rounded to the device's precision, and with its subnormal values flushed, or neither."""
+        (values, error), element = operand, element_for(operand.values.dtype)
+        precision = coarser(self.precision, element)
+        if not element.is_float or _is_stored(operand) or (error and not precision):
+            return operand
+        narrow = partial(rounded_to, element=precision or element)
+        moves = values != (0 if error else flushed(narrow(values), precision or element))
+        if not (moves := moves & np.isfinite(values)).any():
+            return operand
+        error = error or _no_error(values)
+        samples = error.samples
+        error = error._replace(samples=lambda: [narrow(sample) for sample in samples()])
+        slack = np.where(moves, spacing(values, precision or element), 0)
+        return self.widened(Estimate(values, error), slack)
 
     def _inherited(self, op: TensorOp, operands: Sequence[Estimate], values: Array) -> Array:
         """What the op makes of its operands' tolerances."""
@@ -152,6 +193,10 @@ def _through_softmax(scores: Array, tolerance: Array, axis: int) -> Array:
 
     right = shares(0)
     return np.nan_to_num(np.maximum(shares(1) - right, right - shares(-1)), nan=1.0)
+
+
+def _is_stored(estimate: Estimate) -> bool:
+    return estimate.error is not None and estimate.error.stored
 
 
 def _must_measure(op: TensorOp, errors: Sequence[Uncertainty]) -> bool:

@@ -12,15 +12,22 @@ from convir.dialect.constants import dtype_of
 from convir.dialect.elements import element_of, static_shape
 from convir.tools.compare.agreement import Agreement
 from convir.tools.compare.criteria import Criteria
-from convir.tools.compare.difference import distance
+from convir.tools.compare.difference import correlation, distance
 from convir.tools.compare.estimate import Estimate, Estimator
 from convir.tools.compare.name_clashes import NameClashes
 from convir.tools.compare.names import DeviceArray, DeviceFile, listed
 from convir.tools.compare.perturbation import RUNS
-from convir.tools.compare.precision import epsilon, finite, float_element, is_short, spacing
-from convir.tools.compare.roundoff import rounds
+from convir.tools.compare.precision import (
+    coarser,
+    epsilon,
+    finite,
+    float_element,
+    is_short,
+    rounded_to,
+    spacing,
+)
+from convir.tools.compare.roundoff import is_product, rounds
 from convir.tools.compare.subgraph import Subgraph
-from convir.tools.run.duration import announce
 from convir.tools.run.stepwise import Graph, Runner, upstream
 
 # A device does not hit so many different values by chance.
@@ -32,15 +39,19 @@ class Layerwise(NamedTuple):
     """By the name of each array."""
     wrong: list[tuple[DeviceArray, Subgraph]]
     """One array for each wrong value, with the ops that lead to it."""
+    products: set[SSAValue]
+    """The values that are a convolution or a matmul away from the device's earlier ones."""
 
 
 def compare_layerwise(
-    graph: Graph, device: DeviceFile, criteria: Criteria, progress: Callable[[str], None]
+    graph: Graph,
+    device: DeviceFile,
+    criteria: Criteria,
+    run: Runner,
+    progress: Callable[[str], None],
 ) -> Layerwise:
-    run, seeded = Runner(), graph.seeded()
-    progress("compiling")
-    announce(_seconds(graph, device, run, with_errors=criteria.tolerance is None))
-    aside: dict[str, Agreement] = {}
+    seeded, products = graph.seeded(), set[SSAValue]()
+    aside = {own.name: Agreement(None, own.doubt) for own in device.arrays if own.doubt}
     while True:
         known = {value: Estimate(array) for value, array in graph.given.items()}
         arrays = [actual for actual in device.arrays if actual.name not in aside]
@@ -51,23 +62,28 @@ def compare_layerwise(
             progress(f"comparing value {number + 1} of {len(arrays)}")
             if subgraph is None or subgraph.target is not actual.value:
                 subgraph = Subgraph(graph, actual.value, known, run, criteria)
+            if any(map(is_product, subgraph.ops)):
+                products.add(actual.value)
             agreement = subgraph.agreement(subgraph.golden, actual.array)
             if agreement.difference and (
                 guess := _guess(graph, device, seeded, subgraph, agreement)
             ):
                 agreement = agreement._replace(doubt=guess)
-            agreements[actual.name] = agreement
+            pcc = correlation(subgraph.golden.values, actual.array)
+            agreements[actual.name] = agreement._replace(pcc=pcc)
             if agreement.is_wrong:
                 wrong.setdefault(actual.value, (actual, subgraph))
             if operand := _as_operand(actual, subgraph.estimate):
                 known.setdefault(actual.value, operand)
         clashes = NameClashes(graph, device, agreements, run).find()
         if not clashes:
-            return Layerwise(agreements | aside, list(wrong.values()))
-        aside |= {name: Agreement(None, reason) for name, reason in clashes.items()}
+            return Layerwise(agreements | aside, list(wrong.values()), products)
+        aside |= {
+            name: Agreement(None, why, pcc=agreements[name].pcc) for name, why in clashes.items()
+        }
 
 
-def _seconds(graph: Graph, device: DeviceFile, run: Runner, with_errors: bool) -> float:
+def layerwise_seconds(graph: Graph, device: DeviceFile, run: Runner, with_errors: bool) -> float:
     """An op that rounds runs again for its bound, and one on rounded values also perturbed."""
     known = {*graph.given, *(actual.value for actual in device.arrays)}
     needed: set[SSAValue] = set()
@@ -121,8 +137,14 @@ def _overflows(subgraph: Subgraph) -> bool:
     def is_bounded(value: SSAValue) -> bool:
         return not np.isinf(subgraph.values[value]).any()
 
-    short = (op for op in subgraph.ops[:-1] if is_short(element_of(op.result)))
-    return any(not is_bounded(op.result) and all(map(is_bounded, op.operands)) for op in short)
+    def overflows(value: SSAValue) -> bool:
+        if precision := coarser(subgraph.estimate.precision, element_of(value)):
+            return bool(np.isinf(rounded_to(subgraph.values[value], precision)).any())
+        return is_short(element_of(value)) and not is_bounded(value)
+
+    return any(
+        overflows(op.result) and all(map(is_bounded, op.operands)) for op in subgraph.ops[:-1]
+    )
 
 
 def _as_operand(given: DeviceArray, estimate: Estimator) -> Estimate | None:
@@ -136,10 +158,11 @@ def _as_operand(given: DeviceArray, estimate: Estimator) -> Estimate | None:
         return None if skips_integers or distance(values, actual).any() else Estimate(values)
     if saved is None:
         return None
-    shortest = max(element, saved, key=epsilon)
+    precision = coarser(estimate.precision, element)
+    shortest = max(precision or element, element, saved, key=epsilon)
     if shortest == element and not is_short(element):
         return Estimate(values)
-    if np.isinf(values).any():
+    if np.isinf(values).any() and is_short(shortest):
         return None
     # Whatever it saved, a device may have gone on with more digits.
-    return estimate.within(values, finite(spacing(values, shortest)))
+    return estimate.within(values, finite(spacing(values, shortest)), shortest == precision)

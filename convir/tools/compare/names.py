@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from xdsl.ir import SSAValue
 
 from convir._errors import ReadError
 from convir.dialect.constants import Array, dtype_of
-from convir.dialect.elements import BF16, static_shape
+from convir.dialect.elements import BF16
 from convir.tools.run.npz import numbered
 from convir.tools.run.stepwise import Graph
 
@@ -23,6 +22,10 @@ class DeviceArray(NamedTuple):
     array: Array
     by_position: bool
     """Called `output0` or the like, as opposed to a name that another program may use too."""
+    misfit: tuple[tuple[int, ...], tuple[int, ...]] | None = None
+    """Its shape as it was saved and as it should be, if they differ and have another layout."""
+    doubt: str | None = None
+    """Why it cannot be judged, whatever it holds."""
 
 
 class DeviceFile(NamedTuple):
@@ -38,14 +41,14 @@ class DeviceFile(NamedTuple):
 
 def match_names(graph: Graph, arrays: Mapping[str, Array]) -> DeviceFile:
     """An SSA name may come with or without its `%`."""
-    outputs = numbered("output", graph.outputs)
+    inputs, outputs = numbered("input", graph.inputs), numbered("output", graph.outputs)
     named: list[DeviceArray] = []
     unknown: list[str] = []
     for name, array in arrays.items():
         value = graph.names.get(name) or graph.names.get(f"%{name}")
         if value is not None:
-            named.append(DeviceArray(name, value, _conformed(name, array, value), name in outputs))
-        elif not (name.startswith("input") and name.removeprefix("input").isdigit()):
+            named.append(DeviceArray(name, value, _numbers(name, array), name in outputs))
+        elif name not in inputs:
             unknown.append(name)
     if not named:
         found = f"only {listed(unknown)}" if unknown else "no such array"
@@ -55,7 +58,7 @@ def match_names(graph: Graph, arrays: Mapping[str, Array]) -> DeviceFile:
     absent = [name for name, value in outputs.items() if value not in present]
     other_inputs = {
         value: name
-        for name, value in numbered("input", graph.inputs).items()
+        for name, value in inputs.items()
         if name in arrays and not _same_numbers(graph.given[value], arrays[name])
     }
     return DeviceFile(named, unknown, absent, other_inputs)
@@ -70,17 +73,11 @@ def _is_numeric(array: Array) -> bool:
     return array.dtype.kind in "biuf" or array.dtype == dtype_of(BF16)
 
 
-def _conformed(name: str, array: Array, value: SSAValue) -> Array:
-    """A device may dump its numbers in any type, and flat or without axes of size 1."""
-    shape = static_shape(value)
+def _numbers(name: str, array: Array) -> Array:
+    """A device may dump them in any type."""
     if not _is_numeric(array):
         raise ReadError(f"the device's {name[:60]!a} holds {array.dtype}, which are not numbers")
-    if array.itemsize > 8:
-        array = array.astype(np.float64)
-    squeezed = tuple(size for size in shape if size != 1)
-    if array.shape in (squeezed, shape[1:], (prod(shape),)) and array.size == prod(shape):
-        return array.reshape(shape)
-    return array
+    return array.astype(np.float64) if array.itemsize > 8 else array
 
 
 def _same_numbers(given: Array, saved: Array) -> bool:

@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from convir.dialect.constants import Array, dtype_of, element_for
-from convir.dialect.elements import Element
+from convir.dialect.elements import BF16, F16, F32, Element
 
-_FRACTION_BITS = {"f64": 52, "f32": 23, "f16": 10, "bf16": 7}
-_LEAST_EXPONENT = {"f64": -1022, "f32": -126, "f16": -14, "bf16": -126}
+_FRACTION_BITS = {"f64": 52, "f32": 23, "tf32": 10, "f16": 10, "bf16": 7}
+_LEAST_EXPONENT = {"f64": -1022, "f32": -126, "tf32": -126, "f16": -14, "bf16": -126}
+
+TF32 = F32._replace(name="tf32")
+PRECISIONS: Mapping[str, Element] = {own.name: own for own in (BF16, F16, TF32, F32)}
+"""What a device may round to, the coarsest first."""
 
 
 def epsilon(element: Element) -> float:
@@ -22,10 +28,33 @@ def promoted(array: Array) -> Array:
 
 
 def spacing(values: Array, element: Element) -> Array:
-    """At least the distance from each value to the element's next."""
-    return epsilon(element) * np.maximum(
-        np.abs(promoted(values)), 2.0 ** _LEAST_EXPONENT[element.name]
-    )
+    """At least the distance from each value to the element's next, which is 0 for a subnormal one
+    on a device that flushes those."""
+    sizes, least = np.abs(promoted(values)), least_normal(element)
+    return np.where(sizes < least, sizes + epsilon(element) * least, epsilon(element) * sizes)
+
+
+def least_normal(element: Element) -> float:
+    return 2.0 ** _LEAST_EXPONENT[element.name]
+
+
+def flushed(values: Array, element: Element) -> Array:
+    """With 0 for each value that is subnormal in the element."""
+    return np.where(np.abs(promoted(values)) < least_normal(element), values.dtype.type(0), values)
+
+
+def rounded_to(values: Array, element: Element) -> Array:
+    """In their own dtype."""
+    if element != TF32:
+        return values.astype(dtype_of(element)).astype(values.dtype)
+    fraction, exponent = np.frexp(promoted(values))
+    return np.asarray(np.ldexp(np.rint(fraction * 2048) / 2048, exponent), values.dtype)
+
+
+def coarser(precision: Element | None, element: Element) -> Element | None:
+    """A device's precision, if it has fewer digits than a value's own element."""
+    is_coarser = precision and element.is_float and epsilon(precision) > epsilon(element)
+    return precision if is_coarser else None
 
 
 def is_short(element: Element) -> bool:

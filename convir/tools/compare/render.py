@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from math import isfinite, prod
 
@@ -14,6 +14,7 @@ from convir.diagnostics.text import render_message
 from convir.readers.protocol import Op, Position, place_of
 from convir.shapes.findings import Cause, counted, show_shape
 from convir.tools.compare.comparison import ComparedArray, Comparison, Divergence
+from convir.tools.compare.habits import Habit
 from convir.tools.compare.names import listed
 
 _MOST_LISTED = 5
@@ -25,14 +26,49 @@ def render_text(comparison: Comparison, colour: bool = False) -> str:
     for value in comparison.values:
         if value.agreement.doubt:
             doubts.setdefault(value.agreement.doubt, []).append(value.name)
-    lines = [f"also {headline(value, comparison.subject)}" for value in wrong[1 : 1 + _MOST_LISTED]]
+    shown = {own.value.name for own in comparison.divergences}
+    others = [value for value in wrong if value.name not in shown][:_MOST_LISTED]
+    lines = [f"also {headline(value, comparison.subject)}" for value in others]
     for doubt, names in islice(doubts.items(), _MOST_LISTED):
         lines.append(f"{listed(names)} cannot be judged: {doubt}")
     lines += [f"note: {note}" for note in comparison.notes]
-    lines = [*map(printable, lines), _summary(comparison, len(wrong))]
-    if comparison.divergence:
-        lines.insert(0, render_message(_message(comparison, comparison.divergence), colour))
-    return "\n".join(lines)
+    messages = [_message(comparison, own) for own in comparison.divergences]
+    messages += _general_messages(comparison)
+    errors = (render_message(message, colour) for message in messages)
+    return "\n".join([*errors, *map(printable, lines), _summary(comparison, len(wrong))])
+
+
+def gist(comparison: Comparison) -> str:
+    """In one line."""
+    parts = [f"[{cause.id}] {cause.message}" for cause in comparison.causes[:1]]
+    if first := comparison.divergence:
+        node = first.source and (first.source.position.node or first.source.name)
+        parts.insert(0, f"wrong at '{node or first.value.name}'")
+    wrong = sum(value.agreement.is_wrong for value in comparison.values)
+    return printable("; ".join([*parts, _summary(comparison, wrong)]))
+
+
+def _accepted(comparison: Comparison) -> list[Habit]:
+    """Those under which the arrays were judged."""
+    named = comparison.causes if comparison.divergence else ()
+    return [own for own in comparison.habits if own.cause(comparison.subject) not in named]
+
+
+def _general_messages(comparison: Comparison) -> Iterator[Message]:
+    """The faults that lie in no op."""
+
+    def message(text: str, *lines: str) -> Message:
+        return Message(comparison.file, Position(), "error", "values-differ", text, lines)
+
+    for habit in _accepted(comparison):
+        cause = habit.cause(comparison.subject)
+        yield message(
+            f"{comparison.subject} has another {habit.flag} throughout",
+            f"likely cause [{cause.id}]: {cause.message}",
+            "its arrays are judged as they would be with that flag",
+        )
+    if strays := comparison.strays:
+        yield message(f"{listed(strays)} belong{'s' * (len(strays) == 1)} to no value")
 
 
 def _summary(comparison: Comparison, wrong: int) -> str:
@@ -41,6 +77,9 @@ def _summary(comparison: Comparison, wrong: int) -> str:
     if comparison.match:
         largest = max(own.difference.largest_error for own in agreements if own.difference)
         nearness = f"within tolerance, at most {largest:.3g} apart" if largest else "equal"
+        correlations = [own.pcc for own in agreements if own.pcc is not None]
+        if largest and correlations and comparison.least_pcc is not None:
+            nearness = f"with a correlation of {min(correlations):.7g} or more"
         return f"{total}: all match, {nearness}"
     parts = [f"{wrong} wrong"] if wrong else []
     if unjudged := sum(agreement.doubt is not None for agreement in agreements):
@@ -49,7 +88,10 @@ def _summary(comparison: Comparison, wrong: int) -> str:
         parts.append(f"{counted(len(comparison.lost_outputs), 'output')} missing")
     if not wrong and (right := len(agreements) - unjudged):
         parts.insert(0, f"{right} right")
-    return f"{total}: {', '.join(parts)}"
+    if comparison.strays:
+        parts.append(f"{len(comparison.strays)} more of no value")
+    habits = " and ".join(habit.flag for habit in _accepted(comparison))
+    return f"{total}{habits and f', apart from {habits}'}: {', '.join(parts)}"
 
 
 def headline(value: ComparedArray, subject: str) -> str:
@@ -70,6 +112,8 @@ def _message(comparison: Comparison, divergence: Divergence) -> Message:
             f"worst at {list(worst.place)}: {subject} has {_show(worst.actual)}, "
             f"but {_show(worst.expected)} is right, with a tolerance of {worst.tolerance:.2g}"
         )
+    if (least := comparison.least_pcc) is not None and (pcc := value.agreement.pcc) is not None:
+        lines.append(f"the correlation is {pcc:.7g}, and must be {least}")
     if position.node or position.origin:
         lines.append(f"node '{position.node}'" if position.node else f"from {position.origin}")
     if (other := divergence.counterpart) and other.source:
@@ -82,7 +126,8 @@ def _message(comparison: Comparison, divergence: Divergence) -> Message:
     if divergence.suspects > 1:
         side = "before" if source is value.source else "beside"
         place += f", or up to {counted(divergence.suspects - 1, 'op')} {side} it"
-    text = f"{subject} first diverges at {place}"
+    when = "first" if divergence.value.name == comparison.divergences[0].value.name else "also"
+    text = f"{subject} {when} diverges at {place}"
     return Message(comparison.file, position, "error", "values-differ", text, tuple(lines))
 
 
@@ -93,15 +138,22 @@ def _show(number: float) -> str:
 def render_json(comparison: Comparison, **more: object) -> str:
     """`more` are further keys of the document."""
     divergence = comparison.divergence
-    causes = divergence.causes if divergence else ()
     document = {
         "version": 1,
         "match": comparison.match,
-        "causes": _causes(causes),
+        "causes": _causes(comparison.causes),
         "first_divergence": divergence and _divergence(comparison.file, divergence),
         "divergences": [
             _divergence(comparison.file, own) | {"causes": _causes(own.causes)}
             for own in comparison.divergences
+        ],
+        "throughout": [
+            {
+                "flag": f"--{own.flag}",
+                "setting": own.setting,
+                **own.cause(comparison.subject)._asdict(),
+            }
+            for own in comparison.habits
         ],
         "values": [_value(value) for value in comparison.values],
         "notes": comparison.notes,
@@ -139,6 +191,7 @@ def _value(value: ComparedArray) -> dict[str, object]:
         "actual_shape": value.actual_shape,
         "differing": difference.differing if difference else None,
         "max_error": _number(difference.largest_error) if difference else None,
+        "pcc": value.agreement.pcc,
         "worst": worst
         and {
             "index": worst.place,

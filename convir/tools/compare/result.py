@@ -8,7 +8,7 @@ from convir._errors import Place, ShapeError, UnsupportedError
 from convir.readers.protocol import Position
 from convir.shapes.findings import Cause
 from convir.tools.compare.comparison import Comparison, Divergence
-from convir.tools.compare.render import render_text
+from convir.tools.compare.render import gist, render_text
 
 
 class WrongOp(NamedTuple):
@@ -38,8 +38,7 @@ class ComparisonResult:
     @property
     def causes(self) -> tuple[Cause, ...]:
         """Those of the first divergence, each with an `id` and a `message`."""
-        first = self._comparison.divergence
-        return first.causes if first else ()
+        return self._comparison.causes
 
     @property
     def divergences(self) -> tuple[WrongOp, ...]:
@@ -76,7 +75,7 @@ class ComparisonResult:
 
     def __repr__(self) -> str:
         """pytest shows this for a failed `assert`, and keeps only the two ends of a long one."""
-        return f"<ComparisonResult: {self}>"
+        return f"<{gist(self._comparison)}>"
 
 
 def _wrong_op(file: str, divergence: Divergence) -> WrongOp:

@@ -4,6 +4,9 @@ A sum of `K` terms whose magnitudes total `S` may be off by
 `u * ((2 * sqrt(K) + 4) * S + K / 4 * |sum|)`, where `u` is the accumulator's unit roundoff. The
 first part covers errors of random sign in any order of summing, and the second those that all lean
 one way. A convolution gets `32 * u` times the largest `S` nearby too. Integer arithmetic is exact.
+
+A device of less precision also rounds the operands of a sum. That moves it by what rounding just
+these operands does, or by a like amount if the device has others, as with a folded scale.
 """
 
 from __future__ import annotations
@@ -16,7 +19,7 @@ import numpy as np
 from xdsl.ir import SSAValue
 
 from convir.dialect.constants import Array, element_for
-from convir.dialect.elements import element_of
+from convir.dialect.elements import F32, Element, element_of
 from convir.dialect.ops import elementwise
 from convir.dialect.ops.base import TensorOp
 from convir.dialect.ops.convolution import ConvolutionOp
@@ -25,7 +28,17 @@ from convir.dialect.ops.pooling import AvgPoolOp, SumPoolOp
 from convir.dialect.ops.reduction import MatmulOp, ReduceOp, SoftmaxOp
 from convir.dialect.ops.scaling import BatchNormOp, DequantizeOp
 from convir.dialect.ops.shaping import ResizeOp
-from convir.tools.compare.precision import epsilon, finite, is_short, magnitudes, promoted, spacing
+from convir.tools.compare.precision import (
+    coarser,
+    epsilon,
+    finite,
+    flushed,
+    is_short,
+    magnitudes,
+    promoted,
+    rounded_to,
+    spacing,
+)
 from convir.tools.run.stepwise import Runner, reduction_size
 
 # IEEE 754 fixes the bits of these, but a device may fuse two of them.
@@ -49,6 +62,8 @@ _LONGEST_BLOCK = 4096
 _TILE_REACH, _TILE_ROUNDOFFS = (1, 2, 4), 32
 # A device that loses a larger share of a variance is wrong, whatever its formula.
 _ONE_PASS_ULPS, _MOST_OF_A_VARIANCE = 16, 0.004
+# Rounding both factors gives a product a deviation of 0.3 ulps.
+_PRODUCT_DEVIATION, _PRODUCT_BOUND = 0.35, 2
 
 
 class Roundoff(NamedTuple):
@@ -65,6 +80,10 @@ def is_sum(op: TensorOp) -> bool:
     return isinstance(op, ConvolutionOp | MatmulOp | AvgPoolOp | SumPoolOp)
 
 
+def is_product(op: TensorOp) -> bool:
+    return isinstance(op, ConvolutionOp | MatmulOp)
+
+
 def rounds(op: TensorOp) -> bool:
     """Whether right devices may give different floats for the same operands."""
     element = element_of(op.result)
@@ -79,12 +98,20 @@ def rounds(op: TensorOp) -> bool:
     return is_sum(op) or isinstance(op, inexact)
 
 
-def roundoff(run: Runner, op: TensorOp, operands: Sequence[Array], values: Array) -> Roundoff:
-    """For an op that `rounds`. A NaN or an infinity has no error."""
+def roundoff(
+    run: Runner, op: TensorOp, operands: Sequence[Array], values: Array, precision: Element | None
+) -> Roundoff:
+    """For an op that `rounds`. A NaN or an infinity has no error.
+
+    The rounding of the result to `precision` is left to whatever reads it.
+    """
     element, size = element_of(op.result), magnitudes(values)
-    fine, stored = epsilon(element.working), spacing(size, element)
+    precision = coarser(precision, element)
+    fine, stored = epsilon(F32 if precision else element.working), spacing(size, element)
     if not is_sum(op):
         inner = finite(fine * np.asarray(_ulps_inside(run, op, operands, size)))
+        if precision and not isinstance(op, Arithmetic | CastOp):
+            stored = spacing(size, precision)  # It may be several ops on the device.
         return Roundoff(stored + inner, np.where(size > 0, stored / 2 + inner / 4, 0))
     absolute = [np.abs(promoted(array)) for array in operands]
     count, total = reduction_size(op), finite(run(op, absolute, element.working))
@@ -99,7 +126,28 @@ def roundoff(run: Runner, op: TensorOp, operands: Sequence[Array], values: Array
     # Errors lean as far as the terms are alike, as they are with a splat.
     chain = count if len(operands) > 1 else min(count, _LONGEST_BLOCK)
     bias = fine / 2 * chain / 16 * finite(promoted(values) * (size / total))
-    return Roundoff(stored + fine / 2 * drift + early, deviation, bias)
+    bound = stored + fine / 2 * drift + early
+    normal = [flushed(array, precision or element) for array in absolute]
+    if any(np.count_nonzero(new) < np.count_nonzero(old) for new, old in zip(normal, absolute)):
+        lost = np.abs(total - finite(run(op, normal, element.working)))
+        bound, deviation = bound + lost, deviation + lost / 4
+    if precision:
+        narrow = [rounded_to(array, precision) for array in operands]
+        shift = finite(promoted(run(op, narrow)) - promoted(values))
+        terms = (
+            _root_of_squares(run, op, absolute) if is_product(op) else total / sqrt(max(count, 1))
+        )
+        bound = bound + np.abs(shift) + _PRODUCT_BOUND * epsilon(precision) * terms
+        deviation, bias = deviation + _PRODUCT_DEVIATION * epsilon(precision) * terms, bias + shift
+    return Roundoff(bound, deviation, bias)
+
+
+def _root_of_squares(run: Runner, op: TensorOp, sizes: Sequence[Array]) -> Array:
+    """Of the terms of each sum. They are scaled first, so that no square overflows."""
+    scales = [float(finite(array).max(initial=0)) or 1.0 for array in sizes[:2]]
+    scales.append(scales[0] * scales[1])
+    squares = [np.square(array / scale) for array, scale in zip(sizes, scales)]
+    return finite(np.sqrt(run(op, squares, element_of(op.result).working)) * scales[2])
 
 
 def mean_under(op: TensorOp) -> SSAValue | None:

@@ -37,10 +37,11 @@ class Subgraph:
         run: Runner,
         criteria: Criteria = USUAL,
     ) -> None:
-        self.target, self._override = target, criteria.tolerance
-        override = criteria.tolerance
+        self.target, self._criteria = target, criteria
         fixed_bits = not element_of(target).is_float
-        self.estimate = Estimator(run, np.random.default_rng(0), override is None, fixed_bits)
+        self.estimate = Estimator(
+            run, np.random.default_rng(0), criteria.derives_tolerance, fixed_bits, criteria.rounding
+        )
         needed = upstream(target, known)
         self.known = {value: known[value] for value in needed if value in known}
         for value, slack in graph.inexact.items():
@@ -53,7 +54,8 @@ class Subgraph:
 
     def agreement(self, estimate: Estimate, actual: Array) -> Agreement:
         """With the golden target, or with a variant of it."""
-        return agreement_of(estimate, actual, self._override, self._negligible())
+        is_variant = estimate is not self.golden
+        return agreement_of(estimate, actual, self._criteria, self._negligible(), is_variant)
 
     def affected(self, changed: Iterable[SSAValue]) -> list[TensorOp]:
         """The ops that give or depend on these values."""

@@ -12,7 +12,7 @@ from xdsl.ir import SSAValue
 from convir.dialect.constants import Array, dtype_of
 from convir.dialect.elements import element_of
 from convir.tools.compare.agreement import Agreement, agreement_of
-from convir.tools.compare.criteria import Criteria
+from convir.tools.compare.criteria import USUAL, Criteria
 from convir.tools.compare.estimate import Estimate
 from convir.tools.compare.subgraph import Subgraph
 from convir.tools.diff.pairing import Pair
@@ -100,4 +100,4 @@ class Gap(Subgraph):
 
 def plain_agreement(right: Array, actual: Array) -> Agreement:
     """Within the few ulps that any value is allowed, whatever ops gave it."""
-    return agreement_of(Estimate(right), actual, None, 0.0)
+    return agreement_of(Estimate(right), actual, USUAL, 0.0)

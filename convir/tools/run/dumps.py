@@ -42,6 +42,11 @@ class Dump(NamedTuple):
     is_single: bool = False
     """Its file was given on its own."""
 
+    @property
+    def is_raw(self) -> bool:
+        """Its bytes have no shape but the one that they are read with."""
+        return self.is_stem and _suffix(self.file) in _RAW
+
 
 def list_dumps(paths: Iterable[str]) -> list[Dump]:
     """Raises ReadError if a file cannot be read, or a folder holds no array."""

@@ -89,11 +89,14 @@ class Program:
 
     @staticmethod
     def of(
-        source: Source, described: Described | None = None, function: str | None = None
+        source: Source,
+        described: Described | None = None,
+        function: str | None = None,
+        allow: Collection[str] = (),
     ) -> Program:
         """From whatever `convir.check` takes."""
         opened = open_source(_snapshot(source), find_syntax, "compile")
-        return Program(read_program(opened, find_syntax), described, Part(function))
+        return Program(read_program(opened, find_syntax), described, Part(function), allow)
 
     @property
     def is_dynamic(self) -> bool:
