@@ -13,7 +13,7 @@ from convir.frontends.common.writing.recipe import Recipe, conv_of
 from convir.frontends.common.writing.writer import Form, Target, Tensor
 from convir.frontends.described.description import Description
 from convir.readers.mlir.quoting import attribute_name, string_text
-from convir.shapes.conv import Conv, PaddingMode
+from convir.shapes.conv import Conv
 from convir.shapes.layout import Layout
 
 _OPS = {"conv": "conv", "transposed_conv": "transposed", "max_pool": "max-pool"}
@@ -39,12 +39,12 @@ def _layouts(own: Description) -> dict[str, Layout]:
     return (usual if "layout" in own.switches else {}) | {word: layout}
 
 
-def _modes(own: Description) -> set[PaddingMode]:
+def _modes(own: Description) -> set[str]:
     mode = own.mode
     if mode is None:
         return {own.template.padding}
     has_default = not mode.required or any(field.name == mode.name for field in own.fields)
-    modes = set[PaddingMode](mode.words.values())
+    modes = set[str](mode.words.values())
     return modes | {own.template.padding} if has_default else modes
 
 
