@@ -19,8 +19,7 @@ _EXACT = {"bf16": 1 << 8, "f16": 1 << 11}
 _LARGEST_FACTOR = 4
 # Two products with any byte then fit the 16 bits in which x86 kernels add them.
 _LARGEST_BYTE_WEIGHT = 7
-# Most values are negative, so that a maximum shows padding with 0.
-_MAXIMUM_RANGE = (-90, 30)
+_MAXIMUM_SPAN = 120
 # A requantised result's deviation, in steps.
 _REQUANTIZED_SPREAD = 40
 _MULTIPLIER_BITS = 30
@@ -78,7 +77,10 @@ class Draft:
         recipe, element = self.recipe, ELEMENTS[self.recipe.element]
         shape = [size - sum(own) for size, own in zip(_known(self.conv.input), self.margins)]
         if recipe.op == "max-pool":
-            values = self._random.randint(*_MAXIMUM_RANGE, shape) + 128 * element.is_unsigned
+            # About half of the maxima are negative, which shows padding with 0 and a ReLU.
+            top = 4 + _MAXIMUM_SPAN * 2 // 3 // prod(axis.kernel for axis in recipe.axes)
+            values = self._random.randint(top - _MAXIMUM_SPAN, top, shape)
+            values += 128 * element.is_unsigned
         elif self._is_byte:
             values = self._random.randint(element.least, element.most, shape)
             values += values >= recipe.input_zero_point
