@@ -53,7 +53,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(arguments: Namespace) -> int:
     from convir.tools.compare.criteria import checked_criteria
     from convir.tools.compare.from_dumps import compare_dumps
-    from convir.tools.compare.plot import plot_format
+    from convir.tools.compare.plot.differences import plot_format
     from convir.tools.compare.render import render_json, render_text
     from convir.tools.run.dumps import list_dumps
 
@@ -81,7 +81,7 @@ def main(arguments: Namespace) -> int:
 
 def _plot(comparison: Comparison, path: str) -> None:
     """The first value that differs, or else the last."""
-    from convir.tools.compare.plot import draw, plot_format
+    from convir.tools.compare.plot.differences import draw, plot_format
     from convir.tools.compare.render import headline
 
     value = comparison.divergence.value if comparison.divergence else comparison.values[-1]
@@ -90,7 +90,8 @@ def _plot(comparison: Comparison, path: str) -> None:
         reason = "the values cannot be judged" if value.agreement.doubt else "the shapes differ"
         print_notes([f"{reason}, so there is no map to draw"])
         return
-    title = printable(headline(value, comparison.subject))
+    causes = (f"Likely cause [{cause.id}]: {cause.message}" for cause in comparison.causes)
+    title = printable(". ".join([headline(value, comparison.subject), *causes]))
     write_atomically(path, draw(difference.wrong, value.layout, title, plot_format(path)))
 
 

@@ -7,7 +7,7 @@ would too.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from math import inf, sqrt
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from convir.dialect.constants import Array
-from convir.dialect.elements import Element, element_of, static_shape
+from convir.dialect.elements import F16, Element, element_of, static_shape
 from convir.dialect.ops.base import TensorOp
 from convir.shapes.findings import Cause
 from convir.shapes.layout import Layout
@@ -28,6 +28,7 @@ from convir.tools.compare.layouts import data_orders, reordered
 from convir.tools.compare.names import DeviceArray, DeviceFile
 from convir.tools.compare.precision import (
     PRECISIONS,
+    TF32,
     coarser,
     epsilon,
     finite,
@@ -113,47 +114,38 @@ def _by_chance(array: Array) -> float:
 
 
 def precision_habit(device: DeviceFile, judged: Layerwise, stated: Element | None) -> Habit | None:
-    """Most arrays that come of a product must show it, and hardly any be right without it."""
+    """Half the arrays that come of a product must show it, and hardly any be right without it."""
     floats = [own for own in device.arrays if float_element(own.array) and not own.doubt]
     arrays = [own for own in floats if own.value in judged.products] or floats
-    wrong = {actual.name: subgraph for actual, subgraph in judged.wrong}
-    if not any(own.name in wrong for own in arrays):
-        return None
-    first = arrays[0]
-    if judged.agreements[first.name].matches and shorter_floats(
-        element_of(first.value), first.array
+    subgraphs = {actual.name: subgraph for actual, subgraph in judged.wrong}
+    wrong = [(own, subgraphs[own.name]) for own in arrays if own.name in subgraphs]
+    right = [own for own in arrays if judged.agreements[own.name].matches]
+    if not wrong or (
+        right
+        and right[0] is arrays[0]
+        and shorter_floats(element_of(right[0].value), right[0].array)
     ):
-        return None  # It only saves them in a shorter type.
-    for precision in _candidates(stated):
-        results = [_has_just(own, precision) for own in arrays]
-        shown = sum(
-            is_rounded or (own.name in wrong and _rounds_operands(wrong[own.name], own, precision))
-            for own, is_rounded in zip(arrays, results)
-        )
-        exact = sum(
-            judged.agreements[own.name].matches and not is_rounded
-            for own, is_rounded in zip(arrays, results)
-        )
-        if (
-            2 * shown >= len(arrays)
-            and shown > 2 * exact
-            and not _is_exact(judged, arrays, precision)
+        return None  # At most, it saves its values in a shorter type.
+    for precision in PRECISIONS.values():
+        if (stated and not coarser(precision, stated)) or _need_no_more(wrong, precision):
+            continue
+        rounded = {own.name for own in arrays if _has_just(own, precision)}
+        # They have the same digits, so only the range of the results tells f16 from tf32.
+        if precision == F16 and (
+            not rounded or sum(_has_just(own, TF32) for own in arrays) > len(rounded)
         ):
-            if precision.name == "f16" and not any(results):
-                continue  # Its operands have the digits of tf32, which needs no narrow range.
-            what = "its values" if any(results) else "the operands of its products"
+            continue
+        unrounded = (pair for pair in wrong if pair[0].name not in rounded)
+        shown = len(rounded) + sum(_rounds_operands(*pair, precision) for pair in unrounded)
+        if 2 * shown >= len(arrays) and shown > 2 * sum(own.name not in rounded for own in right):
+            what = "its values" if rounded else "the operands of its products"
             return Habit("precision", precision.name, f"rounds {what} to {precision.name}")
     return None
 
 
-def _candidates(stated: Element | None) -> Iterator[Element]:
-    return (own for own in PRECISIONS.values() if stated is None or coarser(own, stated))
-
-
-def _is_exact(judged: Layerwise, arrays: Sequence[DeviceArray], precision: Element) -> bool:
-    """Whether the right values need no more digits either, as with small whole numbers."""
-    names = {own.name for own in arrays}
-    rights = (own.golden.values for actual, own in judged.wrong if actual.name in names)
+def _need_no_more(wrong: Sequence[tuple[DeviceArray, Subgraph]], precision: Element) -> bool:
+    """Whether the right values have so few digits themselves, as small whole numbers do."""
+    rights = (subgraph.golden.values for _, subgraph in wrong)
     return all(_fits(finite(right), precision) for right in rights if float_element(right))
 
 
@@ -172,7 +164,7 @@ def _has_just(actual: DeviceArray, precision: Element) -> bool:
     return uses_all and _fits(values, precision)
 
 
-def _rounds_operands(subgraph: Subgraph, actual: DeviceArray, precision: Element) -> bool:
+def _rounds_operands(actual: DeviceArray, subgraph: Subgraph, precision: Element) -> bool:
     """Whether the device's error is like that which rounding the factors of each product makes."""
 
     def narrowed(op: TensorOp, estimate: Estimator, operands: Sequence[Estimate]) -> Estimate:

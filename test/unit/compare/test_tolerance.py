@@ -170,11 +170,14 @@ def test_plots_mark_the_wrong_row(tmp_path):
     pixels, channels = ElementTree.parse(tmp_path / "map.svg").findall("{*}g")
     assert [(cell.get("y"), cell.get("x")) for cell in pixels[1:]] == [("5", x) for x in "012345"]
     assert [cell.get("x") for cell in channels[1:]] == ["2"]
+    texts = [own.text for own in ElementTree.parse(tmp_path / "map.svg").findall("{*}text")]
+    assert texts[0].startswith("'output0' differs in 6 of")
+    assert {"row", "column", "channel", "none", "all"} < set(texts)
 
     data = (tmp_path / "map.png").read_bytes()
     height = int.from_bytes(data[20:24])
     rows = np.frombuffer(zlib.decompress(data[data.index(b"IDAT") + 4 : -16]), np.uint8)
-    column = rows.reshape(height, -1)[:, 1:].reshape(height, -1, 3)[:, 40].astype(int)
+    column = rows.reshape(height, -1)[:, 1:].reshape(height, -1, 3)[:, 160].astype(int)
     grey = np.flatnonzero((column[:, 0] < 240) & (column[:, 2] > 200))
-    marked = np.flatnonzero(column[:, 0] > column[:, 2] + 100)
+    marked = np.flatnonzero(column[: 3 * height // 4, 0] > column[: 3 * height // 4, 2] + 100)
     assert 4.5 < np.count_nonzero(grey < marked[0]) / len(marked) < 5.5

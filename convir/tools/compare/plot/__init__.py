@@ -1,0 +1,1 @@
+"""The picture that `convir compare --plot` draws."""
