@@ -54,6 +54,9 @@ class Trigger(NamedTuple):
     def covers(self, facts: Facts) -> bool:
         return all(own.holds(facts) for own in self.conditions)
 
+    def without(self, condition: Condition) -> Trigger:
+        return self._replace(conditions=tuple(own for own in self.conditions if own != condition))
+
     def __str__(self) -> str:
         order = list(QUANTITIES)
         conditions = sorted(self.conditions, key=lambda own: order.index(own.quantity))
@@ -116,7 +119,6 @@ def _is_depthwise(recipe: Recipe) -> bool:
 
 
 _FLAWS = {
-    None: "a valid program",
     "result-size": "a wrong declared result size",
     "window-size": "a window larger than the padded input",
     "channels": "input channels that do not match the filter",
@@ -150,7 +152,8 @@ _ACTIVATIONS = {"none": "no activation", frozenset(("relu", "relu6")): "activati
 
 # In the order in which a trigger names them.
 _QUANTITIES = (
-    _choice("flaw", _FLAWS),
+    Quantity("an invalid program", ("flaw",), lambda r: r.flaw is not None),
+    _choice("flaw", _FLAWS, cost=0.1),
     _choice("op", _OPS, cost=0.2),
     Quantity("rank", ("rank",), lambda r: len(r.axes), words={1: "1-D", 2: "2-D", 3: "3-D"}),
     _choice("element", {}, cost=0.1),
@@ -217,7 +220,6 @@ _QUANTITIES = (
     _choice("activation", _ACTIVATIONS),
 )
 QUANTITIES: Mapping[str, Quantity] = {own.name: own for own in _QUANTITIES}
-_PLAIN = {"flaw": None, "dynamic": "none", "activation": "none"}
 
 
 def facts_of(case: WrittenCase) -> Facts:
@@ -236,9 +238,11 @@ def conditions_of(cases: Sequence[Facts]) -> list[Condition]:
     found: list[Condition] = []
     for name, quantity in QUANTITIES.items():
         seen = {facts[name] for facts in cases}
+        if None in seen:
+            continue
         if quantity.words is not None:
             found.append(_of_choice(quantity, seen))
-        elif quantity.least is not None and None not in seen:
+        elif quantity.least is not None:
             found += _of_number(quantity, quantity.least, seen)
         elif seen == {True} or (seen == {False} and quantity.absent):
             is_on = True in seen
@@ -253,9 +257,7 @@ def conditions_of(cases: Sequence[Facts]) -> list[Condition]:
 def _of_choice(quantity: Quantity, seen: Collection[Any]) -> Condition:
     name, words, values = quantity.name, quantity.words or {}, frozenset(seen)
     text = words.get(values) or show_choices(sorted(words.get(own, own) for own in seen))
-    is_plain = _PLAIN.get(name, ...) in seen
-    if name == "flaw" and not is_plain:
-        text = f"invalid by {text}"
+    text, is_plain = "invalid by " * (name == "flaw") + text, "none" in seen
     return Condition(name, values, text, 1 + is_plain + quantity.cost, False, is_plain)
 
 

@@ -23,7 +23,10 @@ _ORDER = ("crash", "wrong-shape", "wrong-values", "hang", "accepted-invalid")
 _MOST_SEARCHES = 40
 _MOST_HANGS = 30
 """In the search for one bug."""
+_MOST_DOUBTS = 5
 _MOST_EVIDENCE = 600
+# A dearer condition, such as one exact width, more likely stands for one that cannot be said.
+_FAR_FETCHED = 3.7
 # A trigger is widened only if so many of the cases that it then covers have failed.
 _LEAST_PRECISION = 0.7
 
@@ -42,9 +45,16 @@ class Bug:
     cases: list[Verdict] = field(default_factory=list[Verdict])
     """Those of the sweep that count for it."""
 
+    doubts: int = 0
+    """How many searches have ended in it, for lack of a trigger."""
+
+    @property
+    def is_clear(self) -> bool:
+        return not self.trigger.remark
+
     def explains(self, verdict: Verdict, facts: Facts) -> bool:
-        is_searched = self.trigger.remark not in (_UNSEARCHED, _UNSTEADY)
-        return is_searched and self.trigger.covers(facts) and self.example.is_like(verdict)
+        is_settled = self.is_clear or self.doubts >= _MOST_DOUBTS
+        return is_settled and self.trigger.covers(facts) and self.example.is_like(verdict)
 
 
 class Grouping:
@@ -101,7 +111,7 @@ class Grouping:
 
     def _known(self, verdict: Verdict, facts: Facts) -> list[Bug]:
         found = [bug for bug in self._bugs if bug.explains(verdict, facts)]
-        return sorted(found, key=lambda bug: bug.example.kind != verdict.kind)
+        return sorted(found, key=lambda bug: (not bug.is_clear, bug.example.kind != verdict.kind))
 
     def _sort(self, at: int) -> None:
         verdict, facts = self._verdicts[at], self._facts[at]
@@ -120,9 +130,9 @@ class Grouping:
         """A failed case, changed so that no known trigger covers it."""
         verdict, facts = self._verdicts[at], self._facts[at]
         case, bugs = verdict.case, self._known(verdict, facts)
-        if not bugs or verdict.kind == "refused":
+        if not (bugs and bugs[0].is_clear) or verdict.kind == "refused":
             return None
-        failures = [bug for bug in self._bugs if bug.example.kind != "refused" and bug.failing]
+        failures = [bug for bug in self._bugs if bug.example.kind != "refused" and bug.is_clear]
         for _ in failures:
             covering = [bug.trigger for bug in failures if bug.trigger.covers(facts)]
             if not covering:
@@ -160,16 +170,11 @@ class Grouping:
         if not (is_sure or self._trials.again(verdict.case).is_like(verdict)):
             return self._lumped(verdict, _UNSTEADY)
         first = self._searched(verdict)
-        if first.trigger.covers(facts):
-            return first
+        if first.trigger.covers(facts) or not first.is_clear:
+            return first if first.is_clear else self._blurred(first, first, facts)
         # Either shrinking slid into another bug, which it now avoids, or no trigger can be said.
         second = self._searched(verdict)
-        if second.trigger.covers(facts):
-            return second
-        shared = {*conditions_of([facts, *first.failing, *second.failing])}
-        kept = (own for own in first.trigger.conditions if own in shared and not own.is_incidental)
-        self._merge(first, second, Trigger(tuple(kept), _UNCLEAR))
-        return first
+        return second if second.trigger.covers(facts) else self._blurred(first, second, facts)
 
     def _searched(self, verdict: Verdict) -> Bug:
         self._searches += 1
@@ -181,7 +186,7 @@ class Grouping:
             own for at, own in enumerate(self._facts) if alike[at] and at not in self._found
         ]
         evidence = evidence._replace(suspects=suspects[:_MOST_EVIDENCE])
-        others = [bug for bug in self._bugs if bug.failing and self._hides(bug, verdict)]
+        others = [bug for bug in self._bugs if bug.is_clear and self._hides(bug, verdict)]
 
         def is_open(facts: Facts) -> bool:
             return not any(bug.trigger.covers(facts) for bug in others)
@@ -209,7 +214,6 @@ class Grouping:
         def still_fails(case: WrittenCase) -> bool:
             return trigger.covers(facts_of(case)) and fails(case)
 
-        # The case as it came is kept, should the search be interrupted.
         bug = Bug(verdict, Trigger((), _UNSEARCHED), causes=verdict.causes)
         roomy = Shrinker(verdict.case, fails, ROOMY).shrunk()
         self._progress(f"finding a trigger ({verdict.kind})")
@@ -228,9 +232,10 @@ class Grouping:
 
     def _hides(self, bug: Bug, verdict: Verdict) -> bool:
         """Whether a case with this bug says nothing of that verdict's."""
-        if bug.example.kind == "refused" and verdict.case.recipe.flaw:
-            return not bug.trigger.covers(facts_of(verdict.case))
-        return bug.example.is_like(verdict) and not bug.trigger.covers(facts_of(verdict.case))
+        is_refused = bug.example.kind == "refused" and bool(verdict.case.recipe.flaw)
+        return (is_refused or bug.example.is_like(verdict)) and not bug.trigger.covers(
+            facts_of(verdict.case)
+        )
 
     def _speaks_against(self, found: Verdict, verdict: Verdict) -> bool:
         """A compiler that gave any result did not refuse, crash or hang."""
@@ -241,7 +246,7 @@ class Grouping:
         return found.kind == "passed"
 
     def _passing(self, verdict: Verdict) -> list[Facts]:
-        refusals = [bug for bug in self._bugs if bug.example.kind == "refused" and bug.failing]
+        refusals = [bug for bug in self._bugs if bug.example.kind == "refused" and bug.is_clear]
         return [
             facts
             for own, facts in zip(self._verdicts, self._facts)
@@ -258,8 +263,14 @@ class Grouping:
         def named(bug: Bug) -> set[str]:
             return {own.quantity for own in bug.trigger.conditions if not own.is_incidental}
 
-        for old in self._bugs:
-            if not (old.failing and old.example.is_like(new.example) and named(old) == named(new)):
+        def is_doubtful(bug: Bug) -> bool:
+            costs = (own.cost for own in bug.trigger.conditions)
+            return bool(bug.doubts) or max(costs, default=0) >= _FAR_FETCHED
+
+        for old in (bug for bug in self._bugs if bug.example.is_like(new.example)):
+            if is_doubtful(old) and is_doubtful(new):
+                return self._blurred(old, new)
+            if not old.is_clear or named(old) != named(new):
                 continue
             pairs = [
                 [own for own in bug.trigger.conditions if own.quantity in named(new)]
@@ -283,6 +294,15 @@ class Grouping:
                 self._merge(old, new, trigger)
                 return old
         return new
+
+    def _blurred(self, kept: Bug, other: Bug, *more: Facts) -> Bug:
+        """One bug, with what little its cases have in common."""
+        shared = conditions_of([*kept.failing, *other.failing, *more])
+        plain = (own for own in kept.trigger.conditions if not own.is_incidental)
+        self._merge(kept, other, Trigger(tuple(own for own in plain if own in shared), _UNCLEAR))
+        kept.failing += more
+        kept.doubts += 1
+        return kept
 
     def _merge(self, kept: Bug, other: Bug, trigger: Trigger) -> None:
         kept.trigger, kept.failing = trigger, [*kept.failing, *other.failing]

@@ -41,11 +41,11 @@ class Shrinker:
     def __init__(self, case: WrittenCase, fails: Callable[[WrittenCase], bool], room: int) -> None:
         self.case, self._fails, self._room = case, fails, room
 
-    def shrunk(self, sizes: bool = True) -> WrittenCase:
+    def shrunk(self) -> WrittenCase:
         for _ in range(_ROUNDS):
             before = self.case
             self._drop_features()
-            self._lower_numbers(sizes)
+            self._lower_numbers()
             if self.case is before:
                 break
         return self.case
@@ -66,17 +66,20 @@ class Shrinker:
     def _drop_features(self) -> None:
         self._try(setting(flaw=None))
         self._all_or_halves(_DROPS)
-        self._try(setting(layout="channels-last")) if self.case.recipe.block > 1 else None
+        if self.case.recipe.block > 1:
+            self._try(setting(layout="channels-last"))
         self._try(setting(groups=1))
+        if self._room == 1 and self.case.recipe.op == "transposed":
+            self._try(setting(op="conv"))
         self._try(edits.explicit)
         for _ in self.case.recipe.axes[1:]:
             any(self._try(edits.without_axis(at)) for at in range(len(self.case.recipe.axes)))
         if len(axes := self.case.recipe.axes) == 3:
             any(self._try(setting(axes=(axis,))) for axis in axes)
 
-    def _lower_numbers(self, sizes: bool) -> None:
+    def _lower_numbers(self) -> None:
         """At once where that works, and then each on its own."""
-        numbers = list(self._numbers(sizes))
+        numbers = list(self._numbers())
         self._all_or_halves([own.lowered(own.least) for own in numbers])
         for number in numbers:
             passing = number.least
@@ -92,10 +95,10 @@ class Shrinker:
                 else:
                     passing = middle
 
-    def _numbers(self, sizes: bool) -> Iterator[_Number]:
+    def _numbers(self) -> Iterator[_Number]:
         recipe, is_roomy = self.case.recipe, self._room > 1
         axes = range(len(recipe.axes))
-        yield from (_Number("size", 1, at) for at in axes if sizes)
+        yield from (_Number("size", 1, at) for at in axes)
         yield _Number("batch", 1)
         yield _Number("groups", 2)
         yield _Number("inputs", max(1 + is_roomy, recipe.block))

@@ -25,9 +25,12 @@ from convir.tools.sweep.edits import CHANGES, edited
 from convir.tools.sweep.plans.dialect import WrittenCase
 
 Answer: TypeAlias = Literal["fails", "passes", "says nothing"]
+_Probe: TypeAlias = tuple[WrittenCase, Facts]
 
 _MOST_QUESTIONS = 30
 _MOST_SILENCES = 3
+# Between the shares of the failures and of the passes in which a condition holds.
+_LEAST_CONTRAST = 0.3
 
 
 class Evidence(NamedTuple):
@@ -41,7 +44,7 @@ class Evidence(NamedTuple):
     """Those that failed alike, by this bug or another."""
 
 
-def neighbours(case: WrittenCase, changes: str) -> Iterator[tuple[WrittenCase, Facts]]:
+def neighbours(case: WrittenCase, changes: str) -> Iterator[_Probe]:
     seen: set[Recipe] = set()
     for recipe in dict.fromkeys(CHANGES[changes](case.recipe)):
         if (found := edited(case, recipe)) and found.recipe not in seen:
@@ -63,7 +66,7 @@ class TriggerSearch:
         self._dismissed: set[Condition] = set()
 
         @cache
-        def around(changes: str) -> list[tuple[WrittenCase, Facts]]:
+        def around(changes: str) -> list[_Probe]:
             return [own for own in neighbours(base, changes) if is_open(own[1])]
 
         self._around = around
@@ -76,9 +79,10 @@ class TriggerSearch:
         while True:
             candidates = [own for own in conditions_of(failing) if own not in self._dismissed]
             trigger = self._cheapest(candidates)
+            if len(self._asked) >= _MOST_QUESTIONS:
+                return self._proven(trigger)
             dismissed = len(self._dismissed)
-            question = next(self._questions(trigger, candidates), None)
-            if question and len(self._asked) < _MOST_QUESTIONS:
+            if question := next(self._questions(trigger, candidates), None):
                 case, facts = question
                 answer = self._asked[case.recipe] = self._ask(case)
                 if answer != "says nothing":
@@ -94,54 +98,60 @@ class TriggerSearch:
             for own in candidates
         }
         chosen: list[Condition] = []
-        left = set[int]().union(*excludes.values())
+        left = set(range(len(passing)))
 
         def worth(own: Condition) -> float:
-            """A true condition keeps the other failures, and an idle one loses some."""
+            """A true condition keeps the other failures, and an idle one loses as many as passes.
+
+            Some cases pass in spite of a bug, so not every one has a condition against it.
+            """
+            if not (gone := excludes[own] & left):
+                return 0
             kept = (1 + sum(map(own.holds, suspects))) / (1 + len(suspects))
-            return len(excludes[own] & left) * kept**2 / own.cost**2
+            is_telling = kept == 1 or kept - (1 - len(gone) / len(left)) >= _LEAST_CONTRAST
+            return len(gone) * kept**2 / own.cost**2 * (is_telling or min(gone) < len(near))
 
-        while left:
-            chosen.append(max(candidates, key=worth))
-            left -= excludes[chosen[-1]]
-            suspects = list(filter(chosen[-1].holds, suspects))
+        while candidates and worth(best := max(candidates, key=worth)):
+            chosen.append(best)
+            left -= excludes[best]
+            suspects = list(filter(best.holds, suspects))
         for own in sorted(chosen, key=lambda own: -own.cost):
-            others = (excludes[other] for other in chosen if other != own)
-            needed = excludes[own].difference(*others)
-            rivals = (other for other in candidates if needed <= excludes[other])
-            best = min(rivals, key=lambda other: other.cost)
             chosen.remove(own)
-            chosen += [best if best.cost < own.cost else own] * bool(needed)
-        return Trigger(tuple(dict.fromkeys(chosen)))
+            if needed := excludes[own].difference(*(excludes[other] for other in chosen)):
+                rivals = (other for other in candidates if needed <= excludes[other])
+                chosen.append(min(own, *rivals, key=lambda other: other.cost))
+        return Trigger(tuple(sorted(chosen, key=lambda own: own.cost)))
 
-    def _questions(
-        self, trigger: Trigger, candidates: Sequence[Condition]
-    ) -> Iterator[tuple[WrittenCase, Facts]]:
+    def _proven(self, trigger: Trigger) -> Trigger:
+        """Without the conditions that no small change has shown to be needed."""
+        for own in reversed(trigger.conditions):
+            rest = trigger.without(own)
+            if not any(rest.covers(facts) > own.holds(facts) for facts in self._evidence.near):
+                trigger = rest
+        return trigger
+
+    def _questions(self, trigger: Trigger, candidates: Sequence[Condition]) -> Iterator[_Probe]:
+        """A condition that cannot be tested, and has next to no evidence, is dismissed."""
         failing, near, far, suspects = self._evidence
-        conditions = sorted(trigger.conditions, key=lambda own: -own.cost)
-        if any("axes" in QUANTITIES[own.quantity].changes for own in conditions):
+        if any("axes" in QUANTITIES[own.quantity].changes for own in trigger.conditions):
             yield from self._unasked(self._around("axes"))
-        for own in conditions:
-            rest = Trigger(tuple(other for other in conditions if other != own))
-            breaking = [pair for pair in self._pool([own], rest) if not own.holds(pair[1])]
-            answers = [self._asked.get(case.recipe) for case, _ in breaking]
-            if "passes" not in answers and answers.count("says nothing") < _MOST_SILENCES:
-                yield from self._unasked(breaking)
-            excluded = [facts for facts in (*near, *far) if rest.covers(facts)]
-            excluded = [facts for facts in excluded if not own.holds(facts)]
-            if "passes" not in answers and len(excluded) < 2 and excluded[0] not in near:
-                self._dismissed.add(own)
-                return
-        for own in conditions:
-            rest = Trigger(tuple(other for other in conditions if other != own))
+        for own in trigger.conditions:
+            rest = trigger.without(own)
             pool = self._pool([own], rest)
+            breaking = [probe for probe in pool if not own.holds(probe[1])]
+            answers = [self._asked.get(case.recipe) for case, _ in breaking]
+            passed = [facts for facts in (*near, *far) if rest.covers(facts) > own.holds(facts)]
+            if "passes" not in answers:
+                if answers.count("says nothing") < _MOST_SILENCES:
+                    yield from self._unasked(breaking)
+                if len(passed) < 3 and not any(facts in near for facts in passed):
+                    self._dismissed.add(own)
+                    return
             if QUANTITIES[own.quantity].words is not None:
                 asked = (facts for case, facts in pool if case.recipe in self._asked)
                 tried = {facts[own.quantity] for facts in (*failing, *asked)}
-                yield from (pair for pair in pool if pair[1][own.quantity] not in tried)
+                yield from (probe for probe in pool if probe[1][own.quantity] not in tried)
                 continue
-            passed = [facts for facts in (*near, *far) if rest.covers(facts)]
-            passed = [facts for facts in passed if not own.holds(facts)]
             covered = list(filter(trigger.covers, suspects))
             rivals = [
                 other
@@ -150,25 +160,23 @@ class TriggerSearch:
             ]
             yield from self._most_telling(rivals, self._pool(rivals, rest))
 
-    def _pool(self, of: Iterable[Condition], rest: Trigger) -> list[tuple[WrittenCase, Facts]]:
+    def _pool(self, of: Iterable[Condition], rest: Trigger) -> list[_Probe]:
         changes = dict.fromkeys(name for own in of for name in QUANTITIES[own.quantity].changes)
-        return [pair for name in changes for pair in self._around(name) if rest.covers(pair[1])]
+        return [probe for name in changes for probe in self._around(name) if rest.covers(probe[1])]
 
-    def _unasked(
-        self, pool: Iterable[tuple[WrittenCase, Facts]]
-    ) -> Iterator[tuple[WrittenCase, Facts]]:
-        return (pair for pair in pool if pair[0].recipe not in self._asked)
+    def _unasked(self, pool: Iterable[_Probe]) -> Iterator[_Probe]:
+        return (probe for probe in pool if probe[0].recipe not in self._asked)
 
     def _most_telling(
-        self, rivals: Sequence[Condition], pool: Sequence[tuple[WrittenCase, Facts]]
-    ) -> Iterator[tuple[WrittenCase, Facts]]:
+        self, rivals: Sequence[Condition], pool: Sequence[_Probe]
+    ) -> Iterator[_Probe]:
         """The case on which the rivals disagree most evenly. One like a silent case is left out."""
 
         def votes(facts: Facts) -> tuple[bool, ...]:
             return tuple(own.holds(facts) for own in rivals)
 
-        def evenness(pair: tuple[WrittenCase, Facts]) -> int:
-            return min(map(votes(pair[1]).count, (True, False)))
+        def evenness(probe: _Probe) -> int:
+            return min(map(votes(probe[1]).count, (True, False)))
 
         spent = {votes(facts) for case, facts in pool if case.recipe in self._asked}
         best = max((own for own in pool if votes(own[1]) not in spent), key=evenness, default=None)

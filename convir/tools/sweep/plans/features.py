@@ -161,7 +161,6 @@ _CONFLICTS: tuple[tuple[Allowed, Allowed], ...] = (
     ({"op": ("max-pool",)}, _has("count-padding")),
     ({"rank": (1,)}, _UNEQUAL),
     ({"groups": ("depthwise", "multiplier")}, _has("output-channels")),
-    ({"groups": ("grouped", "depthwise", "multiplier")}, {"input-channels": ("few",)}),
     ({"groups": ("none", "depthwise")}, {"flaw": ("groups",)}),
     ({"input-channels": ("few",)}, _has("channel-tail")),
     ({"element": _FLOATS}, _any("input-zero-point", "filter-zero-point", "requantize")),
@@ -189,7 +188,12 @@ def _pairs(allowed: Allowed) -> list[tuple[str, object]]:
     return [(name, value) for name, values in allowed.items() for value in values]
 
 
-CONFLICTS = tuple(pair for one, other in _CONFLICTS for pair in product(_pairs(one), _pairs(other)))
+_EXCLUDED = [pair for one, other in _CONFLICTS for pair in product(_pairs(one), _pairs(other))]
+# A plan gives groups more channels, but shrinking may leave two.
+_UNPLANNED = product(
+    _pairs({"groups": FEATURES["groups"].values[1:4]}), [("input-channels", "few")]
+)
+CONFLICTS = (*_EXCLUDED, *_UNPLANNED)
 
 
 def features_of(recipe: Recipe) -> Choices:
@@ -209,4 +213,4 @@ def is_within(choices: Choices, allowed: Allowed) -> bool:
 
 def has_conflict(choices: Choices) -> bool:
     pairs = set(choices.items())
-    return any(one in pairs and other in pairs for one, other in CONFLICTS)
+    return any(one in pairs and other in pairs for one, other in _EXCLUDED)
