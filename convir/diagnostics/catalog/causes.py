@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from convir.diagnostics.catalog.entry import OWN, OWN_TYPES, TTIR, CatalogEntry, one_op, tosa_conv
-
-_HALVED_TYPES = ("1x8x8x3", "4x3x3x3", "1x4x4x4")
-_HALVING = f"{OWN}, strides = array<i64: 2, 2>, padding = #convir.padding"
+from convir.diagnostics.catalog.entry import TTIR, CatalogEntry, one_op, tosa_conv
+from convir.diagnostics.catalog.value_causes import VALUE_CAUSES
 
 CAUSES: Mapping[str, CatalogEntry] = {
     "padding-order": CatalogEntry(
@@ -159,30 +157,5 @@ CAUSES: Mapping[str, CatalogEntry] = {
         "attribute from a shape without asking whether it is static passes every static test.",
         one_op("onnx.Conv", "group = -6 : si64", "1x6x8x8", "6x?x3x3", "1x6x6x6"),
     ),
-    "padding-side": CatalogEntry(
-        "The padding is on the other side",
-        "The device's values follow when leading and trailing padding change places. The shape "
-        "stays the same, so only `convir compare` can see it.",
-        "SAME puts an odd cell at the end and SAME_LOWER at the start. Every value then comes "
-        "from a window that is one cell off.",
-        one_op("convir.conv2d", f"{_HALVING}<bottom = 1, right = 1>", *_HALVED_TYPES),
-        one_op("convir.conv2d", f"{_HALVING}<top = 1, left = 1>", *_HALVED_TYPES),
-    ),
-    "filter-flipped": CatalogEntry(
-        "The filter was flipped",
-        "The device's values follow when the filter is reversed along its spatial axes. Only "
-        "`convir compare` can see it.",
-        "What frameworks call a convolution is a correlation. A transposed op, and cuDNN in its "
-        "convolution mode, flip the filter.",
-        one_op("convir.conv2d", OWN, *OWN_TYPES),
-        one_op("convir.conv", f"{OWN}, reversed = array<i1: true, true>", *OWN_TYPES),
-    ),
-    "bias-missing": CatalogEntry(
-        "The bias was not added",
-        "The device's values follow without the bias. Only `convir compare` can see it.",
-        "Some dialects take the bias as an operand, linalg as the start of its sum, and StableHLO "
-        "not at all. A lowering from one to another can lose it.",
-        one_op("convir.conv2d", OWN, *OWN_TYPES[:2], "4", OWN_TYPES[2]),
-        one_op("convir.conv2d", OWN, *OWN_TYPES),
-    ),
+    **VALUE_CAUSES,
 }

@@ -51,7 +51,8 @@ class Habit(NamedTuple):
 
     def cause(self, subject: str) -> Cause:
         message = f"{subject} {self.words}; --{self.flag} {self.setting} accepts that"
-        return Cause("data-layout" if self.flag == "layout" else "rounding", message)
+        kind = "data-layout" if self.flag == "layout" else "rounding"
+        return Cause(kind, message)
 
 
 def layout_habit(arranger: Arranger, device: DeviceFile) -> Habit | None:

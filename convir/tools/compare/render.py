@@ -13,6 +13,7 @@ from convir.diagnostics.messages import Message
 from convir.diagnostics.text import render_message
 from convir.readers.protocol import Op, Position, place_of
 from convir.shapes.findings import Cause, counted, show_shape
+from convir.tools.compare.causes.search import Alternative
 from convir.tools.compare.comparison import ComparedArray, Comparison, Divergence
 from convir.tools.compare.habits import Habit
 from convir.tools.compare.names import listed
@@ -119,7 +120,9 @@ def _message(comparison: Comparison, divergence: Divergence) -> Message:
     if (other := divergence.counterpart) and other.source:
         at = place_of(other.file, other.source.position)
         lines.append(f"in {subject} that is '{other.source.name}', at {at}")
-    lines += [f"likely cause [{cause.id}]: {cause.message}" for cause in divergence.causes]
+    for cause in divergence.causes:
+        lead = "or else, " * isinstance(cause, Alternative)
+        lines.append(f"{lead}likely cause [{cause.id}]: {cause.message}")
     if not divergence.causes and divergence.variants_tried:
         lines.append(f"none of {counted(divergence.variants_tried, 'variant')} gives these values")
     place = f"'{source.name}'" if source else "a value that no op computes"
@@ -161,8 +164,9 @@ def render_json(comparison: Comparison, **more: object) -> str:
     return inert(json.dumps(document | more, indent=1, allow_nan=False))
 
 
-def _causes(causes: Iterable[Cause]) -> list[dict[str, str]]:
-    return [{"id": cause.id, "message": cause.message} for cause in causes]
+def _causes(causes: Iterable[Cause]) -> list[dict[str, str | bool]]:
+    mark = {"alternative": True}
+    return [{**own._asdict(), **(mark if isinstance(own, Alternative) else {})} for own in causes]
 
 
 def _divergence(file: str, divergence: Divergence) -> dict[str, object]:

@@ -47,6 +47,7 @@ class Subgraph:
         for value, slack in graph.inexact.items():
             if value in self.known:
                 self.known[value] = self.estimate.widened(known[value], slack)
+        self._earlier = known
         places = sorted(graph.order[value] for value in needed if value not in known)
         self.ops = [graph.ops[at] for at in places]
         self.values = {value: own.values for value, own in self.known.items()}
@@ -56,6 +57,11 @@ class Subgraph:
         """With the golden target, or with a variant of it."""
         is_variant = estimate is not self.golden
         return agreement_of(estimate, actual, self._criteria, self._negligible(), is_variant)
+
+    def array_of(self, value: SSAValue) -> Array | None:
+        """Also of a known value that lies before the subgraph."""
+        earlier = self._earlier.get(value)
+        return self.values.get(value, earlier and earlier.values)
 
     def affected(self, changed: Iterable[SSAValue]) -> list[TensorOp]:
         """The ops that give or depend on these values."""

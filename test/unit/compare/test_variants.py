@@ -49,7 +49,6 @@ MISTAKES = {
     "first group only": ("groups", lambda x, w, b: device(x[..., [0, 1, 0, 1]], w, b)),
     "interleaved": ("groups", lambda x, w, b: device(x[..., [0, 2, 1, 3]], w, b)),
     "halved": (None, lambda *a: device(*a) // 2),
-    "two mistakes": (None, lambda x, w, b: device(x, w[:, ::-1, ::-1], 0)),
 }
 
 

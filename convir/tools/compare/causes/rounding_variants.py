@@ -54,7 +54,7 @@ _TO_INTEGER: Mapping[str, _Rounding] = {
     "halves to even": np.rint,
     "up": np.ceil,
 }
-_TO_FEWER_BITS: Mapping[str, _Rounding] = {
+TO_FEWER_BITS: Mapping[str, _Rounding] = {
     "bf16": _stored_as(bfloat16),
     "f16": _stored_as(np.float16),
     "TF32": _tf32,
@@ -70,12 +70,12 @@ def rounding_variants(op: TensorOp) -> Iterator[OpVariant]:
             message = f"the device rounds {words}"
             yield OpVariant("rounding", message, partial(_rounded, op, rounding))
     if isinstance(op, ConvolutionOp | MatmulOp) and element_of(op.operands[0]) == F32:
-        for name, rounding in _TO_FEWER_BITS.items():
+        for name, rounding in TO_FEWER_BITS.items():
             message = f"the device rounds its operands to {name} before it multiplies them"
             yield OpVariant("rounding", message, partial(_narrowed, op, rounding, 2, False))
         for name, before in product(("bf16", "f16"), (False, True)):
             message = f"the device rounds {'its operands and ' * before}its result to {name}"
-            compute = partial(_narrowed, op, _TO_FEWER_BITS[name], len(op.operands) * before, True)
+            compute = partial(_narrowed, op, TO_FEWER_BITS[name], len(op.operands) * before, True)
             yield OpVariant("rounding", message, compute)
     if isinstance(op, PoolOp):
         conv = op.conv

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from math import inf, prod
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from xdsl.ir import Operation, SSAValue
@@ -14,13 +15,20 @@ from convir._errors import ShapeError, UnsupportedError
 from convir.dialect.constants import Array
 from convir.dialect.elements import static_shape
 from convir.dialect.ops.base import TensorOp
+from convir.dialect.ops.convolution import ConvolutionOp
 from convir.dialect.ops.window import WindowOp
 from convir.readers.protocol import Op
 from convir.shapes.findings import Cause
 from convir.shapes.layout import Layout
 from convir.tools.compare.causes import variants
 from convir.tools.compare.causes.group_variants import group_variants
+from convir.tools.compare.causes.guess import Guess, Mistake
+from convir.tools.compare.causes.rebuilding import mistaken_layer, rebuilt
+from convir.tools.compare.causes.recording import recorded, recorded_input
+from convir.tools.compare.causes.result_mistakes import commonest
 from convir.tools.compare.causes.rounding_variants import rounding_variants
+from convir.tools.compare.causes.scene import head_of, scenes
+from convir.tools.compare.causes.solver import LISTED, Solver
 from convir.tools.compare.causes.variants import Compute, OpVariant
 from convir.tools.compare.difference import distance
 from convir.tools.compare.estimate import Estimate
@@ -40,6 +48,9 @@ from convir.tools.run.stepwise import multiply_adds
 _BUDGET = 10**12
 _COST_OF_AN_OP = 10**8
 _COST_OF_A_VALUE = 1000
+_UNNAMED = Cause("", "")
+
+_Variants: TypeAlias = Callable[[TensorOp], Iterator[OpVariant]]
 
 
 class Trial(NamedTuple):
@@ -49,14 +60,26 @@ class Trial(NamedTuple):
     finish: Callable[[Array], Array] | None = None
 
 
+class Alternative(Cause):
+    """It gives the device's values on its own, in place of the causes before it."""
+
+    __slots__ = ()
+
+
 class Search:
-    """Each kind of cause is named once, by the first of its variants that fits.
+    """Variants come first, and each kind of cause is named once, by the first of them that fits.
+    If none does, the mistakes of the last layers are solved for.
 
     Across several layers, where trials are many and slow, the first fit ends the search.
     """
 
     def __init__(self, subgraph: Subgraph, actual: Array) -> None:
         self._subgraph, self._actual = subgraph, actual
+        agreement = subgraph.agreement(subgraph.golden, actual)
+        difference = agreement.difference
+        self._is_gross = bool(difference and 0 < agreement.size / 4 < difference.rms_error < inf)
+        """Whether the error is too large to come of narrower floats."""
+        self._wrong = difference.wrong if difference and difference.differing else ...
         self._golden_error = self._mean_error(subgraph.golden)
         self._budget = _BUDGET
         self._costs = {
@@ -70,9 +93,70 @@ class Search:
         self.untried = 0
 
     def run(self, sources: Mapping[Operation, Op], progress: Callable[[str], None]) -> list[Trial]:
+        """The mistakes that together give the device's values, and then any that do so alone."""
+        subgraph, actual = self._subgraph, self._actual
+        is_solvable = subgraph.golden.values.shape == actual.shape and actual.size
+        found = scenes(subgraph) if is_solvable else ()
+        solvers = [Solver(subgraph, scene, actual) for scene in found]
+        kinds: list[_Variants] = [
+            variants.padding_variants,
+            variants.flipped_variants,
+            partial(variants.bias_variants, sources=sources),
+            variants.dilation_variants,
+            rounding_variants,
+            group_variants,
+            variants.filter_layout_variants,
+        ]
+        trials = sorted([*_layout_trials(subgraph), *_op_trials(subgraph.ops, kinds)], key=_rank)
+        count, trials = len(trials), [trial for trial in trials if self._may_fit(trial, solvers)]
+        self.tried += count - len(trials)
+        if fitting := self._fitting(trials, progress):
+            return fitting
+        for solver in solvers:
+            progress("solving for the mistake")
+            guess = solver.solve(lambda computes: self._fits(Trial(_UNNAMED, computes)))
+            self.tried += solver.tried
+            if guess:
+                return list(_trials_of(guess))
+        if not is_solvable:
+            return []
+        seen = commonest(actual[self._wrong].astype(np.float64))
+        kinds = [partial(variants.pad_value_variants, seen=seen), partial(_listed, subgraph)]
+        solved = [{solver.scene.op} for solver in solvers]
+        trials = [own for own in _op_trials(subgraph.ops, kinds) if set(own.computes) not in solved]
+        return self._fitting(sorted(trials, key=_rank), progress)[:1]
+
+    def _may_fit(self, trial: Trial, solvers: Sequence[Solver]) -> bool:
+        """A quick look, mostly at a sample. True if that cannot tell."""
+        subgraph, order = self._subgraph, None
+        if trial.finish:
+            order = trial.finish(
+                np.arange(subgraph.golden.values.size).reshape(subgraph.golden.values.shape)
+            )
+            if order.shape != self._actual.shape:
+                return False
+        for solver in solvers:
+            found: list[Mistake] = []
+            with suppress(ShapeError, UnsupportedError):
+                if len(trial.computes) == 1:
+                    found += recorded(
+                        trial.cause, *next(iter(trial.computes.items())), solver.scene, subgraph
+                    )
+                elif trial.source:
+                    found += filter(
+                        None, [recorded_input(trial.cause, *trial.source, solver.scene, subgraph)]
+                    )
+            if order is not None and (found or not trial.source):
+                return solver.fits_in_order(order, found)
+            if found:
+                return solver.note(*found)
+        is_narrowing = trial.cause.id == "rounding" and isinstance(
+            next(iter(trial.computes)), ConvolutionOp
+        )
+        return not (is_narrowing and self._is_gross)
+
+    def _fitting(self, trials: Sequence[Trial], progress: Callable[[str], None]) -> list[Trial]:
         found: dict[str, Trial] = {}
-        trials = [*_layout_trials(self._subgraph), *_op_trials(self._subgraph.ops, sources)]
-        trials.sort(key=_rank)
         layers = sum(isinstance(op, WindowOp) for op in self._subgraph.ops)
         for number, trial in enumerate(trials):
             if found and layers > 1:
@@ -80,7 +164,7 @@ class Search:
             if trial.cause.id in found:
                 continue
             cost = self._cost(trial)
-            if self.tried and cost > self._budget:
+            if self._budget < _BUDGET and cost > self._budget:
                 self.untried += 1
                 continue
             self._budget -= cost
@@ -89,7 +173,8 @@ class Search:
             if self._fits(trial):
                 found[trial.cause.id] = trial
         # What a mistake in one op explains needs no other layout too.
-        return sorted(found.values(), key=lambda trial: trial.cause.id == "data-layout")
+        fitting = sorted(found.values(), key=lambda trial: trial.cause.id == "data-layout")
+        return fitting[:1] + [own._replace(cause=Alternative(*own.cause)) for own in fitting[1:]]
 
     def _cost(self, trial: Trial) -> int:
         changed = (*(op.result for op in trial.computes), *(trial.source or ())[:1])
@@ -104,7 +189,8 @@ class Search:
         That also spares most variants the working out of their tolerance.
         """
         try:
-            error = self._mean_error(self._outcome(trial, with_errors=False))
+            outcome = self._outcome(trial, with_errors=False)
+            error = self._mean_error(outcome)
             if error == inf or 2 * error > self._golden_error:
                 return False
             self._budget -= (RUNS + 1) * sum(self._costs.values())
@@ -125,7 +211,7 @@ class Search:
     def _mean_error(self, outcome: Estimate) -> float:
         if outcome.values.shape != self._actual.shape:
             return inf
-        return float(distance(outcome.values, self._actual).mean())
+        return float(distance(outcome.values, self._actual)[self._wrong].mean())
 
 
 def _rank(trial: Trial) -> tuple[bool, ...]:
@@ -134,17 +220,25 @@ def _rank(trial: Trial) -> tuple[bool, ...]:
     return kind == "filter-layout", len(trial.computes) == 1, kind == "data-layout"
 
 
-def _op_trials(ops: Sequence[TensorOp], sources: Mapping[Operation, Op]) -> Iterator[Trial]:
+def _trials_of(guess: Guess) -> Iterator[Trial]:
+    """Each cause with the op that it points to, in the order of the ops."""
+    computes = rebuilt(guess, None, 0) if guess.scene.head else {}
+    for own in sorted(guess.mistakes, key=lambda own: (not own.layer, [*own.steps], own.numbers)):
+        op = guess.scene.stages[min(own.steps, default=(0,))[0]].value.owner
+        blamed = {op: computes[op]} if isinstance(op, TensorOp) and op in computes else {}
+        yield from (Trial(cause, blamed) for cause in own.causes)
+
+
+def _listed(subgraph: Subgraph, op: TensorOp) -> Iterator[OpVariant]:
+    if isinstance(op, WindowOp) and (head := head_of(op, subgraph)):
+        for own in (own for family in LISTED for own in family(head)):
+            cause = own.causes[0]
+            systematic = "" if {"axes", "input"} & own.layer.keys() else None
+            yield OpVariant(cause.id, cause.message, mistaken_layer(op, head, [own]), systematic)
+
+
+def _op_trials(ops: Sequence[TensorOp], kinds: Sequence[_Variants]) -> Iterator[Trial]:
     in_every_op: dict[Cause, dict[TensorOp, Compute]] = {}
-    kinds: tuple[Callable[[TensorOp], Iterator[OpVariant]], ...] = (
-        variants.padding_variants,
-        variants.flipped_variants,
-        partial(variants.bias_variants, sources=sources),
-        variants.dilation_variants,
-        rounding_variants,
-        group_variants,
-        variants.filter_layout_variants,
-    )
     for kind in kinds:
         for op in ops:
             for variant in kind(op):

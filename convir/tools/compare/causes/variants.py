@@ -13,7 +13,7 @@ from xdsl.ir import Operation
 
 from convir.dialect import builders as build
 from convir.dialect.constants import Array
-from convir.dialect.elements import static_shape
+from convir.dialect.elements import element_of, static_shape
 from convir.dialect.ops.base import TensorOp
 from convir.dialect.ops.convolution import ConvolutionOp
 from convir.dialect.ops.elementwise import AddOp
@@ -31,6 +31,13 @@ from convir.tools.compare.estimate import Estimate, Estimator
 from convir.tools.compare.layouts import filter_orders, misread, miswritten, reordered
 
 Compute: TypeAlias = Callable[[Estimator, Sequence[Estimate]], Estimate]
+
+PAD_WORDS = {
+    "edge": "by repeating the edge",
+    "reflect": "by reflecting the input about its edge",
+    "symmetric": "by mirroring the input, with its edge",
+    "wrap": "by wrapping around to the other side",
+}
 
 
 class OpVariant(NamedTuple):
@@ -71,7 +78,7 @@ def padding_variants(op: TensorOp) -> Iterator[OpVariant]:
         tried.add(lows)
         moved = [axis._replace(low=low) for axis, low in zip(axes, lows)]
         verb = "crops" if op.geometry.transposed else "pads"
-        message = f"the device {verb} {_show_sides(sides, lows)}"
+        message = f"the device {verb} {show_sides(sides, lows)}"
         yield OpVariant("padding-side", message, as_op(partial(_on_axes, op, moved)), systematic)
     if len(axes) == 2 and sides[0] not in tried:
         moved = [axes[0], axes[1]._replace(low=sides[0][1])]
@@ -87,6 +94,22 @@ def _moved_pads(op: PadOp) -> Iterator[OpVariant]:
         make = partial(build.pad, op.input, lows, highs, op.rule.mode, op.rule.value, gaps)
         message = f"the device pads {list(lows)} before and {highs} after the axes"
         yield OpVariant("padding-side", message, as_op(make), systematic)
+
+
+def pad_value_variants(op: TensorOp, seen: float) -> Iterator[OpVariant]:
+    """`seen` is the commonest of the device's wrong values."""
+    if not isinstance(op, PadOp) or not any(max(margin) > 0 for margin in op.margins):
+        return
+    rule, element = op.rule, element_of(op.result)
+    options = {(mode, 0): words for mode, words in PAD_WORDS.items() if not any(rule.gaps)}
+    values = (value for value in (0, seen) if element.holds(value))
+    constants = {("constant", value): f"with {value:.6g}" for value in values}
+    own = PAD_WORDS.get(rule.mode, f"with {rule.value:.6g}")
+    for (mode, value), words in (constants | options).items():
+        if (mode, value) != (rule.mode, rule.value):
+            lows, highs, gaps = zip(*op.margins)
+            make = partial(build.pad, op.input, lows, highs, mode, value, gaps)
+            yield OpVariant("padding-value", f"the device pads {words}, not {own}", as_op(make))
 
 
 def _other_lows(sides: Sequence[tuple[int, int]]) -> Iterator[tuple[tuple[int, ...], str]]:
@@ -108,7 +131,7 @@ def _other_lows(sides: Sequence[tuple[int, int]]) -> Iterator[tuple[tuple[int, .
     return ((lows, systematic) for lows, systematic in found.items() if lows != own)
 
 
-def _show_sides(sides: Sequence[tuple[int, int]], lows: Sequence[int]) -> str:
+def show_sides(sides: Sequence[tuple[int, int]], lows: Sequence[int]) -> str:
     used: list[str] = []
     right: list[str] = []
     for axis, ((low, high), new) in enumerate(zip(sides, lows)):
