@@ -82,9 +82,8 @@ class LogFindings(NamedTuple):
         verdict = self.change.headline if self.change else "no two of them could be compared"
         if self.reach:
             verdict = f"the values agree from {self.reach[0].title} to {self.reach[1].title}"
-            verdict += f", but for {self.breaks} of the passes, which cannot be judged" * bool(
-                self.breaks
-            )
+        if self.reach and self.breaks:
+            verdict += f", but for {self.breaks} of the passes, which cannot be judged"
         return f"{counts}, {self.runs} run: {verdict}"
 
 

@@ -70,7 +70,8 @@ class Search:
         while baseline is not None and len(self.baselines) < _MOST_BASELINES:
             self.baselines.append(baseline)
             self.outcomes = {at: own for at, own in self.outcomes.items() if at < baseline}
-            self.outcomes[baseline] = self._known[(self.stages[baseline].key,) * 2] = _SAME
+            key = self.stages[baseline].key
+            self.outcomes[baseline] = self._known[key, key] = _SAME
             self.runs += 1
             while (at := self._next()) is not None:
                 self._probe(at)
