@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from argparse import ArgumentParser, Namespace
+from functools import partial
 
 from convir._errors import ConvirError
 from convir.cli.options import (
@@ -69,14 +70,14 @@ def _diff_log(arguments: Namespace) -> bool | None:
 
         dumps = list_dumps(arguments.inputs or ())
         settings = Settings(
-            (lambda program: read_inputs(program, dumps)) if arguments.inputs else None,
+            partial(read_inputs, dumps=dumps) if arguments.inputs else None,
             shapes,
             arguments.precision,
             rules.described,
             rules.allow,
             arguments.function,
             arguments.all,
-            lambda text: setattr(progress, "status", text),
+            partial(setattr, progress, "status"),
         )
         found = diff_log(source, settings)
     is_json = arguments.format == "json"

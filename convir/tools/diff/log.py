@@ -168,6 +168,11 @@ def _notes_on_log(sheets: Sequence[Sheet], search: Search) -> Iterator[str]:
             f"no dump comes before the pass {' or '.join(unjudged[:3])}, so it has no baseline "
             "and is not judged; --mlir-print-ir-before-all gives one"
         )
+    if any(stage.lacks_weights for stage in stages):
+        yield (
+            "some dumps name weights that none holds; with --mlir-print-ir-module-scope and "
+            "--mlir-disable-threading each holds its own"
+        )
     if failed := next((sheet.dump for sheet in sheets if sheet.dump.has_failed), None):
         yield f"the pass {failed.pass_name} failed, so its dump may show unfinished work"
     if others := len(sheets) - sum(len(stage.dumps) for stage in stages):

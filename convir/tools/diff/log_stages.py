@@ -70,6 +70,13 @@ class Stage:
         return frozenset[str]().union(*every)
 
     @property
+    def lacks_weights(self) -> bool:
+        uses = {
+            name for own in self.symbols for name in own.facts.uses if name.startswith(RESOURCE)
+        }
+        return bool(uses - {own.name for own in self.symbols} - {f"{RESOURCE}__elided__"})
+
+    @property
     def maker(self) -> Dump | None:
         """The dump of the pass that made it. None if that pass has none."""
         if (first := self.dumps[0]).is_after:
