@@ -88,7 +88,7 @@ def _findings(
     notes, change, reach = [*runner.notes], None, None
     if bad is not None:
         comparison, change = _change(name, search, runner, bad)
-        notes += _notes_on_change(search, bad)
+        notes += _notes_on_change(sheets, search, bad)
     elif agreeing or (same and len(stages) == 1 and len(stages[0].dumps) > 1):
         reach = stages[search.baselines[0]].dumps[0], stages[max(same)].dumps[-1]
         notes += _notes_on_reach(search, max(same))
@@ -120,13 +120,17 @@ def _change(name: str, search: Search, runner: StageRunner, bad: int) -> tuple[C
     return comparison, Change(stages[bad].dumps[0], suspects, stages[good].dumps[-1], fault)
 
 
-def _notes_on_change(search: Search, bad: int) -> Iterator[str]:
+def _notes_on_change(sheets: Sequence[Sheet], search: Search, bad: int) -> Iterator[str]:
     stages, shown = search.stages, search.stages[bad].dumps[0]
     if later := [at for at, own in search.outcomes.items() if at > bad and own.kind == "same"]:
         yield (
             f"{stages[min(later)].dumps[0].title} agrees with the first again, so a later pass "
             "undoes or hides the change"
         )
+    passes = [(sheet.dump.pass_name, sheet.dump.is_after) for sheet in sheets]
+    count = [sheet.dump for sheet in sheets].index(shown)
+    if len(set(passes)) > 1 and count and passes == passes[:count] * (len(passes) // count):
+        yield "the passes start anew there, so the log may be that of several inputs"
     earlier = stages[bad - 1].latest if bad else ()
     for own in (own for own in earlier if own.dump == shown and own.facts.kind != RESOURCE):
         yield (

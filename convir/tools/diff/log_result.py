@@ -102,9 +102,7 @@ def render_text(found: LogFindings, colour: bool = False) -> str:
 
 
 def _message(change: Change) -> Message:
-    lines = (
-        [f"{change.good.title} is right, and {change.shown.title} is not"] if change.good else []
-    )
+    lines = [f"that is between {change.good.title} and {change.shown.title}"] if change.good else []
     if len(passes := change.passes) > 1:
         listed = ", ".join([*passes[: 2 * _MOST_LISTED], "..."][: len(passes)])
         lines.append(f"the dumps between them cannot be judged, so it is one of {listed}")
@@ -178,3 +176,6 @@ class LogResult(ComparisonResult):
 
     def __str__(self) -> str:
         return render_text(self._found)
+
+    def __repr__(self) -> str:
+        return f"<{printable(self._found.summary)}>"

@@ -148,9 +148,13 @@ def stages_of(sheets: Sequence[Sheet], entry: str) -> list[Stage]:
     }
     stages: list[Stage] = []
     old: dict[str, Symbol] = {}
+    is_over = False
     for at, sheet in enumerate(sheets):
-        if at > last_shown.get(state.entry, 0) and sheet.is_module:
+        # Where the first pass comes again, another input may start, as with --split-input-file.
+        is_restart = sheet.dump.pass_name == sheets[0].dump.pass_name
+        if at > last_shown.get(state.entry, 0) and sheet.is_module and not (is_restart or is_over):
             state.follow_renaming(sheet)
+        is_over |= is_restart and at > last_shown.get(state.entry, 0)
         taken, symbols = state.take(sheet), state.needed()
         new = {inner.name: inner for own in symbols for inner in own.walk()}
         flaw = sheet.flaw or state.doubt_about(symbols)

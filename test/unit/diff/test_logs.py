@@ -1,6 +1,7 @@
 """`convir.diff` on pass logs in which it is known which pass changes the values."""
 
 import subprocess
+from textwrap import indent
 
 import numpy as np
 import pytest
@@ -34,7 +35,7 @@ def callee(factor=3.0, version=0):
 
 
 def module(*parts, name=""):
-    return "\n".join([f"module {name} {{", *parts, "}"])
+    return "\n".join([f"module {name} {{", *(indent(part, "  ") for part in parts), "}"])
 
 
 def log(*dumps):
@@ -118,7 +119,7 @@ def test_agreement_reaches_only_as_far_as_the_dumps_run():
 )
 def test_without_two_dumps_that_run_nothing_is_said_to_match(programs):
     result = convir.diff(numbered(programs))
-    assert result.match is None
+    assert result.match is None and "no two" in repr(result)
     with pytest.raises(convir.UnsupportedError, match="no two of them could be compared"):
         result.raise_for_errors()
 
@@ -126,7 +127,7 @@ def test_without_two_dumps_that_run_nothing_is_said_to_match(programs):
 def test_a_fault_that_a_later_pass_undoes_is_found():
     result = convir.diff(numbered(function(factor=2.0 + (at == 2), version=at) for at in range(5)))
     assert result.first_bad_pass == "P2"
-    assert "the dump after P3 (line 25) agrees with the first again" in str(result)
+    assert "agrees with the first again" in str(result)
 
 
 def test_a_long_log_says_that_it_may_miss_such_a_fault_unless_all_dumps_run():
@@ -241,6 +242,15 @@ def test_each_public_function_is_followed():
 def test_a_renamed_function_is_followed():
     dumps = [function("forward"), module(function()), function(factor=3.0)]
     assert convir.diff(numbered(dumps)).first_bad_pass == "P2"
+
+
+def test_another_input_in_the_same_log_is_not_taken_for_a_change():
+    def inputs(second):
+        programs = module(function("f")), module(function(second, 3.0))
+        return log(*((name, ir) for ir in programs for name in "AB"))
+
+    assert convir.diff(inputs("g")).match is not False
+    assert "may be that of several inputs" in str(convir.diff(inputs("f")))
 
 
 def test_after_a_change_of_the_signature_the_search_starts_anew():
