@@ -25,6 +25,7 @@ from convir.tools.run.stepwise import Graph, Runner, downstream
 
 # Arrays that correlate so well hold the same value, and a reading that is so much better counts.
 ALIKE, CLEARLY_BETTER = 0.9, 0.05
+_PROBES = 8192
 
 
 class Arranger:
@@ -57,21 +58,29 @@ class Arranger:
     def likeness(self, actual: DeviceArray) -> float:
         """Its correlation with the value as it follows from the inputs alone."""
         arrays = self._golden[actual.value], actual.array
+        if actual.array.size > _PROBES:
+            probes = np.random.default_rng(0).integers(actual.array.size, size=_PROBES)
+            arrays = (own.flat[probes] for own in arrays)
         return correlation(*(finite(own.astype(np.float64)) for own in arrays)) or 0.0
 
     def orders(self, value: SSAValue, layout: Layout) -> list[Permutation]:
         """How a device with this layout may have the value's axes, the likeliest first."""
-        usual = order_in(self.usual_layout(layout.rank), layout)
+        usual = order_in(self._usual_layout(layout.rank), layout)
         same = tuple(range(layout.rank))
         if value in self._weights:
             orders = same, usual
-        elif (own := self._layouts.get(value)) and set(own.axes) == set(layout.axes):
-            orders = order_in(own, layout), usual
+        elif value in self._layouts:
+            orders = order_in(self.layout_of(value), layout), usual
         else:
             orders = usual, same
         return list(dict.fromkeys(orders))
 
-    def usual_layout(self, rank: int) -> Layout:
+    def layout_of(self, value: SSAValue) -> Layout:
+        """The program's own."""
+        own, usual = self._layouts.get(value), self._usual_layout(len(static_shape(value)))
+        return own if own and set(own.axes) == set(usual.axes) else usual
+
+    def _usual_layout(self, rank: int) -> Layout:
         first = Layout.channels_first(rank - 2)
         layouts = (op.conv.result_layout for op in self.windows)
         counts = Counter(own for own in layouts if set(own.axes) == set(first.axes))

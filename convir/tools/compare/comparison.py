@@ -145,6 +145,7 @@ def compare(
             own.name: compared_array(graph, own, agreements[own.name]) for own in device.arrays
         }
         notes = [*graph.notes, *_name_notes(device), *_width_note(agreements, criteria)]
+        notes += _layout_note(device, criteria.order)
         if criteria.derives_tolerance and not criteria.precision:
             notes += _shorter_floats_note(device)
         values = tuple(compared.values())
@@ -274,6 +275,11 @@ def _name_notes(device: DeviceFile) -> Iterator[str]:
         yield f"no computed value has the name of {listed(device.unknown)}"
     if device.absent:
         yield f"the device's file lacks {listed(device.absent)}"
+
+
+def _layout_note(device: DeviceFile, layout: Layout | None) -> Iterator[str]:
+    if layout and all(len(static_shape(own.value)) != layout.rank for own in device.arrays):
+        yield f"the layout {layout} is for arrays of rank {layout.rank}, and none is compared"
 
 
 def _shorter_floats_note(device: DeviceFile) -> Iterator[str]:

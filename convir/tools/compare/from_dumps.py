@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from typing import NoReturn
 
 import numpy as np
 
@@ -46,10 +47,7 @@ def compare_dumps(
         if first.matches or is_explained or (first.pcc or 0) >= ALIKE:
             return comparison
         chosen = chosen or comparison
-    if chosen is None:
-        read_inputs(program, actual, is_shared=True)  # Says why they do not fit as they are.
-    assert chosen
-    return chosen
+    return chosen or inputs.refuse()
 
 
 class _Inputs:
@@ -75,19 +73,27 @@ class _Inputs:
         dumps = [dump._replace(read=partial(self._fitted, dump)) for dump in self._dumps]
         inputs, self.notes = read_inputs(self._program, dumps, self._is_shared)
         graph, is_stated = Graph(self._program, inputs), self._criteria.layout is not None
+        as_fitted, seen = (graph, self._has_moved and not is_stated), [inputs]
         prefers_converted = is_stated and self._is_devices
         if not prefers_converted:
-            yield graph, self._has_moved and not is_stated
-        converted = [self._converted(graph, at, own) for at, own in enumerate(inputs)]
-        if not all(map(partial(np.array_equal, equal_nan=True), inputs, converted)):
-            yield Graph(self._program, converted), not is_stated
-        if prefers_converted:
-            yield graph, False
+            yield as_fitted
+        for choice in (0, -1) if is_stated or self._is_devices else ():
+            arrays = [self._converted(graph, at, own, choice) for at, own in enumerate(inputs)]
+            if not any(all(map(_same, arrays, earlier)) for earlier in seen):
+                seen.append(arrays)
+                yield Graph(self._program, arrays), not is_stated
+            if prefers_converted and choice == 0:
+                yield as_fitted
+
+    def refuse(self) -> NoReturn:
+        """Says why they do not fit as they are."""
+        read_inputs(self._program, self._dumps, self._is_shared)
+        raise AssertionError("inputs that fit are no guess")
 
     def _layouts(self, rank: int) -> list[Layout]:
         if stated := self._criteria.order:
             return [stated] * (stated.rank == rank)
-        return _usual(rank) if self._is_devices and rank > 2 else []
+        return _usual(rank) if rank > 2 else []
 
     def _fitted(self, dump: Dump, parameter: Parameter) -> Array:
         """As it is if its shape fits, and else in whichever order makes it fit."""
@@ -98,9 +104,9 @@ class _Inputs:
             if float_element(array) and array.itemsize < dtype.itemsize and dtype.kind == "f":
                 array = array.astype(dtype)
         saved = array.ravel() if dump.is_raw else array
-        if shape is not None and not agree(shape, array.shape):
-            array = next(self._moved(array, parameter), array)
-            self._has_moved |= array is not saved
+        fits = shape is None or agree(shape, array.shape)
+        if not fits and (moved := next(self._moved(array, parameter), None)) is not None:
+            array, self._has_moved = moved, True
         self._saved[id(array)] = saved
         return array
 
@@ -116,15 +122,19 @@ class _Inputs:
                 if moved is not None and agree(shape, moved.shape):
                     yield np.ascontiguousarray(moved)
 
-    def _converted(self, graph: Graph, at: int, array: Array) -> Array:
-        """From the device's layout, now that the program tells the input's own."""
+    def _converted(self, graph: Graph, at: int, array: Array, choice: int) -> Array:
+        """From the device's layout, by one of the orders that the program leaves open."""
         arranger, saved = Arranger(graph, Runner()), self._saved.get(id(array), array)
         for layout in self._layouts(array.ndim):
-            order = arranger.orders(graph.inputs[at], layout)[0]
+            order = arranger.orders(graph.inputs[at], layout)[choice]
             moved = in_program_order(saved, array.shape, order, layout)
             if moved is not None and order != tuple(range(array.ndim)):
                 return np.ascontiguousarray(moved)
         return array
+
+
+def _same(first: Array, second: Array) -> bool:
+    return first is second or first.tobytes() == second.tobytes()
 
 
 def _usual(rank: int) -> list[Layout]:

@@ -62,7 +62,7 @@ def layout_habit(arranger: Arranger, device: DeviceFile) -> Habit | None:
     arrays = [own for own in device.arrays if len(static_shape(own.value)) == rank > 2]
     if not arrays:
         return None
-    own = arranger.usual_layout(rank)
+    own = arranger.layout_of(arrays[0].value)
     usual = Layout.channels_last(rank - 2), Layout.channels_first(rank - 2)
     others = (reordered(own, order) for order in data_orders(rank, own))
     before = [_likeness(arranger, actual, None) for actual in arrays]
@@ -121,12 +121,13 @@ def precision_habit(device: DeviceFile, judged: Layerwise, stated: Element | Non
     subgraphs = {actual.name: subgraph for actual, subgraph in judged.wrong}
     wrong = [(own, subgraphs[own.name]) for own in arrays if own.name in subgraphs]
     right = [own for own in arrays if judged.agreements[own.name].matches]
-    if not wrong or (
-        right
-        and right[0] is arrays[0]
-        and shorter_floats(element_of(right[0].value), right[0].array)
-    ):
-        return None  # At most, it saves its values in a shorter type.
+    if not wrong:
+        return None
+    # Digits say nothing of a device that is right at first, and only saves in a shorter type.
+    first = arrays[0]
+    only_saves = judged.agreements[first.name].matches and shorter_floats(
+        element_of(first.value), first.array
+    )
     for precision in PRECISIONS.values():
         if (stated and not coarser(precision, stated)) or _need_no_more(wrong, precision):
             continue
@@ -135,6 +136,8 @@ def precision_habit(device: DeviceFile, judged: Layerwise, stated: Element | Non
         if precision == F16 and (
             not rounded or sum(_has_just(own, TF32) for own in arrays) > len(rounded)
         ):
+            continue
+        if only_saves and not any(_rounds_operands(*pair, precision) for pair in wrong):
             continue
         unrounded = (pair for pair in wrong if pair[0].name not in rounded)
         shown = len(rounded) + sum(_rounds_operands(*pair, precision) for pair in unrounded)
@@ -162,7 +165,7 @@ def _has_just(actual: DeviceArray, precision: Element) -> bool:
     distinct = np.unique(values[values != 0][:_ENOUGH_VALUES])
     digits = np.frexp(distinct)[0] * 2 / epsilon(precision)
     uses_all = distinct.size > 0 and 3 * np.count_nonzero(digits % 4) > distinct.size
-    return uses_all and _fits(values, precision)
+    return bool(uses_all) and _fits(values, precision)
 
 
 def _rounds_operands(actual: DeviceArray, subgraph: Subgraph, precision: Element) -> bool:

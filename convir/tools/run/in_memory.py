@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, TypeAlias, cast
 
 import numpy as np
@@ -13,6 +14,7 @@ from convir._errors import ReadError
 from convir.dialect.constants import Array, dtype_of
 from convir.dialect.elements import BF16
 from convir.tools.run.dumps import Dump, list_dumps
+from convir.tools.run.program import Parameter
 
 Arrays: TypeAlias = ArrayLike | Sequence[ArrayLike] | Mapping[str, ArrayLike] | os.PathLike[str]
 
@@ -25,7 +27,7 @@ def dumps_of(arrays: Arrays, argument: str, stem: str) -> list[Dump]:
     def dump(name: object, given: object, is_single: bool) -> Dump:
         if not isinstance(name, str):
             raise ReadError(f"the keys of {argument} must be names such as '{stem}0', not {name!r}")
-        return Dump(name, argument, lambda _: _array(given, name), is_single=is_single)
+        return Dump(name, argument, partial(_array, given, name), is_single=is_single)
 
     if isinstance(arrays, Mapping):
         return [dump(*pair, False) for pair in cast("Mapping[object, object]", arrays).items()]
@@ -33,7 +35,7 @@ def dumps_of(arrays: Arrays, argument: str, stem: str) -> list[Dump]:
     return [dump(f"{stem}{at}", given, True) for at, given in enumerate(listed)]
 
 
-def _array(given: Any, name: str) -> Array:
+def _array(given: Any, name: str, _: Parameter) -> Array:
     try:
         if hasattr(given, "detach"):  # PyTorch gives NumPy no tensor with a gradient, and no bf16.
             given = given.detach().cpu()

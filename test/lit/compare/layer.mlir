@@ -24,6 +24,11 @@ func.func @main(%x: !image, %w: tensor<1x2x2x1xf32>) -> !image {
 // SWAPPED-NEXT: note: no computed value has the name of 'typo'
 // SWAPPED-NEXT: 2 arrays compared: 1 wrong
 
+// RUN: %exits 1 convir compare %s --actual %t.swapped.npz --strict --pcc 0.999 --precision bf16 --layout nhwc | filecheck %s --check-prefix=FLAGS
+// FLAGS:      the correlation is {{.*}}, and must be 0.999
+// FLAGS-NEXT: likely cause [padding-side]
+// FLAGS-NEXT: error: 'typo' belongs to no value
+
 // RUN: %exits 1 convir compare %s --actual %t.border.npz | filecheck %s --check-prefix=BORDER
 // BORDER: 'convir.relu', or up to 1 op before it
 // BORDER: 'output0' differs in 4 of 16 values, on the bottom border

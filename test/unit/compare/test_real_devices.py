@@ -117,6 +117,7 @@ def test_f16_overflows_where_it_must():
     assert convir.compare(model, x, np.full_like(x, np.inf), precision="f16").match is False
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("shape", "layout"), [((2, 3, 7), "NWC"), ((1, 4, 4, 4), "NHWC"), ((1, 2, 3, 4, 3), "NDHWC")]
 )
@@ -130,6 +131,21 @@ def test_channels_last_in_any_rank_with_the_input_among_the_arrays(shape, layout
     assert (result.match, result.divergences) == (False, ())
     assert f"--layout {layout}" in result.causes[0].message
     assert not convir.compare(model, x, own, layout=layout)
+
+
+def test_a_filter_among_the_inputs_may_be_in_either_order():
+    graph = Graph()
+    model = graph.model(graph.Conv(graph.input(1, 3, 6, 5), graph.input(4, 3, 3, 3)))
+    own = graph.feeds | {"output0": run_onnxruntime(model, graph.feeds)[0]}
+    assert convir.compare(model, None, last(own), layout="NHWC").match
+    assert convir.compare(model, None, last(own) | {"input1": own["input1"]}, layout="NHWC").match
+
+
+def test_inputs_in_another_layout_need_the_arrays_to_show_it():
+    x = np.moveaxis(X, 1, -1)
+    assert "--layout NHWC" in convir.compare(MODEL, x, last(RIGHT)).causes[0].message
+    with pytest.raises(convir.ShapeError, match="must be 1x3x6x5"):
+        convir.compare(MODEL, x, RIGHT)
 
 
 def test_flattened_arrays_and_raw_bytes(tmp_path):
