@@ -33,7 +33,7 @@ from convir.shapes.layout import Layout, Shape, agree
 SAME_OR_VALID = ModeField("padding", {"SAME": "SAME", "VALID": "VALID"}, required=True)
 _ANY_PADDING = SAME_OR_VALID._replace(words={**SAME_OR_VALID.words, "EXPLICIT": "EXPLICIT"})
 
-_DATA_FORMATS = {2: ("NHWC", "NCHW"), 3: ("NDHWC", "NCDHW")}
+DATA_FORMATS = {2: ("NHWC", "NCHW"), 3: ("NDHWC", "NCDHW")}
 _WITHOUT_DATA_FORMAT = (
     *("tf.MaxPoolWithArgmax", "tf.MaxPoolGradWithArgmax", "tf.MaxPoolGradGradWithArgmax"),
     *("tf.Conv3DBackpropInput", "tf.Conv3DBackpropFilter"),
@@ -60,7 +60,7 @@ def _read_conv(op: Op, rank: int, filter_labels: str = "IO") -> Reading:
     if wrong := wrong_operand_count(op, 2):
         return wrong
     findings: list[Finding] = []
-    layout = _data_layout(op, _DATA_FORMATS[rank], findings)
+    layout = _data_layout(op, DATA_FORMATS[rank], findings)
     return _forward(op, layout, _filter_layout(rank, filter_labels), findings)
 
 
@@ -91,7 +91,7 @@ def _read_fused(op: Op, rank: int, filter_labels: str = "IO") -> Reading:
     if rank == 2 and filter_labels == "IO":
         layout, filter_layout = _vectorised_layouts(op, findings)
     else:
-        layout = _data_layout(op, _DATA_FORMATS[rank], findings)
+        layout = _data_layout(op, DATA_FORMATS[rank], findings)
         filter_layout = _filter_layout(rank, filter_labels)
     return _forward(op, layout, filter_layout, findings, biased)
 
@@ -134,9 +134,8 @@ def _forward(
         bias=op.operand_types[2].shape if biased else None,
         overhang="truncated",
     )
-    fields = _conv_fields(op, layout)
+    fields = conv_fields(op.name, layout)
     if op.name == "tf.Conv":
-        fields += (Field("groups", (for_all_axes("groups"),)),)
         conv = conv._replace(group_source="given")
     conv = _read_window(op, conv, fields, findings)
     findings += _check_elements(op, 0, 1)
@@ -149,7 +148,7 @@ def _read_backprop_input(op: Op, rank: int, depthwise: bool = False, like: bool 
         return wrong
     findings: list[Finding] = []
     operands: dict[Role, int] = {"input": 2, "filter": 1}
-    layout = _data_layout(op, _DATA_FORMATS[rank], findings)
+    layout = _data_layout(op, DATA_FORMATS[rank], findings)
     if layout is None:
         return Reading(None, tuple(findings), operands=operands)
     filter_ = op.operand_types[1].shape
@@ -167,7 +166,7 @@ def _read_backprop_input(op: Op, rank: int, depthwise: bool = False, like: bool 
     if depthwise:
         groups = filter_[2] if filter_ and len(filter_) == 4 else None
         conv = conv._replace(groups=groups, group_source="given")
-    fields = _conv_fields(op, layout)
+    fields = conv_fields(op.name, layout)
     conv = _read_window(op, conv, fields, findings)
     forms = (every_axis(layout, "requested", None), per_axis("requested", rank))
     sizes = Field("input_sizes", forms if rank == 2 else forms[:1], operand=0)
@@ -232,20 +231,15 @@ def _read_pool(op: Op) -> Reading:
         return wrong
     findings: list[Finding] = []
     is_plain_maximum = op.name in ("tf.MaxPool", "tf.MaxPoolV2")
-    formats = _DATA_FORMATS[3 if op.name.endswith("3D") else 2]
+    formats = DATA_FORMATS[3 if op.name.endswith("3D") else 2]
     layout = _data_layout(op, (*formats, _VECTORISED) if is_plain_maximum else formats, findings)
     if layout is None:
         return Reading(None, tuple(findings), operands={"input": 0})
-    kernel_at, strides_at = (1, 2) if window_in_operands else (None, None)
-    kernel = constant_integers(op, 1) if kernel_at else integers(op.attributes.get("ksize"))
+    kernel = constant_integers(op, 1) if window_in_operands else integers(op.attributes.get("ksize"))
     spans_only_last_axis = kernel and kernel[:-1] == (1, 1, 1) and kernel[-1] != 1
     if is_plain_maximum and layout.axes[-1] == "C" and spans_only_last_axis:
         layout = Layout("0123")  # It pools across the channels.
-    fields: tuple[Field | ModeField, ...] = (
-        Field("ksize", (every_axis(layout, "kernel"),), required=True, operand=kernel_at),
-        Field("strides", (every_axis(layout, "stride"),), required=True, operand=strides_at),
-        *_padding_fields(op, layout),
-    )
+    fields = pool_fields(op.name, layout)
     windows = (Window(),) * len(layout.spatial)
     shape = op.operand_types[0].shape
     conv = Conv(
@@ -270,16 +264,26 @@ def every_axis(layout: Layout, quantity: Quantity, others: int | None = 1) -> Fo
     return tuple(Cell(quantity, int(label)) if label.isdigit() else others for label in labels)
 
 
-def _conv_fields(op: Op, layout: Layout) -> tuple[Field | ModeField, ...]:
+def conv_fields(name: str, layout: Layout) -> tuple[Field | ModeField, ...]:
     return (
         Field("strides", (every_axis(layout, "stride"),), required=True),
         Field("dilations", (every_axis(layout, "dilation"),)),
-        *_padding_fields(op, layout),
+        *_padding_fields(name, layout),
+        *((Field("groups", (for_all_axes("groups"),)),) if name == "tf.Conv" else ()),
     )
 
 
-def _padding_fields(op: Op, layout: Layout) -> tuple[Field | ModeField, ...]:
-    if op.name not in _WITH_EXPLICIT_PADDINGS:
+def pool_fields(name: str, layout: Layout) -> tuple[Field | ModeField, ...]:
+    kernel_at, strides_at = (1, 2) if name == "tf.MaxPoolV2" else (None, None)
+    return (
+        Field("ksize", (every_axis(layout, "kernel"),), required=True, operand=kernel_at),
+        Field("strides", (every_axis(layout, "stride"),), required=True, operand=strides_at),
+        *_padding_fields(name, layout),
+    )
+
+
+def _padding_fields(name: str, layout: Layout) -> tuple[Field | ModeField, ...]:
+    if name not in _WITH_EXPLICIT_PADDINGS:
         return (SAME_OR_VALID,)
     sides = zip(every_axis(layout, "low", 0), every_axis(layout, "high", 0))
     return _ANY_PADDING, Field("explicit_paddings", (sum(sides, ()), ()))
@@ -342,7 +346,7 @@ def _filter_layout(rank: int, labels: str) -> Layout:
 
 
 def _vectorised_layouts(op: Op, findings: list[Finding]) -> tuple[Layout | None, Layout | None]:
-    layout = _data_layout(op, (*_DATA_FORMATS[2], _VECTORISED), findings)
+    layout = _data_layout(op, (*DATA_FORMATS[2], _VECTORISED), findings)
     word = _word(op, "filter_format", ("HWIO", "OIHW", "OIHW_VECT_I"), findings)
     if word == "OIHW_VECT_I":
         word = f"OIHW{_vector_width(op.operand_types[0].shape)}i"

@@ -26,7 +26,7 @@ from convir.shapes.conv import Conv, Window
 from convir.shapes.findings import Finding, show_choices, show_shape
 from convir.shapes.layout import Layout
 
-_FILTER_LAYOUTS = {
+FILTER_LAYOUTS = {
     "tfl.conv_2d": "OHWI",
     "tfl.conv_3d": "DHWIO",
     "tfl.depthwise_conv_2d": "IHWO",
@@ -46,11 +46,13 @@ def _scalars(quantity: Quantity, *names: str) -> tuple[Field, ...]:
     )
 
 
-def _window_fields(rank: int, dilates: bool) -> tuple[Field | ModeField, ...]:
-    letters = "dhw"[-rank:]
+def window_fields(name: str) -> tuple[Field | ModeField, ...]:
+    letters = "dhw" if "3d" in name else "hw"
+    kernel = _scalars("kernel", "filter_height", "filter_width") if name in _POOLS else ()
+    dilates = not kernel and name != "tfl.transpose_conv"
     strides = _scalars("stride", *(f"stride_{letter}" for letter in letters))
     dilations = _scalars("dilation", *(f"dilation_{letter}_factor" for letter in letters))
-    return (*strides, *(dilations if dilates else ()), SAME_OR_VALID)
+    return (*kernel, *strides, *(dilations if dilates else ()), SAME_OR_VALID)
 
 
 def _read_conv(op: Op) -> Reading:
@@ -67,7 +69,7 @@ def _read_conv(op: Op) -> Reading:
     if bias and op.name not in ("tfl.conv_2d", "tfl.depthwise_conv_2d"):
         # The others only count its values.
         bias = (None if None in bias else prod(size or 0 for size in bias),)
-    filter_layout = Layout.parse(_FILTER_LAYOUTS[op.name])
+    filter_layout = Layout.parse(FILTER_LAYOUTS[op.name])
     rank = len(filter_layout.spatial)
     layout = Layout.channels_last(rank)
     conv = Conv(
@@ -83,7 +85,7 @@ def _read_conv(op: Op) -> Reading:
         bias=bias,
         overhang="truncated",
     )
-    fields = _window_fields(rank, dilates=rank == 3 or not transposed)
+    fields = window_fields(op.name)
     conv = read_fields(op, conv, fields, findings)
     if transposed:
         sizes = Field("output_shape", (every_axis(layout, "requested", None),), operand=0)
@@ -135,7 +137,7 @@ def _read_pool(op: Op) -> Reading:
         return wrong
     findings: list[Finding] = []
     layout, shape = Layout.channels_last(2), op.operand_types[0].shape
-    fields = (*_scalars("kernel", "filter_height", "filter_width"), *_window_fields(2, False))
+    fields = window_fields(op.name)
     windows = (Window(),) * 2
     conv = Conv(
         shape, None, declared_shape(op), layout, None, layout, windows, overhang="truncated"
@@ -191,7 +193,7 @@ def _wrong_elements(op: Op, operands: dict[Role, int]) -> str | None:
 
 
 WINDOWS = {
-    **dict.fromkeys(_FILTER_LAYOUTS, WindowReader("conv", _read_conv)),
+    **dict.fromkeys(FILTER_LAYOUTS, WindowReader("conv", _read_conv)),
     "tfl.depthwise_conv_2d": WindowReader("conv", _read_depthwise),
     **dict.fromkeys(_POOLS, WindowReader("pool", _read_pool)),
 }

@@ -30,10 +30,10 @@ _GUESSED_DESTINATION = Finding(
 )
 
 
-def axis_field(op: Op, name: str, quantity: Quantity, rank: int) -> Field:
+def axis_field(op: Op | None, name: str, quantity: Quantity, rank: int) -> Field:
     """An array with a number for each axis, or a scalar for them all."""
     forms = (per_axis(quantity, rank), for_all_axes(quantity))
-    takes_scalar = rank > 1 and isinstance(op.attributes.get(name), int)
+    takes_scalar = rank > 1 and op is not None and isinstance(op.attributes.get(name), int)
     return Field(name, forms if takes_scalar else forms[:1], required=True)
 
 

@@ -39,7 +39,7 @@ _SCALAR_CONV = (*height_and_width("stride", "dilation"), *_SCALAR_PADDING, commo
 _SCALAR_POOL = (*height_and_width("kernel", "stride", "dilation"), *_SCALAR_PADDING)
 
 
-def _window_fields(op: Op, rank: int) -> tuple[Field, ...]:
+def window_fields(op: Op | None, rank: int) -> tuple[Field, ...]:
     stride = axis_field(op, "stride", "stride", rank)
     padding = axis_field(op, "padding", "padding", rank)
     if rank == 3:
@@ -76,7 +76,7 @@ def _read_conv(op: Op, rank: int, transposed: bool = False) -> Reading:
         bias=bias,
         bias_layout=layout,
     )
-    fields = _SCALAR_CONV if early else (*_window_fields(op, rank), common.GROUPS)
+    fields = _SCALAR_CONV if early else (*window_fields(op, rank), common.GROUPS)
     if transposed:
         fields += (axis_field(op, "output_padding", "output_padding", rank),)
         conv = conv._replace(direction="transposed", overhang="empty")
@@ -97,7 +97,7 @@ def _read_pool(op: Op, results: int = 1) -> Reading:
     if results == 1 and common.has_scalar_attributes(op):
         fields = _SCALAR_POOL
     else:
-        fields = (axis_field(op, "kernel", "kernel", 2), *_window_fields(op, 2))
+        fields = (axis_field(op, "kernel", "kernel", 2), *window_fields(op, 2))
     conv = read_fields(op, _with_flattening(op, conv, findings), fields, findings)
     conv = common.with_ceil_mode(op, conv, findings)
     findings += check_destination(op, operands.get("destination"))
