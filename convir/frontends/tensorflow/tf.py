@@ -235,7 +235,9 @@ def _read_pool(op: Op) -> Reading:
     layout = _data_layout(op, (*formats, _VECTORISED) if is_plain_maximum else formats, findings)
     if layout is None:
         return Reading(None, tuple(findings), operands={"input": 0})
-    kernel = constant_integers(op, 1) if window_in_operands else integers(op.attributes.get("ksize"))
+    kernel = (
+        constant_integers(op, 1) if window_in_operands else integers(op.attributes.get("ksize"))
+    )
     spans_only_last_axis = kernel and kernel[:-1] == (1, 1, 1) and kernel[-1] != 1
     if is_plain_maximum and layout.axes[-1] == "C" and spans_only_last_axis:
         layout = Layout("0123")  # It pools across the channels.

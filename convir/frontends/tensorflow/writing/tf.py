@@ -18,13 +18,15 @@ from convir.frontends.tensorflow.writing.common import (
 from convir.shapes.conv import Conv
 from convir.shapes.layout import Layout
 
+_ANY_RANK = ("CHANNELS_LAST", "CHANNELS_FIRST")
+
 
 def _name(recipe: Recipe) -> str:
     rank, is_transposed = len(recipe.axes), recipe.op == "transposed"
     if recipe.is_pool:
         has_operands = not recipe.is_float and recipe.padding != "EXPLICIT"
         return f"tf.{recipe.op[:3].title()}Pool" + "3D" * (rank == 3) + "V2" * has_operands
-    if rank == 1:
+    if rank == 1 or (rank == 3 and not recipe.is_float):
         return "tf.Conv"
     share = recipe.outputs if is_transposed else recipe.inputs
     is_depthwise = rank == 2 and recipe.groups > 1 and share == 1 and recipe.is_float
@@ -41,6 +43,11 @@ def _rules(recipe: Recipe) -> Conv:
     labels = transposed if recipe.op == "transposed" else forward
     conv = blank(data, Layout((*map(str, range(rank)), *labels)))
     return as_gradient(conv._replace(group_source="filter" if labels == "Oo" else "given"), recipe)
+
+
+def _disputed(recipe: Recipe) -> bool:
+    """`tf.Conv` is documented for one spatial axis, but TensorFlow refuses it."""
+    return len(recipe.axes) == 1
 
 
 def _takes(recipe: Recipe) -> bool:
@@ -65,7 +72,7 @@ class _Tf(TensorFlowWriter):
         is_explicit = recipe.padding == "EXPLICIT" and "explicit_paddings" in numbers
         if not is_explicit:
             numbers.pop("explicit_paddings", None)
-        formats = DATA_FORMATS.get(len(recipe.axes), ("CHANNELS_LAST", "CHANNELS_FIRST"))
+        formats = _ANY_RANK if name == "tf.Conv" else DATA_FORMATS[len(recipe.axes)]
         mode = "EXPLICIT" if is_explicit else "SAME" if recipe.padding == "SAME" else "VALID"
         attributes = {"data_format": f'"{formats[is_first]}"', "padding": f'"{mode}"'}
         for field in fields:
@@ -97,7 +104,7 @@ _CONV = _ALL | {"groups": ("none", "grouped", "depthwise", "multiplier")}
 _POOL = _ALL | UNDILATED | {"op": ("max-pool", "avg-pool")}
 _FORMS = (
     _CONV | _EXPLICIT | {"element": (*_FLOATS, "i32")},
-    _CONV | {"rank": (1, 3)},
+    _CONV | {"rank": (1, 3), "element": (*_FLOATS, "i32")},
     _CONV | TRANSPOSED | _EXPLICIT | {"element": (*_FLOATS, "i32")},
     _CONV | TRANSPOSED | {"rank": (3,)},
     _POOL,
@@ -105,4 +112,4 @@ _FORMS = (
     _POOL | _EXPLICIT | {"op": ("max-pool",), "element": (*_FLOATS, "i8", "ui8", "i16", "i32")},
 )
 
-FORMS = tuple(Form(own, _rules, _Tf, _takes) for own in _FORMS)
+FORMS = tuple(Form(own, _rules, _Tf, _takes, _disputed) for own in _FORMS)

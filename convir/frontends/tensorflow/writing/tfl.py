@@ -29,8 +29,9 @@ from convir.frontends.tensorflow.writing.common import (
 from convir.shapes.conv import Conv
 from convir.shapes.layout import Layout
 
-# Of inputs and results. ReLU6 then ends at a whole step, well inside a byte.
-_STEP = 0.125
+# Of inputs and results. ReLU6 then ends at a whole step, well inside a byte. A power of
+# two would send a 16-bit `add` to another kernel.
+_STEP = 0.1
 
 
 def _name(recipe: Recipe) -> str:
@@ -83,7 +84,7 @@ class _Tfl(TensorFlowWriter):
         return f"tensor<{sizes}{self._own_elements.get(tensor.name, element)}>"
 
     def constant(self, data: Data) -> Tensor:
-        if data.element in ("f32", "i32"):
+        if data.element in ("f32", "i32", "i64"):
             return self.generic("tfl.pseudo_const", (), data, {"value": dense_text(*data[:2])})
         return self._quantized(data, _uniform(data.element, 1.0, 0), is_constant=True)
 
@@ -150,9 +151,11 @@ class _Tfl(TensorFlowWriter):
             factors = np.resize((4, 8, 8, 4, 8), values.shape[axis])
         along_axis = factors.reshape(-1, *[1] * (values.ndim - 1 - axis))
         stored = ((values.astype(int) - point) * along_axis + point).astype(values.dtype)
+        data, is_constant = data._replace(values=stored), is_constant or recipe.constant_filter
+        if data.element == "i64":  # Too wide for a quantised type, so its scale is implied.
+            return self.constant(data) if is_constant else self.input(data)
         element = _uniform(data.element, step / (factors * self.draft.divisor), point, axis)
-        is_constant |= recipe.constant_filter
-        return self._quantized(data._replace(values=stored), element, is_constant)
+        return self._quantized(data, element, is_constant)
 
     def _quantized(self, data: Data, element: str, is_constant: bool) -> Tensor:
         if is_constant:
