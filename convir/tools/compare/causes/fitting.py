@@ -71,8 +71,11 @@ def factor(base: Array, term: Array, bounds: Array, shared: bool, centred: bool 
     is_met = (low <= high) & (not centred)
     best = np.where(is_met, np.clip(best, low, high), best)
     near = np.where(is_met | np.isfinite(doubt), doubt, 1e-6 * np.abs(best))
-    low = np.maximum(best - near, np.where(is_met, low, -inf))
-    value = shortest(best, low, np.minimum(best + near, np.where(is_met, high, inf)))
+    low, high = np.where(is_met, low, -inf), np.where(is_met, high, inf)
+    value = shortest(best, np.maximum(best - near, low), np.minimum(best + near, high))
+    # Among many channels, some lean by chance.
+    is_slight = np.abs(best) * np.abs(term).max(axis) < target.width / 8
+    value = np.where(is_slight & is_met & (low <= 0) & (high >= 0), 0, value)
     slack = np.minimum(finite(doubt * np.abs(term).max(0)), target.width / 4)
     return Factor(value, np.where(value == 0, 0, slack))
 

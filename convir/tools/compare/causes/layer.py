@@ -161,7 +161,8 @@ class Layer(NamedTuple):
         return undone / self.counts(rows, "padded" if is_filled else self.divisor)
 
     def _cells(self, rows: Array, offsets: Array) -> tuple[Array, list[Array]]:
-        image, *places = np.unravel_index(rows[:, None], self.shape[:-1])
+        # NumPy 2.4 unravels a long column wrongly.
+        image, *places = (own[:, None] for own in np.unravel_index(rows, self.shape[:-1]))
         triples = zip(self.axes, places, offsets.T)
         return image, [place * axis.stride - axis.low + own for axis, place, own in triples]
 

@@ -105,7 +105,7 @@ class Solver:
             return found
         listed += filter(self._changes_something, self._variants)
         pairs: list[Guess] = []
-        for first in _likeliest([*listed, *singles]):
+        for first in _likeliest([*listed, *filter(self._changes_something, singles)]):
             if self.evidence.work > _NANOSECONDS:
                 break
             seconds = [own.mistakes[0] for own in listed if first.admits(own.mistakes[0])]
