@@ -101,7 +101,7 @@ def scales(at: int, guess: Guess) -> Iterator[Mistake]:
     bounds = bounds + np.array([-spare, spare])[:, None, None] / 2
     for shared, centred in ((True, False), (False, False), (True, True), (False, True)):
         growth, slack = factor(values, values, bounds, shared, centred)
-        if growth.any():
+        if (1 + growth != 1).any():
             numbers, where, count = _each_channel(1 + growth, 1)
             step = affine(1 + growth, 0, is_whole, finite((slack + spare) / abs(1 + growth)))
             words = f"multiplies {where} by {numbers}{_place(scene, at)}"
