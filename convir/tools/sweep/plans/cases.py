@@ -25,6 +25,8 @@ __all__ = ["Case", "cases", "chosen", "planned"]
 
 MOST_CASES = 1_000_000
 _INVALID_EVERY = 10
+# After the early cases, which bring in each feature, the forms take turns at every few.
+_EARLY, _TURN_EVERY = 30, 4
 _DRAWS, _ATTEMPTS = 24, 100
 
 
@@ -107,6 +109,7 @@ def _covering(dialect: Dialect, random: Random, only: Allowed) -> Iterator[Writt
     valid = [cell for cell in cells if cell.has("flaw", "none")]
     invalid = [cell for cell in cells if not cell.has("flaw", "none")]
     designs = {True: Covering(random), False: Covering(random)}
+    turns = cycle(dialect.forms)
     made = {True: 0, False: 0}
     for number in counter():
         wants_valid = number % _INVALID_EVERY != _INVALID_EVERY // 2
@@ -115,6 +118,10 @@ def _covering(dialect: Dialect, random: Random, only: Allowed) -> Iterator[Writt
             # A compiler that lacks an element would refuse an invalid case for that alone.
             wants_f32 = made[True] % 9 % 2 == 1 if is_valid else made[False] % 8 != 7
             preferred = [cell for cell in own if cell.has("element", "f32") == wants_f32]
+            if is_valid and number >= _EARLY and number % _TURN_EVERY == 0:
+                # A plain op adds few triples, and would hardly ever be chosen.
+                form = next(turns)
+                preferred = [cell for cell in preferred if cell.form is form] or preferred
             design = designs[is_valid]
             case = _next_case(dialect, design, preferred, only, random) or _next_case(
                 dialect, design, own, only, random

@@ -57,7 +57,7 @@ class Dialect:
             if not (is_within(choices, form.allows) and form.takes(recipe)):
                 continue
             conv = conv_of(recipe, form.rules(recipe))
-            if not (conv.result and all(conv.result)):
+            if not (conv.result and all(conv.result)) or _is_blind(recipe, conv):
                 continue
             if not self._disputed and (form.disputed(recipe) or _is_disputed(conv)):
                 continue
@@ -134,6 +134,18 @@ def _is_well_formed(recipe: Recipe) -> bool:
         and (recipe.layout == "blocked") == (recipe.block > 1)
         and not any(channels % recipe.block for channels in in_blocks)
     )
+
+
+def _is_blind(recipe: Recipe, conv: Conv) -> bool:
+    """Along some axis every tap meets padding or a gap, so the result would show nothing."""
+    for axis, own in zip(resolve(conv).axes, recipe.axes):
+        axis = axis.as_forward() if recipe.op == "transposed" else axis
+        starts = (output * axis.stride - axis.low for output in range(axis.output))
+        met = {at for start in starts for at in range(start, start + axis.extent, axis.dilation)}
+        cells = range(own.pad_op[0], axis.input - own.pad_op[1])
+        if met.isdisjoint(at * axis.input_dilation for at in cells):
+            return True
+    return False
 
 
 def _is_disputed(conv: Conv) -> bool:
