@@ -11,7 +11,7 @@ from convir.frontends.common.fields import Field
 from convir.frontends.common.writing.draft import Data
 from convir.frontends.common.writing.mlir import MlirWriter, array_text, dense_text, listed
 from convir.frontends.common.writing.recipe import Recipe, blank, shuffled
-from convir.frontends.common.writing.writer import NEIGHBOURS, Form, Target, Tensor, stays_in_range
+from convir.frontends.common.writing.writer import NEIGHBOURS, Form, Target, Tensor, in_range
 from convir.frontends.convir.windows import fields_of
 from convir.shapes.conv import Conv
 from convir.shapes.layout import Layout
@@ -51,6 +51,11 @@ def _rules(recipe: Recipe) -> Conv:
     conv = blank(data, None if recipe.is_pool else weights, result)._replace(negative_padding=True)
     is_gradient = recipe.op == "transposed" and recipe.padding != "EXPLICIT"
     return conv._replace(direction="gradient") if is_gradient else conv
+
+
+def _passes_a_crop(recipe: Recipe) -> bool:
+    """A last, incomplete window may or may not see the cells that negative padding took."""
+    return recipe.ceil_mode and any(axis.high < 0 for axis in recipe.axes)
 
 
 class _Convir(MlirWriter):
@@ -130,10 +135,11 @@ class _Convir(MlirWriter):
 
 
 _BOTH = (False, True)
+_PADDINGS = ("none", "even", "uneven", "same", "same-lower", "valid")
 _ALL = {
     "layout": ("channels-first", "channels-last", "mixed", "blocked"),
     "element": ("f32", "f16", "bf16", "f64", "i8", "ui8", "i16", "i32"),
-    "padding": ("none", "even", "uneven", "same", "same-lower", "valid", "negative"),
+    "padding": (*_PADDINGS, "negative"),
     "dynamic": ("none", "batch", "spatial", "all"),
     **NEIGHBOURS,
 }
@@ -145,13 +151,18 @@ _CONV = _ALL | {
 }
 _POOL = _ALL | {"op": ("max-pool", "avg-pool"), "ceil-mode": _BOTH, "count-padding": _BOTH}
 
+# The two 2-D ops have forms of their own, or the general one would crowd them out.
 _PLANAR = _CONV | {
     "rank": (2,),
-    "groups": _CONV["groups"][:-1],
+    "groups": ("none", "grouped", "depthwise", "multiplier"),
     "layout": ("channels-first", "channels-last", "blocked"),
-    "padding": _ALL["padding"][:-1],
+    "padding": _PADDINGS,
     **dict.fromkeys(("input-dilation", "reversed"), (False,)),
 }
 _FORMS = (_PLANAR | {"op": ("conv",)}, _PLANAR | {"op": ("transposed",)}, _CONV, _POOL)
 
-TARGETS = {"convir": Target(tuple(Form(own, _rules, _Convir, stays_in_range) for own in _FORMS))}
+_PARTS = (part for own in _FORMS for part in in_range(own))
+
+TARGETS = {
+    "convir": Target(tuple(Form(own, _rules, _Convir, disputed=_passes_a_crop) for own in _PARTS))
+}

@@ -20,11 +20,12 @@ from convir.frontends.common.writing.mlir import (
 from convir.frontends.common.writing.recipe import Recipe, blank
 from convir.frontends.common.writing.writer import (
     NEIGHBOURS,
+    SUMMED,
+    Allows,
     Form,
     Target,
     Tensor,
-    has_one_divisor,
-    stays_in_range,
+    in_range,
 )
 from convir.frontends.linalg.windows import WINDOWS, signature_of
 from convir.shapes.arithmetic import dilated
@@ -97,13 +98,14 @@ class _Linalg(MlirWriter):
         return self._binary("add", input, residual)
 
     def requantize(self, input: Tensor) -> Tensor:
+        element = ELEMENTS[self.recipe.element]
         steps = [
             "arith.sitofp {} : i32 to f32",
             *self._with_number("divf", self.draft.divisor, "f32"),
             "math.roundeven {} : f32",
-            *self._with_number("maximumf", -128, "f32"),
-            *self._with_number("minimumf", 127, "f32"),
-            "arith.fptosi {} : f32 to i8",
+            *self._with_number("maximumf", element.least, "f32"),
+            *self._with_number("minimumf", element.most, "f32"),
+            f"arith.fptosi {{}} : f32 to {element.name}",
         ]
         return self._mapped([input], steps)
 
@@ -214,15 +216,11 @@ def _groups(name: str) -> tuple[str, ...]:
     return ("grouped", "multiplier") if "c" in signature_of(name).input.axes else ("none",)
 
 
-def _requantizes_only_bytes(recipe: Recipe) -> bool:
-    return recipe.element == "i8" or not recipe.requantize
-
-
-def _forms(name: str) -> Iterator[Form]:
+def _features(name: str) -> list[Allows]:
     """The op's name says what it computes. A recipe has no minimum, and always has channels."""
     data = signature_of(name).input
     if "min" in name or "N" not in data.axes:
-        return
+        return []
     layout = "channels-first" if data.axes[1] == "C" else "channels-last"
     allows: dict[str, Collection[object]] = {
         "rank": (len(data.spatial),),
@@ -235,23 +233,22 @@ def _forms(name: str) -> Iterator[Form]:
         **NEIGHBOURS,
         "pad-op": (False,),  # All its padding is one.
     }
-    takes = stays_in_range
     if name.endswith("sum"):
-        takes = has_one_divisor
-        allows |= {"op": ("avg-pool",), "element": _FLOATS, "count-padding": _BOTH}
-    elif name.endswith("unsigned"):
-        allows |= {"op": ("max-pool",), "element": ("ui8",)}
-        allows = {key: values for key, values in allows.items() if key not in NEIGHBOURS}
-    elif name.endswith("max"):
-        allows |= {"op": ("max-pool",)}
-    else:
-        takes = _requantizes_only_bytes
-        allows |= {"requantize": _BOTH}
+        return [{**allows, "op": ("avg-pool",), "element": _FLOATS, **own} for own in SUMMED]
+    if name.endswith("unsigned"):
+        alone = {key: values for key, values in allows.items() if key not in NEIGHBOURS}
+        return [alone | {"op": ("max-pool",), "element": ("ui8",)}]
+    if name.endswith("max"):
+        return list(in_range(allows | {"op": ("max-pool",)}))
     if name.endswith("_q"):
         allows |= {"element": ("i8",), "input-zero-point": _BOTH, "filter-zero-point": _BOTH}
-    yield Form(allows, partial(_rules, name), partial(_Linalg, name), takes)
+    return [allows | {"requantize": _BOTH}]
 
 
-# A depthwise op comes before the grouped one that could say the same.
-_NAMES = sorted(WINDOWS, key=lambda name: ("depthwise" not in name, name))
-TARGETS = {"linalg": Target(tuple(form for name in _NAMES for form in _forms(name)))}
+_FORMS = (
+    Form(allows, partial(_rules, name), partial(_Linalg, name))
+    # A depthwise op comes before the grouped one that could say the same.
+    for name in sorted(WINDOWS, key=lambda name: ("depthwise" not in name, name))
+    for allows in _features(name)
+)
+TARGETS = {"linalg": Target(tuple(_FORMS))}

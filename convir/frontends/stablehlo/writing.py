@@ -19,11 +19,11 @@ from convir.frontends.common.writing.mlir import (
 from convir.frontends.common.writing.recipe import Recipe, blank, shuffled
 from convir.frontends.common.writing.writer import (
     NEIGHBOURS,
+    SUMMED,
     Form,
     Target,
     Tensor,
-    has_one_divisor,
-    stays_in_range,
+    in_range,
 )
 from convir.frontends.stablehlo.spelling import dimension_numbers
 from convir.frontends.stablehlo.windows import convolution_fields, reduction_fields
@@ -210,22 +210,23 @@ _ALL = {
     "dynamic": ("none", "batch", "spatial", "all"),
 }
 _CONV = _ALL | {
+    "op": ("conv",),
     "layout": ("channels-first", "channels-last", "mixed"),
     "groups": ("none", "grouped", "depthwise", "multiplier", "batch"),
     **dict.fromkeys(("input-dilation", "reversed", "requantize"), _BOTH),
 }
 _TRANSPOSED = _CONV | {"op": ("transposed",), "reversed": (False,), "output-padding": _BOTH}
 _QUANTIZED = _CONV | {"element": ("i8",), "input-zero-point": (True,), "bias": (False,)}
-_AVERAGE = _ALL | {"op": ("avg-pool",), "element": _FLOATS, "count-padding": _BOTH}
+_AVERAGE = _ALL | {"op": ("avg-pool",), "element": _FLOATS}
+_PLAIN = (
+    *in_range(_CONV),
+    *in_range(_TRANSPOSED),
+    *in_range(_ALL | {"op": ("max-pool",)}),
+    *({**_AVERAGE, **own} for own in SUMMED),
+)
+_FORMS = (
+    *(Form({**NEIGHBOURS, **own}, _rules, _StableHlo) for own in _PLAIN),
+    Form(_QUANTIZED, _rules, _Quantized),
+)
 
-TARGETS = {
-    "stablehlo": Target(
-        (
-            Form({**_CONV, **NEIGHBOURS}, _rules, _StableHlo, stays_in_range),
-            Form({**_TRANSPOSED, **NEIGHBOURS}, _rules, _StableHlo, stays_in_range),
-            Form(_QUANTIZED, _rules, _Quantized),
-            Form({**_ALL, **NEIGHBOURS, "op": ("max-pool",)}, _rules, _StableHlo, stays_in_range),
-            Form({**_AVERAGE, **NEIGHBOURS}, _rules, _StableHlo, has_one_divisor),
-        )
-    )
-}
+TARGETS = {"stablehlo": Target(_FORMS)}

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple, TypeAlias
 
 from convir.dialect.constants import Array
 from convir.frontends.common.fields import Field, numbers_of
@@ -113,18 +113,24 @@ class Target(NamedTuple):
     """A program as its file holds it."""
 
 
-def stays_in_range(recipe: Recipe) -> bool:
-    """For a dialect that computes on plain bytes. A pool's leave no room for arithmetic, and sums
-    without a sign would all be requantised to the largest."""
-    if recipe.is_pool:
-        return not (recipe.element.endswith("8") and (recipe.scale or recipe.residual))
-    return not (recipe.requantize and recipe.element == "ui8" and not recipe.filter_zero_point)
+Allows: TypeAlias = Mapping[str, Collection[object]]
 
 
-def has_one_divisor(recipe: Recipe) -> bool:
-    """For a dialect whose average is a sum over the kernel's size."""
-    return recipe.count_padding or all(max(axis.low, axis.high) <= 0 for axis in recipe.axes)
+def in_range(allows: Allows) -> Iterator[Allows]:
+    """The parts of a form that suit plain bytes. A pool of them leaves no room for arithmetic, and
+    sums that are all positive would be requantised to the largest."""
+    is_pool = any(str(op).endswith("pool") for op in allows["op"])
+    tight = [own for own in allows["element"] if own == "ui8" or (is_pool and own == "i8")]
+    yield {**allows, "element": [own for own in allows["element"] if own not in tight]}
+    if tight:
+        barred = ("scale", "residual") if is_pool else ("requantize",)
+        yield {**allows, "element": tight, **dict.fromkeys(barred, (False,))}
+        if True in allows.get("filter-zero-point", ()):
+            yield {**allows, "element": tight, "filter-zero-point": (True,)}
 
+
+# An average that is written as a sum over the kernel's size.
+SUMMED: tuple[Allows, ...] = ({"padding": ("none",)}, {"count-padding": (True,)})
 
 NEIGHBOURS: Mapping[str, Collection[object]] = {
     "pad-op": (False, True),
