@@ -119,7 +119,7 @@ Allows: TypeAlias = Mapping[str, Collection[object]]
 def in_range(allows: Allows) -> Iterator[Allows]:
     """The parts of a form that suit plain bytes. A pool of them leaves no room for arithmetic, and
     sums that are all positive would be requantised to the largest."""
-    is_pool = any(str(op).endswith("pool") for op in allows["op"])
+    is_pool = any(str(op).endswith("pool") for op in allows.get("op", ()))
     tight = [own for own in allows["element"] if own == "ui8" or (is_pool and own == "i8")]
     yield {**allows, "element": [own for own in allows["element"] if own not in tight]}
     if tight:

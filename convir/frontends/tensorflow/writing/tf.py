@@ -6,7 +6,7 @@ from convir.frontends.common.fields import Field
 from convir.frontends.common.writing.draft import Data
 from convir.frontends.common.writing.mlir import dense_text
 from convir.frontends.common.writing.recipe import Recipe, blank
-from convir.frontends.common.writing.writer import Form, Tensor, stays_in_range
+from convir.frontends.common.writing.writer import Form, Tensor, in_range
 from convir.frontends.tensorflow.tf import DATA_FORMATS, conv_fields, pool_fields
 from convir.frontends.tensorflow.writing.common import (
     EVERY_OP,
@@ -52,7 +52,7 @@ def _disputed(recipe: Recipe) -> bool:
 
 def _takes(recipe: Recipe) -> bool:
     is_level = recipe.element == "ui8" and recipe.activation == "relu6"
-    return stays_in_range(recipe) and not is_level
+    return not is_level
 
 
 class _Tf(TensorFlowWriter):
@@ -112,4 +112,6 @@ _FORMS = (
     _POOL | _EXPLICIT | {"op": ("max-pool",), "element": (*_FLOATS, "i8", "ui8", "i16", "i32")},
 )
 
-FORMS = tuple(Form(own, _rules, _Tf, _takes, _disputed) for own in _FORMS)
+FORMS = tuple(
+    Form(part, _rules, _Tf, _takes, _disputed) for own in _FORMS for part in in_range(own)
+)
