@@ -101,7 +101,12 @@ def _findings(
         if at != bad and (reason := search.obstacle(at))
         for dump in stage.dumps
     )
-    counts = len(sheets), len({stage.key for stage in stages}), search.runs, len(search.breaks)
+    counts = (
+        len(sheets),
+        len({stage.key for stage in stages}),
+        search.runs,
+        (*search.breaks.values(),),
+    )
     return LogFindings(comparison, change, reach, tuple(skipped), tuple(notes), *counts)
 
 
@@ -162,7 +167,7 @@ def _notes_on_reach(search: Search, last: int) -> Iterator[str]:
 
 def _notes_on_log(sheets: Sequence[Sheet], search: Search) -> Iterator[str]:
     stages = search.stages
-    for at, reason in search.breaks.items():
+    for at, (_, reason, _) in search.breaks.items():
         yield (
             f"{stages[at].dumps[0].title} cannot be compared with the dumps before it, so its pass "
             f"is not judged, and later dumps are compared with it: {reason}"

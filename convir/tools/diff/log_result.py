@@ -15,6 +15,7 @@ from convir.shapes.findings import counted
 from convir.tools.compare import render
 from convir.tools.compare.comparison import Comparison
 from convir.tools.compare.result import ComparisonResult
+from convir.tools.diff.log_search import Outcome
 
 _MOST_LISTED = 8
 _UNSEEN = "a pass without a dump"
@@ -68,13 +69,14 @@ class LogFindings(NamedTuple):
     dumps: int
     programs: int
     runs: int
-    breaks: int
-    """At how many passes the dumps on the two sides could not be compared."""
+    breaks: tuple[Outcome, ...]
+    """For each pass whose two sides could not be compared."""
 
     @property
     def match(self) -> bool | None:
-        """None if no two dumps could be compared."""
-        return False if self.change else True if self.reach else None
+        """None if no two dumps could be compared, or if two may differ."""
+        is_sure = self.reach and not any(own.is_doubt for own in self.breaks)
+        return False if self.change else True if is_sure else None
 
     @property
     def summary(self) -> str:
@@ -83,7 +85,7 @@ class LogFindings(NamedTuple):
         if self.reach:
             verdict = f"the values agree from {self.reach[0].title} to {self.reach[1].title}"
         if self.reach and self.breaks:
-            verdict += f", but for {self.breaks} of the passes, which cannot be judged"
+            verdict += f", but for {len(self.breaks)} of the passes, which cannot be judged"
         return f"{counts}, {self.runs} run: {verdict}"
 
 

@@ -49,6 +49,8 @@ class StageRunner:
         self._engines: dict[Stage, tuple[Differ, Program]] = {}
         self._status = ""
         self._count = 1
+        self._needs_sizes = not (settings.inputs_of or settings.shapes)
+        """The baseline is still to be found, and must be a dump for which inputs can be made up."""
         self.notes: Sequence[str] = ()
         """About the user's inputs."""
         self.faults: dict[object, ShapeError] = {}
@@ -63,9 +65,12 @@ class StageRunner:
         try:
             program = self._program(stage)
             require_supported(program) if program.is_dynamic else program.imported()
+            if self._needs_sizes:
+                self._engine(stage)
         except ConvirError as error:
             lacking = _LACKING.match(error.message)
             return Refusal(_reason(error), lacking and lacking[1], self._is_fault(stage, error))
+        self._needs_sizes = False
         return None
 
     def outcome(self, baseline: Stage, stage: Stage) -> Outcome:
@@ -92,7 +97,7 @@ class StageRunner:
             self.agreements[stage] = comparison
             return Outcome("same")
         doubts = filter(None, (value.agreement.doubt for value in comparison.values))
-        return Outcome("unjudged", f"it cannot be judged: {next(doubts, 'an output is missing')}")
+        return Outcome("unjudged", next(doubts, "an output is missing"), is_doubt=True)
 
     def explained(self, baseline: Stage, good: Stage, bad: Stage) -> Comparison:
         """Between the dumps on either side of the change."""

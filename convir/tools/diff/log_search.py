@@ -31,6 +31,8 @@ class Refusal(NamedTuple):
 class Outcome(NamedTuple):
     kind: Literal["same", "differs", "unjudged", "refused"]
     reason: str = ""
+    is_doubt: bool = False
+    """Both ran, and their values may differ."""
 
 
 class Runner(Protocol):
@@ -54,7 +56,7 @@ class Search:
         """There are several if the later stages cannot be compared with the first."""
         self.outcomes: dict[int, Outcome] = {}
         """Of the stages that have been run, each against the baseline before it."""
-        self.breaks: dict[int, str] = {}
+        self.breaks: dict[int, Outcome] = {}
         """Why a stage cannot be compared with those before it."""
         self.runs = 0
         self.bad: int | None = None
@@ -78,7 +80,7 @@ class Search:
             if (baseline := self._end()) is not None and self._is(baseline, "differs"):
                 self.bad, baseline = baseline, None
             elif baseline is not None:
-                self.breaks[baseline] = self.outcomes[baseline].reason
+                self.breaks[baseline] = self.outcomes[baseline]
         for at in range(len(self.stages)):
             if self._has_strange_op(at) and not self.refusal(at):
                 self._try(at)

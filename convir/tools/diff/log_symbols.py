@@ -117,6 +117,7 @@ def _alias_meanings(module: TextModule) -> Callable[[bytes, int], bytes]:
             known[name] = name  # It may be defined by itself.
             if alias := module.definitions.alias(name, used_at):
                 value = module.text.data[slice(*alias.value)]
+                value = value[4:-1] if value.startswith(b"loc(") else value  # As it is used.
                 value = ALIAS_USE.sub(lambda use: meaning(use[0], alias.value[0]), value)
                 known[name] = value if len(value) < _LONGEST_ALIAS else _digest(value)
         return known[name]

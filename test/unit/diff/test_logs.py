@@ -260,6 +260,27 @@ def test_after_a_change_of_the_signature_the_search_starts_anew():
     assert "P2 (line 17) cannot be compared with the dumps before it" in str(result)
 
 
+def test_a_difference_that_elided_weights_may_explain_is_neither_a_fault_nor_a_match():
+    dumps = [function(), function(version=1), function(step=f"%t = arith.negf %x : {T}")]
+    result = convir.diff(numbered(dumps).replace("dense<2.0>", "dense_resource<__elided__>"))
+    assert result.match is None and "but for 1 of the passes" in str(result)
+
+
+def test_the_baseline_is_the_first_dump_for_which_inputs_can_be_made():
+    open_ = function(step=f"%t = tensor.cast %x : tensor<*xf32> to {T}")
+    dumps = [open_.replace(f"(%x: {T}", "(%x: tensor<*xf32>"), function(), function(factor=3.0)]
+    assert convir.diff(numbered(dumps)).first_bad_pass == "P2"
+    assert not convir.diff(numbered(dumps), input_shapes={"input0": (4,)}).skipped
+
+
+@pytest.mark.parametrize("prefix", ["[build] ", "2024-05-01T10:00:00.0000000Z "])
+def test_a_log_may_have_a_prefix_on_each_line(prefix):
+    text = numbered([module(caller(), callee()), callee(version=1), callee(4.0)])
+    result = convir.diff(indent(f"compiling\n{text}done\n", prefix).replace("\n", "\r\n"))
+    assert result.first_bad_pass == "P2"
+    assert result.divergences[0].line == line_of(text, "arith.mulf", after="P1") + 1
+
+
 def test_a_log_that_is_cut_off_is_judged_up_to_there():
     result = convir.diff(numbered([function(), function(version=1), function(factor=3.0)])[:-40])
     assert result.match and [own["reason"] for own in result.skipped] == ["it is cut off"]
