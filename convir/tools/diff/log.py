@@ -38,10 +38,9 @@ def diff_log(source: Source, settings: Settings) -> LogFindings:
         search.run()
         found.append(_findings(name, sheets, search, runner))
     order = {sheet.dump: at for at, sheet in enumerate(sheets)}
-    first = min(
-        found,
-        key=lambda own: (order[own.change.shown] if own.change else len(order), own.match is None),
-    )
+    # Without a change `@main` decides, or else a function that could not be judged.
+    ranked = found if names[0] == "main" else sorted(found, key=lambda own: own.match is not None)
+    first = min(ranked, key=lambda own: order[own.change.shown] if own.change else len(order))
     if len(found) == 1:
         return first
     notes = [f"this is about @{names[found.index(first)]}"]
@@ -101,12 +100,8 @@ def _findings(
         if at != bad and (reason := search.obstacle(at))
         for dump in stage.dumps
     )
-    counts = (
-        len(sheets),
-        len({stage.key for stage in stages}),
-        search.runs,
-        (*search.breaks.values(),),
-    )
+    programs, breaks = {stage.key for stage in stages}, tuple(search.breaks.values())
+    counts = len(sheets), len(programs), search.runs, breaks
     return LogFindings(comparison, change, reach, tuple(skipped), tuple(notes), *counts)
 
 

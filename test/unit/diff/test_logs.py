@@ -239,6 +239,11 @@ def test_each_public_function_is_followed():
         convir.diff(text, function="h")
 
 
+def test_one_function_that_agrees_does_not_vouch_for_another():
+    dumps = [module(function("f", 2.0, at), function("g", 2.0, at, UNKNOWN)) for at in range(2)]
+    assert convir.diff(numbered(dumps)).match is None
+
+
 def test_a_renamed_function_is_followed():
     dumps = [function("forward"), module(function()), function(factor=3.0)]
     assert convir.diff(numbered(dumps)).first_bad_pass == "P2"
