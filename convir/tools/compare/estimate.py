@@ -183,6 +183,10 @@ class Estimator(NamedTuple):
         return _carry(lambda arrays: self.run(op, [*map(promoted, arrays)], wide), operands, values)
 
 
+Compute: TypeAlias = Callable[[Estimator, Sequence[Estimate]], Estimate]
+"""What stands in for an op that a device computes otherwise."""
+
+
 def _through_softmax(scores: Array, tolerance: Array, axis: int) -> Array:
     """A share moves furthest when its score goes one way, and all the others the other."""
     scores = scores.astype(np.float64) - scores.max(axis, keepdims=True)

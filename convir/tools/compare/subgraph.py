@@ -16,9 +16,8 @@ from convir.dialect.ops.shaping import ReshapeOp, TransposeOp
 from convir.dialect.ops.window import WindowOp
 from convir.shapes.layout import Layout
 from convir.tools.compare.agreement import Agreement, agreement_of
-from convir.tools.compare.causes.variants import Compute
 from convir.tools.compare.criteria import USUAL, Criteria
-from convir.tools.compare.estimate import Estimate, Estimator
+from convir.tools.compare.estimate import Compute, Estimate, Estimator
 from convir.tools.compare.precision import epsilon, magnitudes
 from convir.tools.compare.roundoff import APPROXIMATION_ULPS, mean_under, one_pass_slack
 from convir.tools.run.stepwise import Graph, Runner, downstream, upstream

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import product
 from math import prod
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from xdsl.ir import Operation
@@ -27,10 +27,8 @@ from convir.shapes import arithmetic
 from convir.shapes.conv import Window
 from convir.shapes.geometry import AxisGeometry
 from convir.shapes.layout import axis_names
-from convir.tools.compare.estimate import Estimate, Estimator
+from convir.tools.compare.estimate import Compute, Estimate, Estimator
 from convir.tools.compare.layouts import filter_orders, misread, miswritten, reordered
-
-Compute: TypeAlias = Callable[[Estimator, Sequence[Estimate]], Estimate]
 
 PAD_WORDS = {
     "edge": "by repeating the edge",
