@@ -22,7 +22,7 @@ from convir.tools.sweep.plans.dialect import WrittenCase
 from convir.tools.sweep.process import MOST_STDOUT, run_process
 
 INPUTS_FILE, OUTPUTS_FILE = "inputs.npz", "actual.npz"
-_LARGEST_OUTPUTS = 1 << 30
+_LARGEST_OUTPUTS = 256 << 20
 
 
 class Reply(NamedTuple):
@@ -52,15 +52,12 @@ class Command:
     def has(self, placeholder: str) -> bool:
         return any(f"{{{placeholder}}}" in word for word in self._words)
 
-    def words(self, folder: Path, case: WrittenCase) -> list[str]:
-        files = {"program": program_file(case), "inputs": INPUTS_FILE, "outputs": OUTPUTS_FILE}
-        return [
-            re.sub(r"\{(program|inputs|outputs)\}", lambda own: str(folder / files[own[1]]), word)
-            for word in self._words
-        ]
+    def words(self, paths: Mapping[str, str]) -> list[str]:
+        placeholder = re.compile(r"\{(program|inputs|outputs)\}")
+        return [placeholder.sub(lambda own: paths[own[1]], word) for word in self._words]
 
     def job(self, case: WrittenCase) -> Job:
-        program = case.dialect.target.to_bytes(case.source)
+        program = program_bytes(case)
 
         def run(timeout: float, stop: Event) -> Reply:
             with TemporaryDirectory(prefix="convir-", ignore_cleanup_errors=True) as name:
@@ -69,7 +66,8 @@ class Command:
                 if self.has("inputs"):
                     write_arrays(folder / INPUTS_FILE, numbered("input", case.inputs))
                 started = time.monotonic()
-                status, stdout, stderr = run_process(self.words(folder, case), timeout, stop)
+                words = self.words(paths_in(folder, case))
+                status, stdout, stderr = run_process(words, timeout, stop)
                 reply = _ending(status)._replace(
                     stderr=stderr.decode(errors="replace").replace(f"{name}/", ""),
                     seconds=time.monotonic() - started,
@@ -111,6 +109,16 @@ def program_file(case: WrittenCase) -> str:
     return f"program{case.dialect.target.suffix}"
 
 
+def program_bytes(case: WrittenCase) -> bytes:
+    return case.dialect.target.to_bytes(case.source)
+
+
+def paths_in(folder: Path, case: WrittenCase) -> dict[str, str]:
+    """By their placeholders."""
+    files = {"program": program_file(case), "inputs": INPUTS_FILE, "outputs": OUTPUTS_FILE}
+    return {placeholder: str(folder / name) for placeholder, name in files.items()}
+
+
 def _ending(status: int | None) -> Reply:
     if status is None:
         return Reply("hang")
@@ -136,7 +144,7 @@ def _written(folder: Path) -> File | ReadError:
         if not path.is_file():
             return ReadError("it ended with status 0, but wrote no file at {outputs}")
         if path.stat().st_size > _LARGEST_OUTPUTS:
-            return ReadError(f"it wrote more than {_LARGEST_OUTPUTS >> 30} GiB at {{outputs}}")
+            return ReadError(f"it wrote more than {_LARGEST_OUTPUTS >> 20} MiB at {{outputs}}")
         return File(OUTPUTS_FILE, path.read_bytes())
     except OSError as error:
         return ReadError(f"cannot read {{outputs}}: {error.strerror}")

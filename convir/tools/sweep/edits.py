@@ -202,6 +202,12 @@ def _ranks(recipe: Recipe) -> Iterator[Recipe]:
         yield recipe._replace(axes=axes[:1] * count + axes)
 
 
+def _turned(recipe: Recipe) -> Iterator[Recipe]:
+    """With each axis in another place."""
+    axes = recipe.axes if len(recipe.axes) > 1 else (*recipe.axes, Axis(ROOMY))
+    return (recipe._replace(axes=axes[at:] + axes[:at]) for at in range(len(axes)))
+
+
 def _channels(recipe: Recipe) -> Iterator[Recipe]:
     yield ungrouped(recipe)
     inputs, outputs = recipe.input_channels, recipe.output_channels
@@ -269,9 +275,7 @@ CHANGES: Mapping[str, Callable[[Recipe], Iterable[Recipe]]] = {
     "padding": _paddings,
     "size": _sizes,
     "flaw": _flaws,
-    "axes": lambda recipe: [
-        recipe._replace(axes=recipe.axes[at:] + recipe.axes[:at]) for at in range(len(recipe.axes))
-    ],
+    "axes": _turned,
     "kernel": _per_axis("kernel", (2, 3, 1, 4, 5, 6, 7)),
     "stride": _per_axis("stride", range(1, 6)),
     "dilation": _per_axis("dilation", range(1, 5)),

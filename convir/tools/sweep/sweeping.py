@@ -14,10 +14,11 @@ from convir.checking.source import Ops
 from convir.readers.files import FilePath
 from convir.readers.source import Source
 from convir.shapes.findings import show_choices
+from convir.tools.sweep.bugs import Bug
 from convir.tools.sweep.closeness import PRECISIONS
 from convir.tools.sweep.compilers import Command, Compiler, Function
 from convir.tools.sweep.folders import prepared, write_failure
-from convir.tools.sweep.grouping import Bug, Grouping
+from convir.tools.sweep.grouping import Grouping
 from convir.tools.sweep.plans.case import Case
 from convir.tools.sweep.plans.cases import chosen
 from convir.tools.sweep.plans.dialect import WrittenCase
@@ -109,7 +110,7 @@ def swept(
     return SweepResult(
         len(verdicts),
         sum(own.kind == "passed" for own in verdicts),
-        tuple(_failure(bug, folder, compiler) for bug in bugs if bug.example.kind != "refused"),
+        tuple(_failure(bug, folder, trials) for bug in bugs if bug.example.kind != "refused"),
         tuple(
             Reason(len(bug.cases), bug.example.message, bug.example.case, str(bug.trigger))
             for bug in bugs
@@ -135,11 +136,11 @@ def _require_sound(settings: Settings) -> None:
         raise UnsupportedError(f"the precision must be {choices}, not {precision!r}")
 
 
-def _failure(bug: Bug, folder: Path | None, compiler: Compiler) -> Failure:
+def _failure(bug: Bug, folder: Path | None, trials: Trials) -> Failure:
     example, kind = bug.example, cast("FailureKind", bug.example.kind)
     case = example.case.copy()
     failure = Failure(kind, len(bug.cases), str(bug.trigger), case, example.message, bug.causes)
-    return write_failure(folder, failure, example, compiler) if folder else failure
+    return write_failure(folder, failure, example, trials) if folder else failure
 
 
 def _unjudged(verdicts: Iterable[Verdict]) -> tuple[Reason, ...]:

@@ -60,13 +60,17 @@ class Trials:
             return self._noted(case, *self._timed(self.compiler.job(case), Event()))
         return self.known[case.recipe]
 
-    def again(self, case: WrittenCase) -> Verdict:
-        """With the whole time."""
-        return self._noted(case, self.compiler.job(case)(self._timeout, Event()), self._timeout)
+    def repeats(self, verdict: Verdict) -> bool:
+        again = self._again(verdict.case)
+        self.known[verdict.case.recipe] = verdict
+        return again.kind == verdict.kind
 
     def settled(self, verdict: Verdict) -> Verdict:
         """A hang that had too little time is tried again."""
-        return self.again(verdict.case) if verdict.case.recipe in self._hurried else verdict
+        return self._again(verdict.case) if verdict.case.recipe in self._hurried else verdict
+
+    def _again(self, case: WrittenCase) -> Verdict:
+        return self._noted(case, self.compiler.job(case)(self._timeout, Event()), self._timeout)
 
     def _timed(self, job: Job, stop: Event) -> tuple[Reply, float]:
         patience = self._timeout

@@ -139,6 +139,7 @@ class TriggerSearch:
             rest = trigger.without(own)
             pool = self._pool([own], rest)
             breaking = [probe for probe in pool if not own.holds(probe[1])]
+            breaking.sort(key=lambda probe: _distance(probe[1], candidates))
             answers = [self._asked.get(case.recipe) for case, _ in breaking]
             passed = [facts for facts in (*near, *far) if rest.covers(facts) > own.holds(facts)]
             if "passes" not in answers:
@@ -151,7 +152,6 @@ class TriggerSearch:
                 asked = (facts for case, facts in pool if case.recipe in self._asked)
                 tried = {facts[own.quantity] for facts in (*failing, *asked)}
                 yield from (probe for probe in pool if probe[1][own.quantity] not in tried)
-                continue
             covered = list(filter(trigger.covers, suspects))
             rivals = [
                 other
@@ -182,3 +182,8 @@ class TriggerSearch:
         best = max((own for own in pool if votes(own[1]) not in spent), key=evenness, default=None)
         if best and evenness(best):
             yield best
+
+
+def _distance(facts: Facts, conditions: Iterable[Condition]) -> int:
+    """Of how many quantities a case breaks a plausible condition."""
+    return len({own.quantity for own in conditions if own.cost < 2 and not own.holds(facts)})

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence, Sized
 from difflib import SequenceMatcher
-from typing import Any, Literal, NamedTuple, TypeAlias, cast
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -14,9 +14,7 @@ from convir._errors import ConvirError, ReadError, ShapeError, UnsupportedError
 from convir.checking.source import check
 from convir.diagnostics.records import every_diagnostic
 from convir.dialect.constants import Array
-from convir.frontends.registry import find_syntax
-from convir.readers.files import BYTECODE, File
-from convir.readers.source import open_source
+from convir.readers.files import File
 from convir.shapes.findings import Cause, counted, show_shape
 from convir.tools.compare.comparison import compare
 from convir.tools.compare.criteria import Criteria, Tolerance
@@ -24,17 +22,16 @@ from convir.tools.compare.difference import measure
 from convir.tools.compare.layerwise import compare_layerwise
 from convir.tools.compare.names import match_names
 from convir.tools.run.naming import as_floats
-from convir.tools.run.npz import NPY_MAGIC, members_of, numbered, read_npy
 from convir.tools.run.program import Program
 from convir.tools.run.stepwise import Graph
 from convir.tools.sweep.closeness import allowed_error
-from convir.tools.sweep.compilers import Reply
+from convir.tools.sweep.compilers import Reply, program_bytes
 from convir.tools.sweep.plans.dialect import WrittenCase, outputs_of
+from convir.tools.sweep.products import arrays_of, as_array, as_source, telling_line
 
 FailureKind: TypeAlias = Literal["crash", "hang", "wrong-shape", "wrong-values", "accepted-invalid"]
 Kind: TypeAlias = FailureKind | Literal["passed", "refused", "unjudged"]
 
-_TELLING = re.compile(r"(?i)assert|error|fatal|check failed|panic|unreachable|exception")
 # What differs between two cases that meet the same check.
 _VARYING = re.compile(r"<[^<>\s]*>|\S*(?:conv|pool)\S*|\w*\d\w*|[^a-z]+")
 _ALIKE = 0.8
@@ -83,7 +80,7 @@ class Judge(NamedTuple):
         if reply.ending == "refused" and case.recipe.flaw:
             return Verdict(case, "passed")
         if reply.ending != "done":
-            line = _telling_line(reply.stderr)
+            line = telling_line(reply.stderr)
             parts = (reply.how, line) if reply.ending == "crash" or not line else (line,)
             return Verdict(case, reply.ending, ": ".join(filter(None, parts)), reply)
         try:
@@ -95,15 +92,22 @@ class Judge(NamedTuple):
             verdict = Verdict(case, "unjudged", error.message.partition("\n")[0])
         except Exception as error:  # One odd reply must not cost the whole sweep.
             verdict = Verdict(case, "unjudged", " ".join(bug_report(error).split()))
+        if verdict.kind == "unjudged" or not self.transforms:  # It may be huge.
+            reply = reply._replace(product=None)
         return verdict if verdict.kind == "passed" else verdict._replace(reply=reply)
+
+    def tolerance(self, verdict: Verdict) -> float:
+        """The widest for any of a valid case's values."""
+        (expected,) = verdict.case.outputs or ()
+        actual = expected if verdict.actual is None else verdict.actual
+        return float(allowed_error(verdict.case.recipe, expected, actual, self.precision).max())
 
     def causes(self, verdict: Verdict) -> tuple[Cause, ...]:
         """Searches for the mistakes that give these values."""
         case, actual = verdict.case, verdict.actual
         if actual is None or not case.outputs or actual.shape != case.outputs[0].shape:
             return verdict.causes
-        allowed = allowed_error(case.recipe, case.outputs[0], actual, self.precision)
-        criteria = Criteria(Tolerance(float(allowed.max())))
+        criteria = Criteria(Tolerance(self.tolerance(verdict)))
         try:
             found = compare(Graph(case.program, case.inputs), {"output0": actual}, criteria)
         except ConvirError:
@@ -112,46 +116,47 @@ class Judge(NamedTuple):
         return first.causes if first else ()
 
     def _ran(self, case: WrittenCase, product: object) -> Verdict:
-        arrays = _arrays_of(product)
+        arrays = arrays_of(product)
         if case.recipe.flaw:
-            actual = _as_array(next(iter(arrays.values()))())
+            actual = as_array(next(iter(arrays.values()))())
             message = f"it computed {show_shape(actual.shape)} values from an invalid program"
             return Verdict(case, "accepted-invalid", message, actual=actual, causes=_faults(case))
         names = ["output0", *arrays] if "output0" in arrays or len(arrays) == 1 else []
         names = names or case.program.model_names()["output0"]
         name = next((own for own in names if own in arrays), None)
         if "output1" in arrays or (name is None and "arr_1" in arrays):
-            return _too_many(case, len(arrays))
+            return _too_many(case, arrays)
         if name is None:
             raise ReadError(f"none of its {len(arrays)} arrays has the name 'output0'")
-        return self._compared(case, _as_array(arrays[name]()))
+        return self._compared(case, as_array(arrays[name]()))
 
     def _transformed(self, case: WrittenCase, product: object) -> Verdict:
+        flaw, source = case.recipe.flaw, None
         try:
-            program = Program.of(_as_source(case, product), case.dialect.described)
+            source = as_source(case, product)
+            is_same = isinstance(source, File) and source.data == program_bytes(case)
+            if is_same and not flaw:
+                return Verdict(case, "passed")
+            program = Program.of(source, case.dialect.described)
             if len(program.parameters) != len(case.inputs) or not all(
                 _takes(program, at, array) for at, array in enumerate(case.inputs)
             ):
-                raise UnsupportedError("the result takes other inputs than the case")
-            outputs = outputs_of(program, case.inputs, case.recipe.work)
+                raise UnsupportedError("it takes other inputs than the case")
+            outputs, notes = outputs_of(program, case.inputs, case.recipe.work)
         except ShapeError as error:
-            if case.recipe.flaw:
-                raise UnsupportedError("it left the case invalid, for a later verifier") from None
+            if flaw:
+                return Verdict(case, "unjudged", "an invalid case stays invalid, for a later check")
             message = error.message.partition("\n")[0].partition("error: ")[2] or error.message
-            causes = _faults(case, _as_source(case, product))
+            causes = _faults(case, source)
             return Verdict(case, "wrong-shape", f"in the result, {message}", causes=causes)
         except ConvirError as error:
-            raise UnsupportedError(f"convir cannot run the result: {error.message}") from None
-        if len(outputs) != 1 and not case.recipe.flaw:
-            return _too_many(case, len(outputs))
-        if not case.recipe.flaw:
-            return self._compared(case, outputs[0])
-        if case.recipe.flaw == "result-size" and outputs:
-            mended = case.dialect.case(case.recipe._replace(flaw=None))
-            if mended and mended.outputs and mended.outputs[0].shape == outputs[0].shape:
-                raise UnsupportedError("it mended the wrong size, as shape inference may")
-        message = "it turned an invalid program into a valid one"
-        return Verdict(case, "accepted-invalid", message, causes=_faults(case))
+            raise UnsupportedError(f"the result cannot be run: {error.message}") from None
+        if flaw:
+            return _made_valid(case, outputs)
+        verdict = self._compared(case, *outputs) if len(outputs) == 1 else _too_many(case, outputs)
+        if notes and verdict.kind != "wrong-shape":
+            _require_certain(Graph(program, case.inputs), verdict)
+        return verdict
 
     def _compared(self, case: WrittenCase, actual: Array) -> Verdict:
         (expected,) = case.outputs or ()
@@ -184,8 +189,27 @@ def _may_round_so(case: WrittenCase, actual: Array) -> bool:
     return all(own.matches for own in agreements.values())
 
 
-def _too_many(case: WrittenCase, count: int) -> Verdict:
-    return Verdict(case, "wrong-shape", f"it gives {count} results, but the program has 1")
+def _made_valid(case: WrittenCase, outputs: Sequence[Array]) -> Verdict:
+    if case.recipe.flaw == "result-size":
+        mended = case.dialect.case(case.recipe._replace(flaw=None))
+        if mended and [own.shape for own in mended.outputs or ()] == [own.shape for own in outputs]:
+            return Verdict(case, "unjudged", "a wrong declared size is mended, as inference may")
+    message = "it turned an invalid program into a valid one"
+    return Verdict(case, "accepted-invalid", message, causes=_faults(case))
+
+
+def _require_certain(graph: Graph, verdict: Verdict) -> None:
+    """Raises UnsupportedError if the verdict rests on what convir made up."""
+    if graph.uninitialized:
+        raise UnsupportedError("the result's values may depend on uninitialised memory")
+    if graph.seeded():
+        raise UnsupportedError("the result's constants are elided")
+    if verdict.is_wrong and (notes := [own for of in graph.assumptions.values() for own in of]):
+        raise UnsupportedError(f"the result's values rest on an assumption: {notes[0]}")
+
+
+def _too_many(case: WrittenCase, results: Sized) -> Verdict:
+    return Verdict(case, "wrong-shape", f"it gives {len(results)} results, but the program has 1")
 
 
 def _takes(program: Program, at: int, array: Array) -> bool:
@@ -202,59 +226,3 @@ def _faults(case: WrittenCase, source: Any = None) -> tuple[Cause, ...]:
     if source is None:
         return tuple(Cause(own.code, own.message) for own in errors)
     return tuple(cause for own in errors for cause in own.causes)
-
-
-def _telling_line(stderr: str) -> str:
-    """The first line that speaks of an error, or else the last. Python's traceback ends in it."""
-    lines = [line.strip() for line in stderr.splitlines() if line.strip()]
-    if "Traceback (most recent call last):" in stderr:
-        lines = [line for line in stderr.rpartition("\n  ")[2].splitlines()[1:] if line] or lines
-    return next((line for line in lines if _TELLING.search(line)), lines[-1] if lines else "")
-
-
-def _arrays_of(product: object) -> Mapping[str, Callable[[], object]]:
-    """By name, and not yet decoded."""
-    if isinstance(product, File):
-        is_single = product.data[: len(NPY_MAGIC)] == NPY_MAGIC
-        arrays = {"output0": lambda: read_npy(product)} if is_single else members_of(product)
-    else:
-        if not isinstance(product, Mapping):
-            is_many = isinstance(product, list | tuple)
-            several = cast("Sequence[object]", product) if is_many else [product]
-            product = numbered("output", [own for own in several if own is not None])
-        items = cast("Mapping[object, object]", product).items()
-        arrays = {str(name): lambda own=own: own for name, own in items}
-    if not arrays:
-        raise ReadError("it gave no array")
-    return arrays
-
-
-def _as_array(given: object) -> Array:
-    try:
-        array = np.array(np.asarray(given))  # A runtime may reuse its buffer.
-    except (TypeError, ValueError, RuntimeError) as error:
-        raise ReadError(f"its result is no array: {error}") from None
-    if array.dtype.kind not in "biuf" and array.dtype.name != "bfloat16":
-        raise ReadError(f"its result holds {array.dtype.name}, and no real numbers")
-    return array
-
-
-def _as_source(case: WrittenCase, product: object) -> Any:
-    """Binary data are in the case's own format."""
-    if isinstance(product, bytes | str):
-        product = File("result", product if isinstance(product, bytes) else product.encode())
-    if product is None or (isinstance(product, File) and not product.data[:].strip()):
-        raise ReadError("it is empty")
-    if not isinstance(product, File):
-        try:
-            open_source(cast("Any", product), find_syntax)
-        except TypeError:
-            raise ReadError(f"it is a {type(product).__name__}, and no program") from None
-        return product
-    return File(result_file(case, product), product.data)
-
-
-def result_file(case: WrittenCase, result: File) -> str:
-    head = result.data[:1024]
-    is_binary = not head.startswith(BYTECODE) and re.search(rb"[\0-\x08\x0e-\x1a]", head)
-    return "result" + (case.dialect.target.suffix if is_binary else ".mlir")

@@ -107,16 +107,20 @@ class WrittenCase(Case):
 
     @cached_property
     def _outputs(self) -> tuple[Array, ...]:
-        return outputs_of(self.program, self.inputs, self.recipe.work)
+        return outputs_of(self.program, self.inputs, self.recipe.work)[0]
 
     def copy(self) -> WrittenCase:
         """Without what has been written and computed."""
         return WrittenCase(self.dialect, self._form, self.recipe, self.conv, self.number)
 
 
-def outputs_of(program: Program, inputs: Sequence[Array], work: int) -> tuple[Array, ...]:
+def outputs_of(
+    program: Program, inputs: Sequence[Array], work: int
+) -> tuple[tuple[Array, ...], Sequence[str]]:
+    """And what had to be assumed."""
     options = Options("interpreter" if work <= _INTERPRETED else "native", announce=False)
-    return tuple(named_outputs(program, inputs, options)[0].values())
+    outputs, notes = named_outputs(program, inputs, options)
+    return tuple(outputs.values()), notes
 
 
 def _is_well_formed(recipe: Recipe) -> bool:

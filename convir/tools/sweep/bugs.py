@@ -1,0 +1,106 @@
+"""A bug, and when two that were found apart are one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from convir.shapes.findings import Cause
+from convir.tools.sweep.conditions import Condition, Facts, Trigger, conditions_of
+from convir.tools.sweep.verdicts import Verdict
+
+UNSEARCHED, UNCLEAR, UNSTEADY = "not searched", "in some cases only", "not every time"
+
+_MOST_DOUBTS = 5
+# A dearer condition, such as one exact width, more likely stands for one that cannot be said.
+_FAR_FETCHED = 3.7
+# A trigger is widened only if so many of the cases that it then covers have failed.
+_LEAST_PRECISION = 0.6
+# It fits where nothing better does, and so tells no bug from another.
+_VAGUE_CAUSE = "window-taps"
+
+
+@dataclass(eq=False)
+class Bug:
+    """Or something that the compiler refuses."""
+
+    example: Verdict
+    trigger: Trigger
+    causes: tuple[Cause, ...] = ()
+    failing: list[Facts] = field(default_factory=list[Facts])
+    """The cases that showed it in the search."""
+    cases: list[Verdict] = field(default_factory=list[Verdict])
+    """Those of the sweep that count for it."""
+    guises: list[Verdict] = field(default_factory=list[Verdict])
+    """Other ways in which it shows, such as another message."""
+    doubts: int = 0
+    """How many searches have ended in it, for lack of a trigger."""
+
+    @property
+    def is_clear(self) -> bool:
+        return not self.trigger.remark
+
+    def explains(self, verdict: Verdict, facts: Facts) -> bool:
+        is_settled = self.is_clear or self.doubts >= _MOST_DOUBTS
+        alike = (own.is_like(verdict) for own in (self.example, *self.guises))
+        return is_settled and self.trigger.covers(facts) and any(alike)
+
+    def has_other_cause(self, kind: str, causes: Sequence[Cause]) -> bool:
+        """Whether its wrong values and others are each explained, and by no common mistake."""
+        ids = [{own.id for own in found} - {_VAGUE_CAUSE} for found in (self.causes, causes)]
+        return self.example.kind == kind == "wrong-values" and all(ids) and not ids[0] & ids[1]
+
+    def absorbs(self, new: Bug, failed: Sequence[Facts], passed: Sequence[Facts]) -> bool:
+        """Takes in the new bug if it is the same. `failed` and `passed` are the sweep's cases."""
+        is_same_kind = self.example.kind == new.example.kind
+        if is_same_kind and str(self.trigger) == str(new.trigger):
+            self.guises.append(new.example)
+            return True
+        if not self.example.is_like(new.example):
+            return False
+        if self.has_other_cause(new.example.kind, new.causes):
+            return False
+        if _is_doubtful(self) and _is_doubtful(new):
+            self.blur(new.failing)
+            return True
+        trigger = _widened(self, new, passed) if self.is_clear else None
+        if trigger is None:
+            return False
+        hits, misses = (sum(map(trigger.covers, cases)) for cases in (failed, passed))
+        if hits < _LEAST_PRECISION * (hits + misses):
+            return False
+        self.trigger, self.failing = trigger, self.failing + new.failing
+        return True
+
+    def blur(self, failing: Sequence[Facts]) -> None:
+        """Keeps of its trigger what little these cases have in common with it."""
+        self.failing = [*self.failing, *failing]
+        shared = conditions_of(self.failing)
+        self.trigger = Trigger(tuple(own for own in _telling(self) if own in shared), UNCLEAR)
+        self.doubts += 1
+
+
+def _telling(bug: Bug) -> list[Condition]:
+    return [own for own in bug.trigger.conditions if not own.is_incidental]
+
+
+def _is_doubtful(bug: Bug) -> bool:
+    return bool(bug.doubts) or any(own.cost >= _FAR_FETCHED for own in bug.trigger.conditions)
+
+
+def _widened(old: Bug, new: Bug, passed: Sequence[Facts]) -> Trigger | None:
+    """One trigger for both: if one holds for the other's cases but for what is incidental, or if
+    they name the same quantities and disagree on one."""
+    shared = conditions_of([*old.failing, *new.failing])
+    for bug in (old, new):
+        if _telling(bug) and all(own in shared for own in _telling(bug)):
+            return Trigger(tuple(own for own in bug.trigger.conditions if own in shared))
+    names, others = ({own.quantity for own in _telling(bug)} for bug in (old, new))
+    disputed = {own.quantity for own in {*_telling(old)} ^ {*_telling(new)}}
+    if names != others or len(disputed) != 1 or old.example.kind != new.example.kind:
+        return None
+    kept = [own for own in old.trigger.conditions if own in shared]
+    for name in sorted(names - {own.quantity for own in kept}):
+        options = [own for own in shared if own.quantity == name]
+        kept += sorted(options, key=lambda own: (sum(map(own.holds, passed)), own.cost))[:1]
+    return Trigger(tuple(kept))
