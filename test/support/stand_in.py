@@ -11,7 +11,6 @@ from types import SimpleNamespace
 
 import numpy as np
 from onnx import helper, numpy_helper
-
 from support import oracle
 
 

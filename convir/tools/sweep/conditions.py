@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 from convir.frontends.common.writing.recipe import Axis, Recipe
@@ -17,7 +18,8 @@ _ENDLESS = 1 << 30
 _DIVISORS = (2, 3, 4, 8, 16, 32, 64)
 
 
-class Quantity(NamedTuple):
+@dataclass(frozen=True)
+class Quantity:
     """A number if it has a `least`, a choice if it has `words`, and otherwise a yes or a no."""
 
     name: str
@@ -69,7 +71,9 @@ def _most(of: Callable[[Axis], int]) -> Callable[[Recipe], int]:
     return lambda recipe: max(map(of, recipe.axes))
 
 
-def _some(name: str, changes: str, of: Callable[[Axis], bool], absent: str, cost: float = 0.4):
+def _some(
+    name: str, changes: str, of: Callable[[Axis], bool], absent: str, cost: float = 0.4
+) -> Quantity:
     def holds(recipe: Recipe) -> bool:
         return any(map(of, recipe.axes))
 
@@ -96,9 +100,9 @@ def _window(name: str, of: Callable[[Axis], int], least: int, absent: str = "") 
     ]
 
 
-def _switch(field: str, name: str, absent: str = "") -> Quantity:
+def _switch(field: str, name: str, absent: str = "", cost: float = 0) -> Quantity:
     return Quantity(
-        name, (field,), lambda r: bool(getattr(r, field)), absent=absent or f"no {name}"
+        name, (field,), lambda r: bool(getattr(r, field)), absent=absent or f"no {name}", cost=cost
     )
 
 
@@ -182,7 +186,7 @@ _QUANTITIES = (
     ),
     Quantity("output padding", ("output_padding",), _most(lambda axis: axis.output_padding), 0),
     Quantity("input dilation", ("input_dilation",), _most(lambda axis: axis.input_dilation), 1),
-    _switch("ceil_mode", "ceil_mode")._replace(cost=-0.1),
+    _switch("ceil_mode", "ceil_mode", cost=-0.1),
     _switch("count_padding", "padding counted in the average", "padding left out of the average"),
     _switch("reversed", "reversed window"),
     Quantity("batch", ("batch",), lambda r: r.batch, 1),
@@ -256,7 +260,7 @@ def conditions_of(cases: Sequence[Facts]) -> list[Condition]:
 
 def _of_choice(quantity: Quantity, seen: Collection[Any]) -> Condition:
     name, words, values = quantity.name, quantity.words or {}, frozenset(seen)
-    text = words.get(values) or show_choices(sorted(words.get(own, own) for own in seen))
+    text = words.get(values) or show_choices(sorted(str(words.get(own, own)) for own in seen))
     text, is_plain = "invalid by " * (name == "flaw") + text, "none" in seen
     return Condition(name, values, text, 1 + is_plain + quantity.cost, False, is_plain)
 
@@ -265,7 +269,9 @@ def _of_number(quantity: Quantity, least: int, seen: Collection[int]) -> Iterato
     name, low, high = quantity.name, min(seen), max(seen)
     is_size = "size" in quantity.changes
 
-    def condition(values: Container[int], text: str, cost: float, is_negated: bool = False):
+    def condition(
+        values: Container[int], text: str, cost: float, is_negated: bool = False
+    ) -> Condition:
         is_incidental = is_size or (least in values and not is_negated and "kernel" not in name)
         return Condition(name, values, text, cost + quantity.cost, is_negated, is_incidental)
 

@@ -141,7 +141,7 @@ def _table(title: str, reasons: Sequence[Reason]) -> Iterator[str]:
 
 
 def render_json(result: SweepResult) -> str:
-    def entry(own: Failure | Reason) -> dict[str, object]:
+    def entry(own: Failure | Reason) -> object:
         causes = {"causes": [c._asdict() for c in own.causes]} if isinstance(own, Failure) else {}
         return own._asdict() | {"case": own.case.name} | causes
 

@@ -29,6 +29,8 @@ _Probe: TypeAlias = tuple[WrittenCase, Facts]
 
 _MOST_QUESTIONS = 30
 _MOST_SILENCES = 3
+# After so many answers against its conditions, the sweep's passes are taken for luck.
+_MOST_REFUTATIONS = 10
 # Between the shares of the failures and of the passes in which a condition holds.
 _LEAST_CONTRAST = 0.3
 
@@ -99,6 +101,7 @@ class TriggerSearch:
         }
         chosen: list[Condition] = []
         left = set(range(len(passing)))
+        is_hopeful = [*self._asked.values()].count("fails") < _MOST_REFUTATIONS
 
         def worth(own: Condition) -> float:
             """A true condition keeps the other failures, and an idle one loses as many as passes.
@@ -109,6 +112,7 @@ class TriggerSearch:
                 return 0
             kept = (1 + sum(map(own.holds, suspects))) / (1 + len(suspects))
             is_telling = kept == 1 or kept - (1 - len(gone) / len(left)) >= _LEAST_CONTRAST
+            is_telling &= is_hopeful
             return len(gone) * kept**2 / own.cost**2 * (is_telling or min(gone) < len(near))
 
         while candidates and worth(best := max(candidates, key=worth)):
@@ -117,7 +121,8 @@ class TriggerSearch:
             suspects = list(filter(best.holds, suspects))
         for own in sorted(chosen, key=lambda own: -own.cost):
             chosen.remove(own)
-            if needed := excludes[own].difference(*(excludes[other] for other in chosen)):
+            needed = excludes[own].difference(*(excludes[other] for other in chosen))
+            if needed := needed if is_hopeful else needed & {*range(len(near))}:
                 rivals = (other for other in candidates if needed <= excludes[other])
                 chosen.append(min(own, *rivals, key=lambda other: other.cost))
         return Trigger(tuple(sorted(chosen, key=lambda own: own.cost)))

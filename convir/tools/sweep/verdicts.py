@@ -23,7 +23,7 @@ from convir.tools.compare.layerwise import compare_layerwise
 from convir.tools.compare.names import match_names
 from convir.tools.run.naming import as_floats
 from convir.tools.run.program import Program
-from convir.tools.run.stepwise import Graph
+from convir.tools.run.stepwise import Graph, Runner
 from convir.tools.sweep.closeness import allowed_error
 from convir.tools.sweep.compilers import Reply, program_bytes
 from convir.tools.sweep.plans.dialect import WrittenCase, outputs_of
@@ -98,7 +98,7 @@ class Judge(NamedTuple):
 
     def tolerance(self, verdict: Verdict) -> float:
         """The widest for any of a valid case's values."""
-        (expected,) = verdict.case.outputs or ()
+        expected = _expected(verdict.case)
         actual = expected if verdict.actual is None else verdict.actual
         return float(allowed_error(verdict.case.recipe, expected, actual, self.precision).max())
 
@@ -159,7 +159,7 @@ class Judge(NamedTuple):
         return verdict
 
     def _compared(self, case: WrittenCase, actual: Array) -> Verdict:
-        (expected,) = case.outputs or ()
+        expected = _expected(case)
         actual = as_floats(actual, expected.dtype) if expected.itemsize == 2 else actual
         if actual.shape != expected.shape:
             given, right = (show_shape(own.shape) or "a scalar" for own in (actual, expected))
@@ -179,13 +179,18 @@ class Judge(NamedTuple):
         return Verdict(case, "wrong-values", message, actual=actual)
 
 
+def _expected(case: WrittenCase) -> Array:
+    assert case.outputs, "only a valid case has values to judge"
+    return case.outputs[0]
+
+
 def _may_round_so(case: WrittenCase, actual: Array) -> bool:
     """Whether a dialect's integers are exact is for its own rules of rounding to say."""
     if case.recipe.is_float or not (case.recipe.requantize or case.recipe.op == "avg-pool"):
         return False
     graph = Graph(case.program, case.inputs)
     device = match_names(graph, {"output0": actual})
-    agreements = compare_layerwise(graph, device, Criteria(), lambda _: None).agreements
+    agreements = compare_layerwise(graph, device, Criteria(), Runner(), lambda _: None).agreements
     return all(own.matches for own in agreements.values())
 
 
@@ -214,9 +219,10 @@ def _too_many(case: WrittenCase, results: Sized) -> Verdict:
 
 def _takes(program: Program, at: int, array: Array) -> bool:
     try:
-        return program.parameters[at].conformed(array, "") is not None
+        program.parameters[at].conformed(array, "")
     except ShapeError:
         return False
+    return True
 
 
 def _faults(case: WrittenCase, source: Any = None) -> tuple[Cause, ...]:
