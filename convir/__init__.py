@@ -6,6 +6,7 @@ Names are imported on first use, so that checking shapes never loads xDSL or Num
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from convir import _code as _code  # It notes when convir was imported.
 from convir._errors import ConvirError, ReadError, ShapeError, UnsupportedError
 from convir._version import VERSION
 

@@ -9,18 +9,30 @@ from contextlib import suppress
 from ctypes import addressof, c_char
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from convir._errors import UnsupportedError
 
+Array: TypeAlias = NDArray[Any]
+
+BFLOAT16 = "bfloat16"
+
 _CACHE_LINE = 64
 _GROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
-def aligned_empty(shape: Sequence[int], dtype: np.dtype[Any]) -> NDArray[Any]:
+def dtype_named(name: str) -> np.dtype[Any]:
+    if name == BFLOAT16:
+        from ml_dtypes import bfloat16
+
+        return np.dtype(bfloat16)
+    return np.dtype(name)
+
+
+def aligned_empty(shape: Sequence[int], dtype: np.dtype[Any]) -> Array:
     """Starts at a cache line, where vector loads and stores are fastest."""
     storage = np.empty(prod(shape) * dtype.itemsize + _CACHE_LINE, np.uint8)
     address = addressof(c_char.from_buffer(storage.data))  # `storage.ctypes` takes thrice as long.

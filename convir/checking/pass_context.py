@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -12,15 +11,11 @@ from xdsl.dialects.builtin import ModuleOp
 from convir.checking.module import Rules
 from convir.checking.source import check_read
 from convir.checking.structure import check_live, check_parsed
+from convir.diagnostics.logged import log_note
 from convir.diagnostics.report import Report
 from convir.dialect.text.parser import Parsed
 from convir.readers.mlir.module import TextModule
 from convir.readers.protocol import Module
-
-
-def log_note(note: str) -> None:
-    """It reaches stderr, unless the host has set up logging."""
-    logging.getLogger("convir").warning("convir: note: %s", note)
 
 
 @dataclass

@@ -18,8 +18,8 @@ from convir.shapes.findings import show_shape
 
 if TYPE_CHECKING:
     from convir.dialect.constants import Array
-    from convir.tools.run.compile import Options
     from convir.tools.run.dumps import Dump
+    from convir.tools.run.options import Options
     from convir.tools.run.program import Program
 
 
@@ -57,8 +57,9 @@ def main(arguments: Namespace) -> int:
 
         from convir.tools.run.compile import named_outputs
         from convir.tools.run.dumps import list_dumps
-        from convir.tools.run.inputs import read_inputs, seeded_inputs
+        from convir.tools.run.inputs import read_inputs
         from convir.tools.run.npz import numbered, write_arrays
+        from convir.tools.run.stand_ins import seeded_inputs
         from convir.tools.run.stepwise import every_value
 
         seeded = arguments.inputs is None
@@ -106,7 +107,7 @@ def load_program(arguments: Namespace, until: str | None = None) -> Program:
 
 def _engine_options(arguments: Namespace, progress: Progress) -> Options:
     """For golden values, so without Winograd."""
-    from convir.tools.run.compile import Options, thread_count
+    from convir.tools.run.options import Options, thread_count
 
     def show(done: int, total: int) -> None:
         progress.status = f"compiling kernel {done + 1}/{total}" if done < total else "running"

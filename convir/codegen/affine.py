@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from xdsl.ir import SSAValue
 
-from convir.shapes.arithmetic import ceil_div
+from convir.shapes.arithmetic import round_up as round_up
 
 
 class Affine:
@@ -67,10 +67,6 @@ def residue(index: Index, modulus: int) -> tuple[int, int]:
         return index % modulus, modulus
     known = gcd(modulus, *index.terms.values())
     return index.constant % known, known
-
-
-def round_up(number: int, multiple: int) -> int:
-    return ceil_div(number, multiple) * multiple
 
 
 def dense_strides(sizes: Iterable[int], innermost: int = 1) -> list[int]:

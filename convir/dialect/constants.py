@@ -7,13 +7,14 @@ from math import isfinite, prod
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import BytesAttr, DenseIntOrFPElementsAttr
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.utils.hints import isa
 
 from convir._errors import ShapeError, UnsupportedError
+from convir._memory import Array as Array
+from convir._memory import dtype_named
 from convir.dialect.elements import (
     ELEMENTS,
     F32,
@@ -25,16 +26,11 @@ from convir.dialect.elements import (
 )
 from convir.dialect.inserting import inserted
 
-Array: TypeAlias = NDArray[Any]
 AnyOperand: TypeAlias = SSAValue | Operation | Array | np.generic | float
 
 
 def dtype_of(element: Element) -> np.dtype[Any]:
-    if element.name == "bf16":
-        from ml_dtypes import bfloat16
-
-        return np.dtype(bfloat16)
-    return np.dtype(element.dtype)
+    return dtype_named(element.dtype)
 
 
 def element_for(dtype: np.dtype[Any]) -> Element:

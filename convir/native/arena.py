@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from convir.codegen.affine import round_up
 from convir.native.planning.plan import Buffer, Launch
 from convir.native.target import CACHE_LINE
+from convir.shapes.arithmetic import round_up
 
 
 def lay_out(

@@ -13,7 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from convir.codegen.affine import round_up
+from convir.shapes.arithmetic import round_up
 
 _DIGEST_BYTES = hashlib.sha256().digest_size
 

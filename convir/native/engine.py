@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 import threading
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import contextmanager
 
 from xdsl.dialects.builtin import ModuleOp
@@ -16,10 +16,9 @@ from convir.native.arena import lay_out
 from convir.native.jit import COMPILING, Compiler, Linker, cpu_for
 from convir.native.kernels.base import Kernel
 from convir.native.llvm.translate import ENTRY, translate
-from convir.native.planning.plan import Buffer, Plan
+from convir.native.planning.plan import Buffer, Launch, Plan, are_brief
 from convir.native.planning.planner import plan_module
-from convir.native.program import CompiledKernel, NativeProgram
-from convir.native.stopping import are_brief
+from convir.native.program import CompiledKernel, Layout, NativeProgram, Step
 from convir.native.target import Cpu, find_target
 
 
@@ -43,9 +42,7 @@ def compile_native(
         functions = compile_kernels(plan, cpu_for(found if target else None), progress)
     threads = min(threads, usable_cpus())
     constants = _run_setup(plan, functions, threads)
-    return NativeProgram(
-        plan.launches, functions, [*plan.inputs, *plan.outputs], constants, threads
-    )
+    return _program(plan.launches, functions, [*plan.inputs, *plan.outputs], constants, threads)
 
 
 def compile_kernels(
@@ -79,6 +76,32 @@ def _collector_paused() -> Generator[None]:
             gc.enable()
 
 
+def _program(
+    launches: Sequence[Launch],
+    functions: Mapping[Kernel, CompiledKernel],
+    arguments: Sequence[Buffer],
+    constants: Mapping[Buffer, Array],
+    threads: int,
+) -> NativeProgram:
+    used = dict.fromkeys(buffer for launch in launches for buffer in launch.buffers)
+    slots = {buffer: at for at, buffer in enumerate(dict.fromkeys([*arguments, *used]))}
+    offsets, size = lay_out(launches, {*arguments, *constants})
+    steps = [
+        Step(
+            own.kernel.tasks,
+            own.kernel.cycles,
+            [*map(slots.__getitem__, own.buffers), *own.parameters],
+        )
+        for own in launches
+    ]
+    return NativeProgram(
+        Layout(steps, len(arguments), [*map(offsets.get, slots)], size, are_brief(launches)),
+        [functions[launch.kernel] for launch in launches],
+        {slots[buffer]: constants[buffer] for buffer in used if buffer in constants},
+        threads,
+    )
+
+
 def _footprint(plan: Plan) -> int:
     """Packed weights and staged inputs can be far larger than the program's own tensors."""
     read = {buffer for launch in plan.launches for buffer in launch.inputs}
@@ -97,7 +120,7 @@ def _run_setup(
         for buffer in launch.buffers:
             if buffer not in arrays:
                 arrays[buffer] = _materialise(buffer, aligned=buffer in needed)
-        NativeProgram([launch], functions, [], arrays, threads)([], [])
+        _program([launch], functions, [], arrays, threads)([], [])
         for buffer in {*launch.buffers} - needed:
             if last_use[buffer] == at:
                 del arrays[buffer]

@@ -11,8 +11,8 @@ from typing import Any, cast
 import llvmlite
 import llvmlite.binding
 
+from convir._code import code_digest
 from convir._errors import UnsupportedError
-from convir._version import VERSION
 from convir.native import cache
 from convir.native.target import Cpu, Target, host_cpu
 
@@ -51,7 +51,13 @@ class Compiler:
 
     def object(self, text: str, *, optimise: bool) -> bytes:
         """`optimise` runs LLVM's IR passes, which only scalar loops need."""
-        identity = (VERSION, _LLVMLITE_VERSION, self.cpu.triple, self.cpu.name, self._features)
+        identity = (
+            code_digest(),
+            _LLVMLITE_VERSION,
+            self.cpu.triple,
+            self.cpu.name,
+            self._features,
+        )
         key = cache.key_of(*identity, str(optimise), text)
         content = cache.load(key)
         if content is None:
@@ -86,6 +92,8 @@ class Linker:
         self._jit = _llvm.create_lljit_compiler(machine, suppress_errors=True)
         self._libraries: list[Any] = []
         self._numbers = count()
+        self.origins: dict[int, tuple[bytes, str]] = {}
+        """The object and the symbol at each address, from which a stored program links again."""
         weakref.finalize(self, _close, self._libraries, self._jit).atexit = False
 
     def link(self, content: bytes, *symbols: str) -> list[int]:
@@ -101,7 +109,9 @@ class Linker:
                 "the interpreter can run the program"
             ) from None
         self._libraries.append(library)
-        return [int(library[symbol]) for symbol in symbols]
+        addresses = [int(library[symbol]) for symbol in symbols]
+        self.origins |= {at: (content, symbol) for at, symbol in zip(addresses, symbols)}
+        return addresses
 
     def keep_forever(self) -> None:
         """For code that other threads may be in while the interpreter exits."""

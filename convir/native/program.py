@@ -10,15 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from convir._memory import aligned_empty
-from convir.codegen.affine import round_up
-from convir.dialect.constants import Array
-from convir.native.arena import lay_out
+from convir._memory import Array, aligned_empty
 from convir.native.jit import Linker
-from convir.native.kernels.base import Kernel
-from convir.native.planning.plan import Buffer, Launch
-from convir.native.stopping import are_brief, run_stoppably
+from convir.native.stopping import run_stoppably
 from convir.native.thread_pool import Frame, LaunchRecord, ThreadPool, shared_pool
+from convir.shapes.arithmetic import round_up
 
 _LEAST_SHARE_CYCLES = 8_000
 """A smaller share is done before another core has fetched its data."""
@@ -40,6 +36,26 @@ class CompiledKernel(NamedTuple):
     """Keeps the code in memory."""
 
 
+class Step(NamedTuple):
+    """A launch, as plain numbers."""
+
+    tasks: int
+    cycles: float
+    arguments: Sequence[int]
+    """The slots of its buffers, and then its parameters."""
+
+
+class Layout(NamedTuple):
+    """A call's steps and memory. Each buffer has a slot, and those of the arguments come first."""
+
+    steps: Sequence[Step]
+    argument_count: int
+    offsets: Sequence[int | None]
+    """For each slot, where in the arena it lies, if it does."""
+    arena_bytes: int
+    is_brief: bool
+
+
 class _Call(NamedTuple):
     """The memory of one call at a time."""
 
@@ -58,35 +74,27 @@ class NativeProgram:
 
     def __init__(
         self,
-        launches: Sequence[Launch],
-        functions: Mapping[Kernel, CompiledKernel],
-        arguments: Sequence[Buffer],
-        constants: Mapping[Buffer, Array],
+        layout: Layout,
+        functions: Sequence[CompiledKernel],
+        constants: Mapping[int, Array],
         threads: int,
     ) -> None:
-        used = dict.fromkeys(buffer for launch in launches for buffer in launch.buffers)
-        slots = {buffer: at for at, buffer in enumerate(dict.fromkeys([*arguments, *used]))}
-        offsets, self._arena_bytes = lay_out(launches, {*arguments, *constants})
-        self._offsets = {slots[buffer]: offset for buffer, offset in offsets.items()}
-        self._constants = {slots[each]: constants[each] for each in used if each in constants}
-        self._slot_count, self._argument_count = len(slots), len(arguments)
-        self._functions = [functions[launch.kernel] for launch in launches]
-        scratch = max((function.scratch_bytes for function in self._functions), default=0)
+        """Each step has its function. The constants are given by their slots."""
+        self.layout, self.functions, self.constants = layout, functions, constants
+        scratch = max((function.scratch_bytes for function in functions), default=0)
         self._scratch_bytes = round_up(scratch, _PAGE)
 
-        self._launches = (LaunchRecord * len(launches))()
+        self._launches = (LaunchRecord * len(functions))()
         self._launch_arguments: list[ctypes.Array[c_int64]] = []
-        self._threads, self._brief = 1, are_brief(launches)
+        self._threads, self._brief = 1, layout.is_brief
         self.cycles = 0.0
         """An estimate of how long a call takes."""
-        for at, (launch, function) in enumerate(zip(launches, self._functions)):
-            numbers = [*(slots[buffer] for buffer in launch.buffers), *launch.parameters]
+        for at, ((tasks, cycles, numbers), function) in enumerate(zip(layout.steps, functions)):
             self._launch_arguments.append(own := (c_int64 * len(numbers))(*numbers))
-            tasks = launch.kernel.tasks
-            shares = max(min(tasks, threads, int(launch.kernel.cycles // _LEAST_SHARE_CYCLES)), 1)
+            shares = max(min(tasks, threads, int(cycles // _LEAST_SHARE_CYCLES)), 1)
             self._launches[at] = LaunchRecord(function.address, tasks, shares, addressof(own))
             self._threads = max(self._threads, shares)
-            self.cycles += launch.kernel.cycles / shares
+            self.cycles += cycles / shares
         self._idle = [self._new_call()]
 
     def __call__(self, inputs: Sequence[Array], outputs: Sequence[Array]) -> None:
@@ -110,13 +118,14 @@ class NativeProgram:
         workers.run(call.frame_address, workers.address)
 
     def _new_call(self) -> _Call:
-        arena = aligned_empty((self._arena_bytes,), _BYTE)
+        arena = aligned_empty((self.layout.arena_bytes,), _BYTE)
         scratch = aligned_empty((self._threads, self._scratch_bytes), _BYTE)
-        arrays = (c_void_p * self._argument_count)()
-        addresses = (c_void_p * self._slot_count)()
-        for slot, offset in self._offsets.items():
-            addresses[slot] = arena.ctypes.data + offset
-        for slot, constant in self._constants.items():
+        arrays = (c_void_p * self.layout.argument_count)()
+        addresses = (c_void_p * len(self.layout.offsets))()
+        for slot, offset in enumerate(self.layout.offsets):
+            if offset is not None:
+                addresses[slot] = arena.ctypes.data + offset
+        for slot, constant in self.constants.items():
             addresses[slot] = constant.ctypes.data
         stop = c_int64()
         frame = Frame(
@@ -124,7 +133,7 @@ class NativeProgram:
             launch_count=len(self._launches),
             addresses=addressof(addresses),
             arrays=addressof(arrays),
-            array_count=self._argument_count,
+            array_count=self.layout.argument_count,
             data_offset=_DATA_OFFSET,
             scratch=scratch.ctypes.data,
             scratch_size=self._scratch_bytes,

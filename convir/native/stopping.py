@@ -4,24 +4,11 @@ native code. So a long call runs on another thread, and its kernels watch a flag
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from ctypes import c_int64
-
-from convir.native.planning.plan import Launch
-
-_BRIEF_CYCLES = 1e8
-"""Over in a few hundredths of a second, and yet hundreds of times the cost of a thread."""
 
 _WAIT_SECONDS = 0.1
 """A signal does not end a wait on Windows, nor if another thread receives it."""
-
-
-def are_brief(launches: Iterable[Launch]) -> bool:
-    """A byte counts as a cycle, since the estimates know little of cache misses."""
-    cycles = (
-        launch.kernel.cycles + sum(each.bytes for each in launch.buffers) for launch in launches
-    )
-    return sum(cycles) < _BRIEF_CYCLES
 
 
 def run_stoppably(run: Callable[[], None], stop: c_int64) -> None:

@@ -14,10 +14,10 @@ from functools import cache
 from typing import Any
 
 from convir._cpus import usable_cpus
-from convir.codegen.affine import round_up
 from convir.native.jit import COMPILING, Compiler, Linker
 from convir.native.target import host_cpu
 from convir.native.thread_pool_source import pool_source
+from convir.shapes.arithmetic import round_up
 
 
 class LaunchRecord(ctypes.Structure):

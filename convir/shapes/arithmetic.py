@@ -56,3 +56,7 @@ def gradient_sizes(
 def usual_gradient_size(count: int, extent: int, stride: int, mode: PaddingMode) -> int:
     """The size to choose from `gradient_sizes` where nothing asks for another."""
     return count * stride if mode in ("SAME", "SAME_LOWER") else covered(count, extent, stride)
+
+
+def round_up(number: int, multiple: int) -> int:
+    return ceil_div(number, multiple) * multiple

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from math import prod
 from typing import NamedTuple
@@ -10,6 +11,9 @@ from xdsl.ir import Attribute
 
 from convir.dialect.elements import Element
 from convir.native.kernels.base import Kernel
+
+_BRIEF_CYCLES = 1e8
+"""Over in a few hundredths of a second, and yet hundreds of times the cost of a thread."""
 
 
 @dataclass(eq=False)
@@ -45,3 +49,11 @@ class Plan:
     setup: list[Launch] = field(default_factory=list[Launch])
     """Launches that read only constants, such as the packing of weights, and so run once."""
     launches: list[Launch] = field(default_factory=list[Launch])
+
+
+def are_brief(launches: Iterable[Launch]) -> bool:
+    """A byte counts as a cycle, since the estimates know little of cache misses."""
+    cycles = (
+        launch.kernel.cycles + sum(each.bytes for each in launch.buffers) for launch in launches
+    )
+    return sum(cycles) < _BRIEF_CYCLES

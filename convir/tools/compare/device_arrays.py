@@ -16,7 +16,8 @@ from convir.tools.compare.names import listed
 from convir.tools.run.dumps import Dump
 from convir.tools.run.naming import POSITIONAL, Names, as_floats, order_notes
 from convir.tools.run.npz import numbered
-from convir.tools.run.program import Parameter, Program
+from convir.tools.run.parameter import Parameter
+from convir.tools.run.program import Program
 from convir.tools.run.stepwise import Graph
 
 

@@ -17,7 +17,8 @@ from convir.tools.compare.device_arrays import decoded, device_arrays
 from convir.tools.compare.precision import float_element
 from convir.tools.run.dumps import Dump
 from convir.tools.run.inputs import read_inputs
-from convir.tools.run.program import Parameter, Program
+from convir.tools.run.parameter import Parameter
+from convir.tools.run.program import Program
 from convir.tools.run.stepwise import Graph, Runner
 
 

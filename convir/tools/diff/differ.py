@@ -35,8 +35,8 @@ from convir.tools.diff.signature import (
 )
 from convir.tools.diff.stimuli import LIVELY, SCALES, Goal, Role, drawn, goals_of, roles_of
 from convir.tools.diff.trace import Trace
-from convir.tools.run.inputs import candidate_shapes, require_supported
 from convir.tools.run.program import Program
+from convir.tools.run.stand_ins import candidate_shapes, require_supported
 from convir.tools.run.stepwise import Graph, Runner
 
 InputsOf = Callable[[Program], tuple[Sequence[Array], Sequence[str]]]

@@ -21,8 +21,8 @@ from convir.tools.diff.differ import Differ, InputsOf
 from convir.tools.diff.log_search import Outcome, Refusal
 from convir.tools.diff.log_stages import Stage
 from convir.tools.diff.log_symbols import Patchwork, Symbol, assembled
-from convir.tools.run.inputs import require_supported
 from convir.tools.run.program import Program
+from convir.tools.run.stand_ins import require_supported
 from convir.tools.run.stepwise import Runner
 
 _KEPT_PROGRAMS = 4

@@ -31,7 +31,8 @@ from convir.tools.diff.arrangement import (
 )
 from convir.tools.diff.pairing import Pair, apart
 from convir.tools.diff.trace import Move, Trace
-from convir.tools.run.program import Parameter, Program
+from convir.tools.run.parameter import Parameter
+from convir.tools.run.program import Program
 from convir.tools.run.stepwise import Graph
 
 

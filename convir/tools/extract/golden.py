@@ -14,10 +14,10 @@ from convir.importer.module import entry_inputs
 from convir.readers.mlir.module import TextModule
 from convir.readers.protocol import Value
 from convir.tools.run.compile import Options, named_outputs
-from convir.tools.run.inputs import seeded_inputs
 from convir.tools.run.npz import numbered
 from convir.tools.run.open_sizes import fitted_parameters
 from convir.tools.run.program import Program
+from convir.tools.run.stand_ins import seeded_inputs
 
 
 def golden_arrays(

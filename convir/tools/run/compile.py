@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Mapping, Sequence
-from operator import index
-from typing import Literal, NamedTuple, TypeAlias
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,6 +18,7 @@ from convir.dialect.constants import Array, constant, dtype_of
 from convir.dialect.elements import element_of, static_shape
 from convir.dialect.functions import entry_function, require_room
 from convir.dialect.xdsl_private import without_implicit_builder
+from convir.interpreter.duration import interpreted_seconds
 from convir.interpreter.engine import InterpretedProgram
 from convir.passes.channels_last import ChannelsLastPass
 from convir.passes.fold_batch_norm import FoldBatchNormPass
@@ -31,15 +29,15 @@ from convir.passes.lower_to_loops import LowerToLoopsPass
 from convir.passes.matmul_as_conv import MatmulAsConvPass
 from convir.readers.source import Source
 from convir.shapes.findings import counted
-from convir.tools.run.duration import announce, duration_notes, interpreted_seconds, native_seconds
-from convir.tools.run.inputs import require_supported
+from convir.tools.run.duration import announce, duration_notes, native_seconds
 from convir.tools.run.kernel import ArraySpec, Executable, Kernel
 from convir.tools.run.npz import numbered
+from convir.tools.run.options import Engine, Options, thread_count
 from convir.tools.run.program import Program
+from convir.tools.run.stand_ins import require_supported
 
 __all__ = ["Kernel", "Options", "build", "compile", "kernel_of", "named_outputs"]
 
-Engine: TypeAlias = Literal["native", "interpreter"]
 
 _FOLDING = (FoldConstantsPass(), FoldBatchNormPass())
 PIPELINES: Mapping[Engine, tuple[ModulePass, ...]] = {
@@ -52,17 +50,6 @@ PIPELINES: Mapping[Engine, tuple[ModulePass, ...]] = {
         FuseEpiloguePass(),
     ),
 }
-
-
-class Options(NamedTuple):
-    engine: Engine = "native"
-    threads: int = 1
-    winograd: bool = False
-    progress: Callable[[int, int], None] | None = None
-    """Told how many kernels are compiled, and how many there are."""
-    target: str | None = None
-    announce: bool = True
-    """A long run is logged before it starts, and so reaches stderr. Otherwise it gets a note."""
 
 
 def compile(
@@ -154,14 +141,6 @@ def build(module: ModuleOp, options: Options) -> Executable:
         )
         seconds = native_seconds(run.cycles)
     return Executable(inputs, outputs, run, seconds)
-
-
-def thread_count(threads: int | None) -> int:
-    if threads is None:
-        return os.cpu_count() or 1  # The engine keeps to those that it may use.
-    if not hasattr(threads, "__index__") or threads < 1:
-        raise UnsupportedError(f"the number of threads must be at least 1, not {threads!r}")
-    return index(threads)
 
 
 def _fixed_arguments(program: Program, constants: Mapping[int, ArrayLike]) -> dict[int, Array]:

@@ -12,12 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from convir._errors import Place, ReadError
-from convir.dialect.constants import Array, dtype_of
-from convir.dialect.elements import BF16
+from convir._memory import BFLOAT16, Array, dtype_named
 from convir.readers.files import File, input_name, load_file
 from convir.shapes.findings import counted, show_shape
 from convir.tools.run.npz import NPY_MAGIC, ZIP_MAGIC, members_of, read_npy
-from convir.tools.run.program import Parameter
+from convir.tools.run.parameter import Parameter
 
 _RAW = (".bin", ".raw")
 _PICKLES = (".pt", ".pth", ".pkl", ".pickle", ".ckpt")
@@ -25,7 +24,7 @@ _SINGLE = (".npy", *_RAW, *_PICKLES)
 _SAFETENSORS = {
     **{f"{kind}{bits}": f"<{kind.lower()}{bits // 8}" for kind in "IU" for bits in (8, 16, 32, 64)},
     **{f"F{bits}": f"<f{bits // 8}" for bits in (16, 32, 64)},
-    "BF16": dtype_of(BF16),
+    "BF16": BFLOAT16,
     "BOOL": "?",
 }
 
@@ -146,7 +145,7 @@ def _safetensors(file: File) -> Iterator[Dump]:
         if (dtype := _SAFETENSORS.get(tensor["dtype"])) is None:
             reason = f"{name[:80]!a} holds {tensor['dtype']}, which convir does not read"
             raise ReadError(reason, place=place)
-        return np.frombuffer(tensor["data"], dtype).reshape(tensor["shape"])
+        return np.frombuffer(tensor["data"], dtype_named(dtype)).reshape(tensor["shape"])
 
     return (Dump(name, file.name, partial(read, name)) for name in sorted(tensors))
 

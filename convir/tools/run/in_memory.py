@@ -11,10 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from convir._errors import ReadError
-from convir.dialect.constants import Array, dtype_of
-from convir.dialect.elements import BF16
+from convir._memory import BFLOAT16, Array, dtype_named
 from convir.tools.run.dumps import Dump, list_dumps
-from convir.tools.run.program import Parameter
+from convir.tools.run.parameter import Parameter
 
 Arrays: TypeAlias = ArrayLike | Sequence[ArrayLike] | Mapping[str, ArrayLike] | os.PathLike[str]
 
@@ -40,7 +39,7 @@ def _array(given: Any, name: str, _: Parameter) -> Array:
         if hasattr(given, "detach"):  # PyTorch gives NumPy no tensor with a gradient, and no bf16.
             given = given.detach().cpu()
             if str(given.dtype) == "torch.bfloat16":
-                return np.asarray(given.float()).astype(dtype_of(BF16))
+                return np.asarray(given.float()).astype(dtype_named(BFLOAT16))
         return np.asarray(given)
     except (TypeError, ValueError, RuntimeError) as error:
         raise ReadError(f"{name[:60]!a} is not an array: {error}") from None

@@ -3,30 +3,34 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from math import prod
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
-from convir._errors import Place, ReadError, ShapeError, UnsupportedError
-from convir._memory import require_bytes
-from convir.dialect.constants import Array
-from convir.dialect.functions import entry_function, require_room
+from convir._errors import Place, ReadError, ShapeError
+from convir._memory import Array, require_bytes
 from convir.readers.files import input_name
-from convir.shapes.layout import Shape, agree, refined
 from convir.tools.run.dumps import Dump
 from convir.tools.run.naming import Names, as_floats, order_notes
 from convir.tools.run.npz import numbered
-from convir.tools.run.open_sizes import fitted_parameters
-from convir.tools.run.program import Parameter, Program
+from convir.tools.run.parameter import Parameter
 
-# For an unknown size. Each suits other networks: strides that must divide, or a fixed classifier.
-_STAND_IN_SIZES = (32, 33, 224, 1)
+
+class Signature(Protocol):
+    """What a `Program` knows of its inputs."""
+
+    @property
+    def parameters(self) -> Sequence[Parameter]: ...
+    @property
+    def spare(self) -> Collection[str]: ...
+    def model_names(self) -> Mapping[str, Sequence[str]]: ...
+    def optional_inputs(self) -> Collection[str]: ...
 
 
 def read_inputs(
-    program: Program, dumps: Sequence[Dump], is_shared: bool = False
+    program: Signature, dumps: Sequence[Dump], is_shared: bool = False
 ) -> tuple[list[Array], list[str]]:
     """And notes. Raises ShapeError unless the arrays fit the program.
 
@@ -40,9 +44,8 @@ def read_inputs(
     named = {name: dump for name, dump in named.items() if name not in program.spare}
     arrays = {name: _read(dump, name, parameters[name]) for name, dump in named.items()}
     missing = [name for name in parameters if name not in named]
-    if missing and program.part.until is not None:
-        unused = (name for name, is_used in zip(parameters, program.used_inputs()) if not is_used)
-        arrays = {name: _zeros(parameters[name]) for name in unused} | arrays
+    if missing:
+        arrays = {name: _zeros(parameters[name]) for name in program.optional_inputs()} | arrays
         missing = [name for name in missing if name not in arrays]
     surplus = [
         dump
@@ -108,58 +111,15 @@ def _misfit(
     return ShapeError(reason, place=place, code="operand-count")
 
 
-def seeded_inputs(program: Program, seed: int = 0) -> list[Array]:
-    """Floats from -1 to 1, and integers of the 8-bit range. An unknown batch size is 1."""
-    shapes = _input_shapes(program)
-    dtypes = [parameter.dtype for parameter in program.parameters]
+def random_inputs(
+    parameters: Sequence[Parameter], shapes: Sequence[Sequence[int]], seed: int = 0
+) -> list[Array]:
+    """Floats from -1 to 1, and integers of the 8-bit range."""
+    dtypes = [parameter.dtype for parameter in parameters]
     sizes = (prod(filter(None, shape)) * dtype.itemsize for shape, dtype in zip(shapes, dtypes))
     require_bytes(sum(sizes), "the run's buffers")
     random = np.random.default_rng(seed)
     return [_random_array(random, shape, dtype) for shape, dtype in zip(shapes, dtypes)]
-
-
-def require_supported(program: Program) -> None:
-    """Refuses a program with dynamic sizes that would run with none."""
-    program.require_supported(next(_with_stand_ins([own for own, _ in program.parameters]), None))
-
-
-def _input_shapes(program: Program) -> list[tuple[int, ...]]:
-    for shapes in candidate_shapes(program, [shape for shape, _ in program.parameters]):
-        try:
-            if program.is_dynamic:
-                require_room(entry_function(program.imported(shapes).module))
-        except ShapeError:
-            continue
-        return shapes
-    require_supported(program)
-    reason = "the shapes of its inputs are not known; give them by --inputs"
-    raise UnsupportedError(reason, place=Place(program.module.file))
-
-
-def candidate_shapes(
-    program: Program, known: Sequence[Shape | None]
-) -> Iterator[list[tuple[int, ...]]]:
-    """For its inputs, with the sizes that are `known`. The program may refuse any of them."""
-    yield from _with_stand_ins(known)
-    fitted = zip(known, fitted_parameters(program))
-    yield from _with_stand_ins(
-        [
-            refined(own, new) if own and new and agree(own, new) else own or new
-            for own, (new, _) in fitted
-        ]
-    )
-
-
-def _with_stand_ins(known: Sequence[Shape | None]) -> Iterator[list[tuple[int, ...]]]:
-    shapes = [shape for shape in known if shape is not None]
-    for stand_in in _STAND_IN_SIZES if len(shapes) == len(known) else ():
-        yield [
-            tuple(
-                (stand_in if axis else 1) if size is None else size
-                for axis, size in enumerate(shape)
-            )
-            for shape in shapes
-        ]
 
 
 def _random_array(random: np.random.Generator, shape: Sequence[int], dtype: np.dtype[Any]) -> Array:

@@ -13,10 +13,9 @@ from numpy import may_share_memory, ndarray
 from numpy.typing import ArrayLike
 
 from convir._errors import ShapeError, UnsupportedError
-from convir._memory import aligned_empty
-from convir.dialect.constants import Array
+from convir._memory import Array, aligned_empty
 from convir.shapes.findings import counted
-from convir.tools.run.program import Parameter
+from convir.tools.run.parameter import Parameter
 
 _MOST_SPECIALISATIONS = 64
 # NumPy's flags, as one number, which is quicker to test than each by its name.

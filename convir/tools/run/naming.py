@@ -9,8 +9,7 @@ from urllib.parse import unquote
 import numpy as np
 
 from convir._errors import Place, ReadError
-from convir.dialect.constants import Array, dtype_of
-from convir.dialect.elements import BF16
+from convir._memory import BFLOAT16, Array, dtype_named
 from convir.readers.files import input_name
 from convir.tools.run.dumps import Dump
 
@@ -114,7 +113,7 @@ def as_floats(array: Array, dtype: np.dtype[np.generic]) -> Array:
     if they then are of a usual size. Any other array is left as it is."""
     if array.dtype.kind not in "iu" or array.itemsize != 2 or dtype.kind in "biu":
         return array
-    floats = array.view(dtype if dtype.itemsize == 2 else dtype_of(BF16))
+    floats = array.view(dtype if dtype.itemsize == 2 else dtype_named(BFLOAT16))
     with np.errstate(all="ignore"):
         sizes = np.abs(floats[array != 0].astype(np.float32))
     usual = np.count_nonzero((sizes > _USUAL_FLOATS[0]) & (sizes < _USUAL_FLOATS[1]))

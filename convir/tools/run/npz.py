@@ -15,9 +15,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from convir._errors import ConvirError, Place, ReadError
-from convir._memory import require_bytes
-from convir.dialect.constants import Array, dtype_of
-from convir.dialect.elements import BF16
+from convir._memory import BFLOAT16, Array, dtype_named, require_bytes
 from convir.readers.files import File, FilePath, atomic_output, load_file
 
 ZIP_MAGIC, NPY_MAGIC = b"PK\x03\x04", npy.MAGIC_PREFIX
@@ -87,7 +85,7 @@ def write_arrays(path: FilePath, arrays: Mapping[str, Array], keep_others: bool 
             archive.writestr(member, content)
         for name, array in arrays.items():
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as file:
-                stored = array.view(_OPAQUE_BF16) if array.dtype.name == BF16.dtype else array
+                stored = array.view(_OPAQUE_BF16) if array.dtype.name == BFLOAT16 else array
                 npy.write_array(file, stored, allow_pickle=False)
 
 
@@ -101,5 +99,5 @@ def _read_array(file: IO[bytes], size: int, name: str) -> Array:
     file.seek(0)
     array = npy.read_array(file, allow_pickle=False)
     if dtype == _OPAQUE_BF16:
-        return array.view(dtype_of(BF16))
+        return array.view(dtype_named(BFLOAT16))
     return array.astype(dtype.newbyteorder("="), copy=False)

@@ -15,7 +15,8 @@ from convir.shapes.conv import Conv
 from convir.shapes.geometry import with_usual_sizes
 from convir.shapes.layout import Layout, Shape
 from convir.shapes.rules import judge
-from convir.tools.run.program import Parameter, Program
+from convir.tools.run.parameter import Parameter
+from convir.tools.run.program import Program
 
 # For a size that is open, by the axis's label. Height and width differ, to show a mix-up.
 _FIRST_SIZES = {"N": 1, "C": 4, "O": 4, "I": 4, "0": 12, "1": 10, "2": 8}

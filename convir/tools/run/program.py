@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Collection, Sequence
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from xdsl.ir import Operation
 
-from convir._errors import Place, ShapeError, UnsupportedError
+from convir._errors import Place, UnsupportedError
 from convir.checking.module import Rules
 from convir.dialect.constants import Array, dtype_of
 from convir.dialect.xdsl_private import without_implicit_builder
@@ -29,10 +29,9 @@ from convir.readers.entry import signature_names
 from convir.readers.files import File, load_bytes
 from convir.readers.protocol import Module, Type
 from convir.readers.source import Source, open_source, read_program
-from convir.shapes.findings import show_shape
-from convir.shapes.layout import Shape, agree
 from convir.tools.run.faults import checked
 from convir.tools.run.npz import numbered
+from convir.tools.run.parameter import Parameter
 
 _WHOLE = Part()
 
@@ -40,32 +39,6 @@ _WHOLE = Part()
 @runtime_checkable
 class _ReadsWeightsLate(Protocol):
     def hold_weights(self) -> None: ...
-
-
-class Parameter(NamedTuple):
-    """An array that a program takes."""
-
-    shape: Shape | None
-    """None if unranked. An unknown size is None."""
-    dtype: np.dtype[Any]
-
-    def conformed(self, given: object, name: str, code: str = "input-shape") -> Array:
-        """The array, never a converted one. Raises ShapeError if it does not fit."""
-        try:
-            array = np.asarray(given)
-        except (TypeError, ValueError, RuntimeError) as error:
-            raise ShapeError(f"{name} is not an array: {error}", code="element-type") from None
-        if array.dtype == bool and self.dtype == np.uint8:  # `i1` is held as ui8.
-            array = array.view(np.uint8)
-        if array.dtype.name != self.dtype.name:
-            message = f"{name} has the dtype {array.dtype}, but must have {self.dtype}"
-            raise ShapeError(message, code="element-type")
-        if self.shape is not None and not agree(self.shape, array.shape):
-            needed = show_shape(self.shape)
-            raise ShapeError(
-                f"{name} has the shape {show_shape(array.shape)}, but must be {needed}", code=code
-            )
-        return array
 
 
 class Program:
@@ -110,9 +83,13 @@ class Program:
         inputs = [names for value, names in zip(entry.arguments, inputs) if value in taken]
         return numbered("input", inputs) | numbered("output", outputs)
 
-    def used_inputs(self) -> list[bool]:
+    def optional_inputs(self) -> list[str]:
+        """Those that a run up to a value does without."""
+        if self.part.until is None:
+            return []
         needed = Chosen(self.module, self.part).needed()
-        return [value in needed for value in entry_inputs(self.module, self.part.function)]
+        inputs = numbered("input", list(entry_inputs(self.module, self.part.function)))
+        return [name for name, value in inputs.items() if value not in needed]
 
     def require_supported(self, sample: Sequence[Sequence[int]] | None) -> None:
         """Before the inputs' sizes are known. `sample` has shapes that they may have."""

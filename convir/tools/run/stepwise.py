@@ -28,7 +28,8 @@ from convir.tools.run.duration import announce
 from convir.tools.run.kernel import Kernel
 from convir.tools.run.naming import POSITIONAL
 from convir.tools.run.npz import numbered
-from convir.tools.run.program import Parameter, Program
+from convir.tools.run.parameter import Parameter
+from convir.tools.run.program import Program
 
 # Below these, the interpreter is done before the native engine has compiled.
 _SHORT_SUM = 100

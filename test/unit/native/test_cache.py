@@ -31,7 +31,7 @@ def test_objects_are_kept_by_target_and_version(compiled, monkeypatch, cache_fol
     assert compiled() == 2
     assert compiled() == 0
     assert compiled(target="sse2") == 2
-    monkeypatch.setattr("convir.native.jit.VERSION", "another")
+    monkeypatch.setattr("convir.native.jit.code_digest", lambda: "another")
     assert compiled() == 2
     assert not list(cache_folder.glob("*.part"))
 

@@ -32,7 +32,7 @@ runpy.run_module("convir", run_name="__main__")
 
 @pytest.fixture
 def all_are_long(monkeypatch):
-    monkeypatch.setattr("convir.native.stopping._BRIEF_CYCLES", 0)
+    monkeypatch.setattr("convir.native.planning.plan._BRIEF_CYCLES", 0)
     monkeypatch.setattr("convir.native.llvm.translate._OPS_BETWEEN_LOOKS", 70)
 
 
