@@ -51,8 +51,8 @@ def _disputed(recipe: Recipe) -> bool:
 
 
 def _takes(recipe: Recipe) -> bool:
-    is_level = recipe.element == "ui8" and recipe.activation == "relu6"
-    return not is_level
+    """`relu6` would make every unsigned byte 6."""
+    return not (recipe.element == "ui8" and recipe.activation == "relu6")
 
 
 class _Tf(TensorFlowWriter):
