@@ -127,6 +127,7 @@ _MATH = {
     **_alike({"powf": "pow", "atan2": "atan2"}, 2),
     **_alike({name: name for name in ("atan", "cbrt", "cosh", "sinh", "tan")}, 1),
     **_computed("fpowi", "integer_power", 2),
+    **_computed("ctlz", "leading_zeros", 1),
     **_computed("fma", "multiply_add", 3),
     **_computed("clampf", "clamped", 3),
     **{
@@ -134,7 +135,7 @@ _MATH = {
         for name in ("isfinite", "isinf", "isnan")
     },
     **shape_only(
-        "abs acos acosh asin asinh atanh copysign ctlz ctpop cttz ipowi sincos",
+        "abs acos acosh asin asinh atanh copysign ctpop cttz ipowi sincos",
         broadcasts=False,
     ),
     **shape_only("isnormal", broadcasts=False, element="i1"),
@@ -210,7 +211,7 @@ _DIALECTS: Mapping[str, Mapping[str, Row]] = {
     "scf": {
         "for": Row(_as_declared, values="loops.unrolled"),
         "forall": Row(_as_declared, values="loops.parallel"),
-        "if": holder("chosen"),
+        "if": Row(_as_declared, values="loops.branch", body="chosen"),
         "yield": Row(role="yield"),
     },
     "shape": {

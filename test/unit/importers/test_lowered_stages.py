@@ -125,3 +125,38 @@ def test_torch_numbers_and_lists_pass_through_their_conversions():
       return %y : {two}
     }}"""
     assert convir.compile(text, "interpreter")(np.float32([1, 2, 4])).tolist() == [5, 10]
+
+
+@needs_mlir
+@pytest.mark.parametrize("rows", [(3, 3), (1, 3), (3, 1)])
+def test_the_sizes_choose_the_branch_of_a_lowered_broadcast(rows):
+    own = "tensor<?x2xf32>"
+    source = f"""func.func @main(%a: {own}, %b: {own}) -> {own} {{
+      %y = tosa.sub %a, %b : ({own}, {own}) -> {own}
+      return %y : {own}
+    }}"""
+    passes = "--pass-pipeline=builtin.module(func.func(tosa-to-linalg))"
+    (text,) = reprinted(MLIR_OPT, [source], passes)
+    assert "scf.if" in text
+    a, b = (np.arange(2 * n, dtype="f4").reshape(n, 2) * k for n, k in zip(rows, (1, 10)))
+    np.testing.assert_array_equal(convir.compile(text, "interpreter")(a, b), a - b)
+
+
+def test_a_branch_on_data_is_refused():
+    text = f"""func.func @main(%c: i1, %a: {A}, %b: {A}) -> {A} {{
+      %y = scf.if %c -> {A} {{ scf.yield %a : {A} }} else {{ scf.yield %b : {A} }}
+      return %y : {A}
+    }}"""
+    with pytest.raises(convir.UnsupportedError, match="condition depends on data"):
+        convir.compile(text, "interpreter")
+
+
+@pytest.mark.parametrize("bits", [8, 32])
+def test_leading_zeros_are_counted(bits):
+    own, numbers = f"tensor<6xi{bits}>", [0, 1, 2, 127, -1, -128]
+    text = f"""func.func @main(%x: {own}) -> {own} {{
+      %y = math.ctlz %x : {own}
+      return %y : {own}
+    }}"""
+    actual = convir.compile(text, "interpreter")(np.array(numbers, f"int{bits}"))
+    assert actual.tolist() == [bits - (n % 2**bits).bit_length() for n in numbers]

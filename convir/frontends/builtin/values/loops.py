@@ -1,4 +1,7 @@
-"""`scf.for` and `scf.forall` over tiles, unrolled, so that each slice has a constant place."""
+"""`scf.for` and `scf.forall` over tiles, unrolled, so that each slice has a constant place.
+
+Of an `scf.if`, only the branch that is taken is imported.
+"""
 
 from __future__ import annotations
 
@@ -75,6 +78,22 @@ def parallel(context: Context, op: Node) -> list[Binding]:
         for insert in inserts:
             _require_insertion(context, insert, shared)
     return list(map(context.binding, shared))
+
+
+def branch(context: Context, op: Node) -> list[Binding]:
+    """An `scf.if` that the sizes decide, as where TOSA's lowering broadcasts a dynamic axis."""
+    choice = source_op(op)
+    body = list(choice.body)
+    ends = [at for at, inner in enumerate(body) if inner.name == "scf.yield"]
+    if not choice.results or [len(body[at].operands) for at in ends] != [len(choice.results)] * 2:
+        raise UnsupportedError("it needs two branches that each give its results")
+    if any(own.is_mutable for own in choice.result_types):
+        raise UnsupportedError("it chooses between buffers, which later ops may write")
+    if (condition := context.array(op.operands[0])) is None:
+        raise UnsupportedError("its condition depends on data")
+    *ops, end = body[: ends[0] + 1] if condition.all() else body[ends[0] + 1 :]
+    context.run(ops)
+    return list(map(context.binding, end.operands))
 
 
 def insert_tile(context: Context, op: Node) -> None:

@@ -119,6 +119,21 @@ def shifted(context: Context, op: Node) -> Operation:
     return shifts[op.name[-2:]](*map(context.value, op.operands))
 
 
+def leading_zeros(context: Context, op: Node) -> Operation:
+    """Each shift that leaves nothing stands for one."""
+    refuse_truth_values(op)
+    value = context.input(op)
+    bits, declared = element_of(value).bits, op.operand_type().element
+    if declared not in (f"i{bits}", "index"):
+        raise UnsupportedError(f"convir cannot count the bits of {declared}")
+    count = zero = build.scalar(0, value)
+    for shift in range(bits):
+        rest = build.shift_right_logical(value, build.scalar(shift, value))
+        more = build.add(count, build.scalar(1, value))
+        count = build.select(build.compare("eq", rest, zero), more, count)
+    return count
+
+
 def long_product(context: Context, op: Node) -> list[SSAValue]:
     """Its low half, and its high half."""
     refuse_truth_values(op)
