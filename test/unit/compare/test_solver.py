@@ -115,13 +115,26 @@ def test_the_cells_that_a_crop_removed():
     assert words == {"padding-value": "pads with the cells that the crop before it removed"}
 
 
-def test_a_mistake_before_a_later_layer():
+@pytest.mark.parametrize(
+    ("first", "words"),
+    [
+        (relu(sums(mode="edge")), {"padding-value": "pads by repeating the edge"}),
+        (sums(), {"activation": "leaves out the ReLU"}),
+        *((actual, words) for actual, words in (MISTAKES[0], MISTAKES[2], MISTAKES[3])),
+    ],
+)
+def test_a_mistake_before_a_later_layer(first, words):
     def body(x, w, bias):
         return build.conv2d(layer(x, w, bias), constant(last), **OPTIONS)
 
     last = sample((3, 1, 1, 6), seed=3)
-    actual = convolve(relu(sums(mode="edge")), last)
-    assert said(body, ARRAYS, actual) == {"padding-value": "pads by repeating the edge"}
+    assert said(body, ARRAYS, convolve(first, last)) == words
+
+
+def test_more_rows_than_numpy_takes_at_once():
+    x, w = sample((1, 96, 96, 1)), sample((1, 3, 3, 1), seed=1)
+    actual = convolve(np.pad(x, [(0, 0), (1, 1), (1, 1), (0, 0)], "edge"), w, size=(96, 96))
+    assert "padding-value" in said(layer, (x, w, BIAS[:1] * 0), relu(actual))
 
 
 def test_pairs_of_products_that_saturate():

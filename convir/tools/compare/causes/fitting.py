@@ -69,6 +69,9 @@ def factor(base: Array, term: Array, bounds: Array, shared: bool, centred: bool 
     ends = np.sort((bounds - base) / term, 0)
     low, high = np.where(term, ends[0], -inf).max(axis), np.where(term, ends[1], inf).min(axis)
     is_met = (low <= high) & (not centred)
+    # At a bound itself, a value may round either way.
+    margin = finite(np.minimum(high - low, target.width / np.abs(term).max(axis))) / 100
+    low, high = low + margin, high - margin
     best = np.where(is_met, np.clip(best, low, high), best)
     near = np.where(is_met | np.isfinite(doubt), doubt, 1e-6 * np.abs(best))
     low, high = np.where(is_met, low, -inf), np.where(is_met, high, inf)

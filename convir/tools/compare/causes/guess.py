@@ -33,6 +33,10 @@ class Mistake(NamedTuple):
     """How many were fitted. A choice among few counts as part of one."""
     refit: Family | None = None
 
+    def joined(self, other: Mistake) -> Mistake:
+        layer, steps = {**self.layer, **other.layer}, {**self.steps, **other.steps}
+        return Mistake(self.causes + other.causes, layer, steps, self.numbers + other.numbers)
+
 
 def mistake(
     id: str, words: str, numbers: float = 0.1, steps: Mapping[Key, Step] = {}, **layer: Any

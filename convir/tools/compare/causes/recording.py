@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, cast
 
 import numpy as np
 from xdsl.ir import SSAValue
 
+from convir._errors import ShapeError, UnsupportedError
 from convir.dialect.constants import Array
 from convir.dialect.elements import static_shape
 from convir.dialect.ops.base import TensorOp
@@ -21,16 +23,26 @@ from convir.tools.compare.causes.layer import arranged, axes_of, filter_of, inpu
 from convir.tools.compare.causes.result_mistakes import reordered
 from convir.tools.compare.causes.scene import Scene
 from convir.tools.compare.causes.tail import IDENTITY, Step, affine, curve
+from convir.tools.compare.causes.trials import Trial
 from convir.tools.compare.causes.variants import Compute
 from convir.tools.compare.estimate import Estimate, Estimator
 from convir.tools.compare.subgraph import Subgraph
 from convir.tools.run.stepwise import Runner
 
 
-def recorded(
+def mistakes_of(trial: Trial, scene: Scene, subgraph: Subgraph) -> list[Mistake]:
+    """The variant itself, if the scene can hold it, and then any that is akin to it."""
+    with suppress(ShapeError, UnsupportedError):
+        if trial.source:
+            return [*filter(None, [_of_the_input(trial.cause, *trial.source, scene, subgraph)])]
+        for op, compute in trial.computes.items() if len(trial.computes) == 1 else ():
+            return [*_of_an_op(trial.cause, op, compute, scene, subgraph)]
+    return []
+
+
+def _of_an_op(
     cause: Cause, op: TensorOp, compute: Compute, scene: Scene, subgraph: Subgraph
 ) -> Iterator[Mistake]:
-    """The variant itself, if the scene can hold it, and then any that is akin to it."""
     if op is scene.op and scene.head and cause.id != "rounding":
         given = [subgraph.values[value] for value in op.operands]
         own = _of_the_layer(cause, compute, scene, given)
@@ -55,7 +67,7 @@ def recorded(
                 yield Mistake((cause,), steps={(at, 0): step}, numbers=0.1)
 
 
-def recorded_input(
+def _of_the_input(
     cause: Cause, source: SSAValue, move: Callable[[Array], Array], scene: Scene, subgraph: Subgraph
 ) -> Mistake | None:
     """For a variant of a known value that reaches the scene only as its layer's input."""

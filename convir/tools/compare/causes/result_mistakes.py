@@ -26,6 +26,7 @@ from convir.tools.compare.causes.guess import (
     SCALE,
     UNWRITTEN,
     Guess,
+    Key,
     Mistake,
     mistake,
 )
@@ -55,6 +56,7 @@ _CURVES: dict[str, Callable[[Array], Array]] = {
 }
 # A clamp to a range that is this wide, and the same on both sides, is a format's.
 _LEAST_LIMIT = 127
+_EVERYWHERE = np.sinh(np.linspace(-20, 20, 401))
 
 
 def _place(scene: Scene, at: int) -> str:
@@ -99,21 +101,39 @@ def scales(at: int, guess: Guess) -> Iterator[Mistake]:
     # Where a requantisation follows, the scale is its own, and nothing is rounded before it.
     spare = float(is_whole and any(stage.wrapping for stage in scene.stages[at + 1 :]))
     bounds = bounds + np.array([-spare, spare])[:, None, None] / 2
-    for shared, centred in ((True, False), (False, False), (True, True), (False, True)):
+    for shared, centred in ((True, False), (False, False), (True, True), (False, True))[
+        : 2 if guess.mistakes else 4
+    ]:
         growth, slack = factor(values, values, bounds, shared, centred)
-        if (1 + growth != 1).any():
+        if (1 + growth != 1).any() and (1 + growth).any():
             numbers, where, count = _each_channel(1 + growth, 1)
             step = affine(1 + growth, 0, is_whole, finite((slack + spare) / abs(1 + growth)))
             words = f"multiplies {where} by {numbers}{_place(scene, at)}"
-            yield mistake("channel-scale", words, count, {key: step})
+            scale = mistake("channel-scale", words, count, {key: step})
+            if not centred:
+                yield scale
+            else:
+                yield from (scale.joined(own) for own in offsets(at, guess.plus(scale)))
 
 
 def channel_orders(at: int, guess: Guess) -> Iterator[Mistake]:
-    stages, key = guess.scene.stages, (at, ORDER)
-    values = finite(guess.before(key))
-    if values.shape[1] == 1 or (at + 1 < len(stages) and stages[at + 1].is_uniform):
+    stages, head = guess.scene.stages, guess.scene.head
+    if guess.scene.shape[-1] == 1:
         return
-    target = target_of(guess.after(key))
+    if at + 1 == len(stages) or not stages[at + 1].is_uniform:
+        yield from _orders((at, ORDER), np.ones(guess.scene.shape[-1]), guess)
+    if (
+        head
+        and head.scales
+        and head.filter_scales is not None
+        and stages[at].value is stages[0].value
+    ):
+        # The device may move its integer sums, before it gives each channel its scale.
+        yield from _orders((at, ORDER), np.asarray(head.scales[1]), guess)
+
+
+def _orders(key: Key, scales: Array, guess: Guess) -> Iterator[Mistake]:
+    values, target = finite(guess.before(key)) / scales, target_of(guess.after(key) / scales)
     guess.evidence.work += values.size * values.shape[1] / 2 + 60 * values.shape[1] ** 2
     weights, middle = np.square(target.weights).T, target.middle.T
     squares, sums = weights @ np.square(values), weights @ values
@@ -128,13 +148,16 @@ def channel_orders(at: int, guess: Guess) -> Iterator[Mistake]:
         picks = _assigned(costs - 1e-12 * np.eye(len(costs)))
         if len(moved := np.flatnonzero(picks != np.arange(len(picks)))):
             yield mistake(
-                "channel-order", _show_order(picks, moved), len(moved) / 4, {key: reordered(picks)}
+                "channel-order",
+                _show_order(picks, moved),
+                len(moved) / 4,
+                {key: reordered(picks, scales / scales[picks])},
             )
 
 
-def reordered(picks: Array) -> Step:
+def reordered(picks: Array, factors: Array | float = 1.0) -> Step:
     back = np.argsort(picks)
-    return Step(lambda values, _: values[:, picks], lambda bounds, _: bounds[..., back])
+    return Step(lambda y, _: y[:, picks] * factors, lambda b, _: (b / factors)[..., back])
 
 
 def _assigned(costs: Array) -> Array:
@@ -186,7 +209,13 @@ def activations(at: int, guess: Guess) -> Iterator[Mistake]:
 
     known = {name: step for name, step in _curves().items() if name != own}
     known = {name: known[name] for name in known if "ReLU" in name or not stages[at].is_whole}
-    best = min(known, key=lambda name: outside(known[name].forward(values, rows), bounds))
+    best = min(
+        known,
+        key=lambda name: (
+            not _can_give(known[name], bounds),
+            outside(known[name].forward(values, rows), bounds),
+        ),
+    )
     yield applied(best, known[best], 0.1)
     if not stages[at].is_whole:
         slope = float(factor(np.maximum(values, 0), np.minimum(values, 0), bounds, True).value)
@@ -201,6 +230,12 @@ def activations(at: int, guess: Guess) -> Iterator[Mistake]:
             words = f"saturates at {least:.6g} and {most:.6g}{_place(guess.scene, at)}"
             found = mistake("saturation", words, numbers, found.steps)
         yield found
+
+
+def _can_give(step: Step, bounds: Array) -> bool:
+    """Under another mistake the values may be far from any curve, but they keep to its range."""
+    reached = step.forward(_EVERYWHERE, _EVERYWHERE)
+    return reached.min() - 0.01 <= bounds[1].min() and bounds[0].max() <= reached.max() + 0.01
 
 
 def _floor(values: Array, low: Array, high: Array) -> float:
@@ -279,11 +314,16 @@ def _blocks(scene: Scene, marks: Array) -> Iterator[tuple[Array, str, float]]:
 
 
 def _filled(
-    scene: Scene, key: tuple[int, int], value: float, mask: Array, words: str, numbers: float
+    scene: Scene, key: Key, value: float, mask: Array, words: str, numbers: float
 ) -> Mistake:
     mask = mask.reshape(scene.places.shape)
     step = Step(
         lambda y, rows: np.where(mask[rows], value, y), lambda b, rows: opened(b, mask[rows])
     )
     words = f"leaves {words} at {value:.6g}{_place(scene, key[0])}"
-    return mistake("unwritten", words, numbers + 0.5 * bool(value), {key: step})
+    return mistake(
+        "unwritten",
+        words,
+        numbers + 0.5 * (bool(value) or key[0] + 1 < len(scene.stages)),
+        {key: step},
+    )

@@ -20,18 +20,12 @@ from convir.tools.compare.causes import result_mistakes, sum_mistakes, tap_mista
 from convir.tools.compare.causes.fitting import target_of
 from convir.tools.compare.causes.guess import Evidence, Family, Guess, Mistake
 from convir.tools.compare.causes.rebuilding import rebuilt
-from convir.tools.compare.causes.scene import Head, Scene
+from convir.tools.compare.causes.scene import Scene
 from convir.tools.compare.causes.variants import Compute
 from convir.tools.compare.difference import distance, rms
 from convir.tools.compare.precision import finite
 from convir.tools.compare.subgraph import Subgraph
 
-LISTED: tuple[Callable[[Head], Iterable[Mistake]], ...] = (
-    window_mistakes.divisors,
-    window_mistakes.padding_values,
-    window_mistakes.other_windows,
-)
-"""These need no values, so they also serve for a layer that others follow."""
 _OF_THE_LAYER: tuple[Family, ...] = (
     window_mistakes.padding_constant,
     tap_mistakes.lost_taps,
@@ -48,8 +42,11 @@ _AFTER_EACH_STAGE = (
 )
 
 _SAMPLED_VALUES, _SAMPLED_PRODUCTS, _LEAST_ROWS = 1 << 14, 1 << 25, 32
-_MOST_STAGES, _MOST_FIRSTS, _MOST_CONFIRMATIONS, _REFITS = 8, 12, 8, 3
-_NANOSECONDS = 4e9
+_MOST_STAGES, _FIRSTS, _MOST_CONFIRMATIONS, _REFITS = 8, 12, 8, 3
+# The work for the first few mistakes of a pair, and for further ones.
+_NANOSECONDS, _SPARE_NANOSECONDS = 4e9, 3e8
+GAIN = 6
+"""A mistake must divide the error of the values that it mends by this."""
 _MENDED = 8
 # A mistake must tell this many bits of the device's values, beyond those of its own numbers.
 _LEAST_BITS, _VALUES_PER_NUMBER = 8, 1.5
@@ -97,16 +94,19 @@ class Solver:
         right, head = self.evidence.right, self.scene.head
         if not right.wrong.any():
             return None
-        listed = [own for family in LISTED for own in family(head)] if head else []
+        listed = list(window_mistakes.listed(head)) if head else []
         listed += sum_mistakes.narrow_factors(self.scene)
         listed = list(filter(self._changes_something, map(right.plus, [*self._akin, *listed])))
         singles = [*listed, *self._fitted(right)]
         if found := self._confirmed(singles, confirm):
             return found
         listed += filter(self._changes_something, self._variants)
+        if found := self._confirmed(list(_crossed(listed)), confirm):
+            return found
         pairs: list[Guess] = []
-        for first in _likeliest([*listed, *filter(self._changes_something, singles)]):
-            if self.evidence.work > _NANOSECONDS:
+        firsts = _likeliest([*listed, *filter(self._changes_something, singles)])
+        for number, first in enumerate(firsts):
+            if self.evidence.work > (_NANOSECONDS if number < _FIRSTS else _SPARE_NANOSECONDS):
                 break
             seconds = [own.mistakes[0] for own in listed if first.admits(own.mistakes[0])]
             options = [*map(first.plus, seconds), *self._fitted(first)]
@@ -132,7 +132,7 @@ class Solver:
             *(_OF_THE_LAYER if self.scene.head else ()),
             *(_OF_THE_RESULT if stages else ()),
         ]
-        families += [partial(family, at) for family in _AFTER_EACH_STAGE for at in stages[::-1]]
+        families += [partial(_at_each, stages[::-1], family) for family in _AFTER_EACH_STAGE]
         for family in families:
             for own in filter(guess.admits, family(guess)):
                 if not (self._start and any(at == 0 for at, _ in own.steps)):
@@ -165,21 +165,21 @@ class Solver:
         """Whether each mistake accounts for more values than chance and its free numbers could."""
         evidence = guess.evidence
         is_telling = target_of(evidence.right.after(window_mistakes.SUM)).weights > 0
-        for own in guess.mistakes:
-            rest = guess.without(own)
-            mended = rest.wrong & ~guess.wrong
+        parts = [(guess.without(own), [own]) for own in guess.mistakes]
+        for rest, mistakes in [*parts, (evidence.right, guess.mistakes)]:
             if not _mends(guess, rest):
                 return False
-            width = np.maximum(
-                4 * rms(finite(guess.errors)) + evidence.allowed[mended] / 4, self._grain
-            )
-            bits = np.log2(1 + 2 * rest.errors[mended] / width).clip(1, 12)
-            if own.causes[0].id != "unwritten":
+            mended, numbers = rest.wrong & ~guess.wrong, sum(own.numbers for own in mistakes)
+            width = 4 * rms(finite(guess.errors)) + evidence.allowed[mended] / 4
+            bits = np.log2(1 + 2 * rest.errors[mended] / np.maximum(width, self._grain)).clip(1, 12)
+            if all(own.causes[0].id != "unwritten" for own in mistakes):
                 bits = np.where(is_telling[mended], bits, np.minimum(bits, 2))
-            elif mended.sum() < 2:
+                # To touch just the wrong values is evidence too.
+                bits += np.log2(mended.size / len(bits))
+            elif len(bits) < 2:
                 return False
-            spent = _VALUES_PER_NUMBER * own.numbers * np.maximum(bits.mean(), 3)
-            if bits.sum() - spent < _LEAST_BITS * min(0.5 + 2 * own.numbers, 1):
+            spent = _VALUES_PER_NUMBER * numbers * max(bits.mean(), 3)
+            if bits.sum() - spent < _LEAST_BITS * min(0.5 + 2 * numbers, 1):
                 return False
         return True
 
@@ -205,10 +205,16 @@ class Solver:
             yield self._refitted(whole, 1)
 
 
+def _at_each(
+    stages: Sequence[int], family: Callable[[int, Guess], Iterable[Mistake]], guess: Guess
+) -> Iterator[Mistake]:
+    return (own for at in stages for own in family(at, guess))
+
+
 def _mends(guess: Guess, other: Guess) -> bool:
-    """Whether it halves the error of the values that the other has wrong, and leaves few wrong."""
+    """Whether it takes most of the error from the other's wrong values, and leaves few wrong."""
     before, after = (own.errors[other.wrong].sum() for own in (other, guess))
-    return 2 * after <= before and _MENDED * guess.wrong.sum() < other.wrong.sum()
+    return GAIN * after <= before and _MENDED * guess.wrong.sum() < other.wrong.sum()
 
 
 def _misfit(guess: Guess) -> float:
@@ -222,9 +228,32 @@ def _in_order(guesses: Sequence[Guess]) -> list[Guess]:
     return [guesses[at] for at in sorted(range(len(guesses)), key=ranks.__getitem__)]
 
 
+def _crossed(guesses: Sequence[Guess]) -> Iterator[Guess]:
+    """The best pairs of another filter and other cells, of which neither need come near alone."""
+    filters = [own for own in guesses if "filter" in own.mistakes[0].layer]
+    windows = [own for own in guesses if {"axes", "input"} & own.mistakes[0].layer.keys()]
+    if not filters or not windows:
+        return
+    right, layer = filters[0].evidence.right, filters[0].layer
+    rows, width = right.evidence.rows[:_LEAST_ROWS], min(len(layer.filter) // layer.groups, 4)
+    target = target_of(right.after(window_mistakes.SUM)[:, : len(rows), :width])
+    weights = [
+        own.layer.filter[:width].reshape(width, -1) - own.layer.filter_zero[:width, None]
+        for own in filters
+    ]
+    cells = (own.layer.patches(rows, own.layer.window.offsets)[0] for own in windows)
+    sums = np.stack([own.reshape(len(rows), -1) for own in cells]) @ np.concatenate(weights).T
+    sums = sums.reshape(len(windows), len(rows), -1, width).swapaxes(1, 2)
+    errors = np.abs((sums - target.middle) * target.weights).sum((2, 3))
+    for at in map(int, np.argsort(errors, None, kind="stable")[:_MOST_CONFIRMATIONS]):
+        yield windows[at // len(filters)].plus(filters[at % len(filters)].mistakes[0])
+
+
 def _likeliest(guesses: Sequence[Guess]) -> Iterator[Guess]:
     """Those that come nearest by any of three measures, and of which few are of one kind."""
-    guesses = list(dict.fromkeys(guesses))
+    # Of those that give the same values, the simplest stands for all.
+    by_cost = sorted(guesses, key=lambda guess: -guess.cost)
+    guesses = list({(guess.misfit, *guess.changed): guess for guess in by_cost}.values())
     likeness = {guess: _likeness(guess) for guess in guesses}
     orders = (
         sorted(guesses, key=lambda guess: guess.misfit * (1 + guess.cost / guess.errors.size * 4)),
@@ -238,7 +267,7 @@ def _likeliest(guesses: Sequence[Guess]) -> Iterator[Guess]:
             kinds.setdefault(guess, kind)
     firsts = {kind: guess for guess, kind in reversed(kinds.items())}
     ranked = [*islice(kinds, 3), *(guess for guess in kinds if guess in firsts.values()), *kinds]
-    return islice(dict.fromkeys(ranked), _MOST_FIRSTS)
+    return iter(dict.fromkeys(ranked))
 
 
 def _likeness(guess: Guess) -> tuple[float, float]:

@@ -43,6 +43,10 @@ def dropped_channels(guess: Guess) -> Iterator[Mistake]:
     evidence.spend(layer)
     evidence.work += terms.size * (40 + depth / 20) + depth**3 / 20
     lost = (terms.sum(0) - target.middle)[None]
+    low, high = guess.after(SUM)
+    is_idle = ((low <= 0) & (high >= 0)).all(0).reshape(groups, -1).all(1)
+    if groups > 1 and (is_idle := is_idle & guess.wrong.any(0).reshape(groups, -1).any(1)).any():
+        yield without_channels(np.repeat(is_idle, depth))
     seen: list[list[bool]] = []
     for centred in (False, True)[: 1 + (depth > 1 and len(rows) > 3)]:
         both = np.concatenate([terms, lost])
@@ -52,10 +56,13 @@ def dropped_channels(guess: Guess) -> Iterator[Mistake]:
         for dropped in _droppings(both[:, :-1], both[:, -1], bool(centred) or depth < 256):
             if dropped.any() and not dropped.all() and dropped.tolist() not in seen:
                 seen.append(dropped.tolist())
-                words = show_indices("input channel", channels := np.flatnonzero(dropped))
-                numbers = 0.3 + 0.1 * len(runs_of(channels))
-                words = f"leaves {words} out of the sum"
-                yield mistake("channels-dropped", words, numbers, kept=~dropped)
+                yield without_channels(dropped)
+
+
+def without_channels(dropped: Array) -> Mistake:
+    channels = np.flatnonzero(dropped)
+    words = f"leaves {show_indices('input channel', channels)} out of the sum"
+    return mistake("channels-dropped", words, 0.3 + 0.1 * len(runs_of(channels)), kept=~dropped)
 
 
 def _droppings(terms: Array, lost: Array, solves: bool) -> Iterator[Array]:

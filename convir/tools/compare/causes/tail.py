@@ -230,12 +230,16 @@ class Tail:
 
             stage = stage._replace(wrapping=Step(wrapping, _unknown), operands=operands)
         else:
-            stage = stage._replace(activation=_NAMES.get(kind, ""))
+            stage = stage._replace(activation=activation_name(op))
         self.stages.append(stage)
 
 
 def wrap(least: float, most: float) -> Step:
     return Step(lambda values, _: wrapped(values, least, most), _unknown)
+
+
+def activation_name(op: TensorOp) -> str:
+    return clamp_name(*op.bounds) if isinstance(op, ClampOp) else _NAMES.get(kind_of(op), "")
 
 
 def clamp_name(least: float, most: float) -> str:

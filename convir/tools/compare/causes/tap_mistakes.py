@@ -42,6 +42,18 @@ def lost_taps(guess: Guess) -> Iterator[Mistake]:
         yield mistake("window-taps", words, 0.3, moved=taps)
         if layer.divisor:
             yield mistake("window-taps", words, 0.3, moved=taps, divisor="taps")
+    steps = np.eye(len(kernel), dtype=int)
+    for line, move in product(lines, [*steps, *-steps]):
+        if layer.kind != "conv" and np.ptp(window.offsets[line] @ move) == 0:
+            taps = window._replace(offsets=window.offsets + line[:, None] * move)
+            words = show_some(words for words, _ in _irregular(layer, taps))
+            yield mistake("window-taps", words, 0.4, moved=taps)
+
+
+def reweighted(layer: Layer, weights: Array) -> Iterator[Mistake]:
+    """With each tap in its place, so many times."""
+    pairs = zip(layer.window.offsets.tolist(), weights.tolist())
+    return _named(layer, {(tap, tuple(at)): n for tap, (at, n) in enumerate(pairs) if n})
 
 
 def fitted_taps(guess: Guess) -> Iterator[Mistake]:
@@ -59,7 +71,7 @@ def fitted_taps(guess: Guess) -> Iterator[Mistake]:
         for gain in gains
     ]
     for terms in whole[:1] if whole[:1] == whole[1:] else whole:
-        yield from _named(layer, terms) if terms else ()
+        yield from _named(layer, terms)
 
 
 def _pursued(guess: Guess) -> _Terms:
@@ -118,6 +130,9 @@ def _pursued(guess: Guess) -> _Terms:
 
 def _named(layer: Layer, terms: _Terms) -> Iterator[Mistake]:
     """As the regular window that has the most of these terms, and then with what is left over."""
+    # Other weights are a wrong scale, or chance.
+    if not terms or min(terms.values()) != 1 or max(terms.values()) > len(layer.window.numbers):
+        return
     axes, rank = layer.axes, len(layer.axes)
     taps, offsets = np.array([tap for tap, _ in terms]), np.array([at for _, at in terms])
     places = np.unravel_index(taps, [axis.kernel for axis in axes])

@@ -30,6 +30,7 @@ from convir.shapes.layout import axis_names
 from convir.tools.compare.estimate import Compute, Estimate, Estimator
 from convir.tools.compare.layouts import filter_orders, misread, miswritten, reordered
 
+BOTTOM_FOR_LEFT = "the device takes the bottom padding for the left one, and the reverse"
 PAD_WORDS = {
     "edge": "by repeating the edge",
     "reflect": "by reflecting the input about its edge",
@@ -80,8 +81,7 @@ def padding_variants(op: TensorOp) -> Iterator[OpVariant]:
         yield OpVariant("padding-side", message, as_op(partial(_on_axes, op, moved)), systematic)
     if len(axes) == 2 and sides[0] not in tried:
         moved = [axes[0], axes[1]._replace(low=sides[0][1])]
-        message = "the device takes the bottom padding for the left one, and the reverse"
-        yield OpVariant("padding-order", message, as_op(partial(_on_axes, op, moved)))
+        yield OpVariant("padding-order", BOTTOM_FOR_LEFT, as_op(partial(_on_axes, op, moved)))
 
 
 def _moved_pads(op: PadOp) -> Iterator[OpVariant]:

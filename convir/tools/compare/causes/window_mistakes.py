@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import chain, product
 from math import prod
 
 import numpy as np
@@ -17,7 +17,7 @@ from convir.tools.compare.causes.fitting import factor, shortest, target_of
 from convir.tools.compare.causes.guess import Guess, Mistake, mistake
 from convir.tools.compare.causes.layer import Layer
 from convir.tools.compare.causes.scene import Head
-from convir.tools.compare.causes.variants import PAD_WORDS, show_sides
+from convir.tools.compare.causes.variants import BOTTOM_FOR_LEFT, PAD_WORDS, show_sides
 
 SUM = 0, -1
 """The key before all steps."""
@@ -29,10 +29,15 @@ _COUNTS = {
 }
 
 
-def padding_values(head: Head) -> Iterator[Mistake]:
+def listed(head: Head) -> Iterator[Mistake]:
+    """Those that need no values to be fitted to."""
+    if is_padded(head.layer):
+        yield from chain(_divisors(head), _padding_values(head))
+    yield from _other_windows(head)
+
+
+def _padding_values(head: Head) -> Iterator[Mistake]:
     layer = head.layer
-    if not _is_padded(layer):
-        return
     if head.stored_zero:
         fill, zero = float(head.stored_zero[0]), head.stored_zero[1]
         words = f"with 0, not with the zero point {zero}"
@@ -58,14 +63,14 @@ def padding_values(head: Head) -> Iterator[Mistake]:
         yield mistake("padding-value", words, input=wide, axes=axes, real=real)
 
 
-def divisors(head: Head) -> Iterator[Mistake]:
+def _divisors(head: Head) -> Iterator[Mistake]:
     layer = head.layer
     cells = prod(axis.kernel for axis in layer.axes)
-    for which, words in _COUNTS.items() if layer.divisor and _is_padded(layer) else ():
+    for which, words in _COUNTS.items() if layer.divisor else ():
         yield mistake("average-divisor", words.format(cells), 0, divisor=which)
 
 
-def _is_padded(layer: Layer) -> bool:
+def is_padded(layer: Layer) -> bool:
     """Whether any window reads a cell that is not a real one."""
     reaches = (max(axis.low, _overhang(axis), axis.input_dilation - 1) for axis in layer.axes)
     return max(reaches) > 0 or _has_pad_op(layer)
@@ -77,7 +82,7 @@ def _has_pad_op(layer: Layer) -> bool:
 
 def padding_constant(guess: Guess) -> Iterator[Mistake]:
     layer, bounds, evidence = guess.layer, guess.after(SUM), guess.evidence
-    if not _is_padded(layer):
+    if not is_padded(layer):
         return
     if layer.kind in ("max", "min"):
         is_telling = guess.wrong & (target_of(bounds).weights > 0)
@@ -90,10 +95,12 @@ def padding_constant(guess: Guess) -> Iterator[Mistake]:
         if (base == ones).all():
             return
         values = [factor(base, ones - base, bounds, True, own).value for own in (False, True)]
-    for value in dict.fromkeys(map(float, values)):
-        words = f"pads with {value + layer.zero:.6g}"
-        words += f", not with the zero point {layer.zero}" * bool(layer.zero)
-        yield mistake("padding-value", words, 1, fill=value)
+    yield from (filled(layer, value) for value in dict.fromkeys(map(float, values)))
+
+
+def filled(layer: Layer, value: float) -> Mistake:
+    zero = f", not with the zero point {layer.zero}" * bool(layer.zero)
+    return mistake("padding-value", f"pads with {value + layer.zero:.6g}{zero}", 1, fill=value)
 
 
 def moved(axis: AxisGeometry, low: int) -> AxisGeometry:
@@ -120,11 +127,14 @@ def shifted(layer: Layer, shifts: Sequence[int]) -> Cause:
     """For windows that start so many cells earlier."""
     sides, sign = _sides(layer), -1 if layer.transposed else 1
     lows = [low + sign * shift for (low, _), shift in zip(sides, shifts)]
-    verb = "crops" if layer.transposed else "pads"
+    verb, (left, right) = "crops" if layer.transposed else "pads", sides[-1]
+    is_bottom = lows == [sides[0][0], sides[0][1]] and lows[1] not in (0, right, left + right)
+    if is_bottom and not layer.transposed:
+        return Cause("padding-order", BOTTOM_FOR_LEFT)
     return Cause("padding-side", f"the device {verb} {show_sides(sides, lows)}")
 
 
-def other_windows(head: Head) -> Iterator[Mistake]:
+def _other_windows(head: Head) -> Iterator[Mistake]:
     """Other amounts of padding, dilations and strides, under the same size of result."""
     layer, sign = head.layer, -1 if head.layer.transposed else 1
     axes, rank = layer.axes, len(layer.axes)
