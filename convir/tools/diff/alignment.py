@@ -18,7 +18,7 @@ from convir.tools.compare.agreement import Agreement
 from convir.tools.diff.judging import Gap, Sides, plain_agreement
 from convir.tools.diff.locating import first_layers, first_wrong, is_borne_out
 from convir.tools.diff.pairing import Contents, Pair, apart, mutual_pairs
-from convir.tools.diff.trace import Layer, Move, Trace
+from convir.tools.diff.trace import Move, Trace, layer_count
 from convir.tools.run.stepwise import downstream
 
 # A difference fades from layer to layer. One that shrinks by more in a step was cancelled.
@@ -36,6 +36,7 @@ class Alignment:
         graph, _, values = sides.after
         self._contents = Contents(values, (op.result for op in graph.ops))
         self._right: dict[SSAValue, Pair] = {}
+        self._wrong: set[SSAValue] = set()
         self._pairs = self._paired()
         self.harmless: list[Gap] = []
         """The differences that were not seen to reach an output."""
@@ -87,6 +88,8 @@ class Alignment:
             if first.pair.arrange is None:
                 yield first
                 return  # Nothing can go on from an array of another shape.
+            if not self._wider(first).verdict.is_wrong:
+                continue
             if first is not gap:
                 done.discard(pair)
             self._follow(first.pair)
@@ -109,6 +112,17 @@ class Alignment:
     def _gap(self, pair: Pair) -> Gap:
         return Gap(self.sides._replace(before=self._followed), pair, self._right)
 
+    def _wider(self, gap: Gap) -> Gap:
+        """From a layer further back, in case an earlier pair agreed only by chance."""
+        earlier, ops = dict(gap.earlier), gap.ops
+        while layer_count(ops) == layer_count(gap.ops):
+            operands = {own for op in ops for own in op.operands}
+            if not (starts := (earlier.keys() & operands) - self._wrong):
+                break
+            earlier = {value: own for value, own in earlier.items() if value not in starts}
+            ops = gap.sides.before.between(earlier, gap.target)
+        return Gap(gap.sides, gap.pair, earlier) if len(earlier) < len(gap.earlier) else gap
+
     def _plain_agreement(self, pair: Pair) -> Agreement | None:
         """None for equal values other than outputs, of which nothing more is asked."""
         own, actual = self._followed.values[pair.before], pair.actual(self.sides.after.values)
@@ -118,13 +132,14 @@ class Alignment:
         later = downstream([pair.before], self._followed.graph.ops)
         self._right = {value: own for value, own in self._right.items() if value not in later}
         self._right[pair.before] = pair
+        self._wrong.add(pair.before)
         self._followed = self._followed.replaced(pair.before, self.sides.operand(pair))
         self._pairs = self._paired()
 
     def _reaches_an_output(self, gap: Gap) -> bool:
         """However little is left of it there. If this cannot be shown, the outputs decide."""
         before, after, *_ = self.sides
-        if gap.pair.arrange is None or not _wider(gap).verdict.is_wrong:
+        if gap.pair.arrange is None:
             return False
         pairs = {pair.before: pair for pair in (*self._pairs, gap.pair)}
 
@@ -147,15 +162,3 @@ class Alignment:
             for pair in self.outputs
             if pair.before in left
         )
-
-
-def _wider(gap: Gap) -> Gap:
-    """From a layer further back, in case an earlier pair agreed only by chance."""
-    trace, earlier = gap.sides.before, dict(gap.earlier)
-    ops, layers = gap.ops, sum(isinstance(op, Layer) for op in gap.ops)
-    while sum(isinstance(op, Layer) for op in ops) == layers:
-        if not (starts := earlier.keys() & {own for op in ops for own in op.operands}):
-            break
-        earlier = {value: own for value, own in earlier.items() if value not in starts}
-        ops = trace.between(earlier, gap.target)
-    return Gap(gap.sides, gap.pair, earlier) if len(earlier) < len(gap.earlier) else gap

@@ -26,7 +26,7 @@ from convir.tools.diff import elided
 from convir.tools.diff.alignment import Alignment
 from convir.tools.diff.judging import Gap, Sides, plain_agreement
 from convir.tools.diff.pairing import Pair, apart
-from convir.tools.diff.trace import Layer, unmoved
+from convir.tools.diff.trace import Layer, layer_count, unmoved
 from convir.tools.run.stepwise import Graph
 
 SUBJECT = "the second program"
@@ -69,7 +69,7 @@ class Outcome:
             apart(before.values[own.before], own.actual(after.values)) for own in self._outputs
         ):
             return True
-        layers = (sum(isinstance(op, Layer) for op in side.graph.ops) for side in (before, after))
+        layers = (layer_count(side.graph.ops) for side in (before, after))
         return all(own.matches for own in self._ends) and max(layers) < 2
 
     def _first_fault(self) -> Gap | None:

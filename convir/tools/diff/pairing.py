@@ -78,6 +78,8 @@ class Contents:
         mean, size = _moments(array)
         for value in self._by_size[array.size]:
             other = self._arrays[value]
+            if (other.dtype.kind in "iub") != (array.dtype.kind in "iub"):
+                continue
             if value not in self._moments:
                 self._moments[value] = _moments(other)
             other_mean, other_size = self._moments[value]

@@ -129,6 +129,6 @@ def _goals(op: TensorOp, trace: Trace, varies: Sequence[bool]) -> Iterator[tuple
             yield "high", high == inf or (promoted(first) > high).any()
     elif isinstance(op, _Threshold) and sum(varies) == 1:
         # The largest float stands for no bound.
-        if np.abs(promoted(others[0] if varies[0] else first)).max() < 1e30:
-            yield "low", (first < others[0]).any()
-            yield "high", (first > others[0]).any()
+        is_open = np.abs(promoted(others[0] if varies[0] else first)).max() > 1e30
+        yield "low", is_open or (first < others[0]).any()
+        yield "high", is_open or (first > others[0]).any()

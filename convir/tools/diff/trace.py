@@ -64,3 +64,7 @@ def unmoved(value: SSAValue) -> SSAValue:
     while isinstance(op := value.owner, Move):
         value = op.input
     return value
+
+
+def layer_count(ops: Iterable[TensorOp]) -> int:
+    return sum(isinstance(op, Layer) for op in ops)
