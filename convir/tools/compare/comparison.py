@@ -54,6 +54,8 @@ class Counterpart(NamedTuple):
 
     file: str
     source: Op | None
+    others: tuple[Op, ...] = ()
+    """The further ops that have a part in it."""
 
 
 class Divergence(NamedTuple):

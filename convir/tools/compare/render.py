@@ -99,7 +99,8 @@ def headline(value: ComparedArray, subject: str) -> str:
     name, difference = f"'{value.name}'", value.agreement.difference
     if difference is None:
         actual, right = show_shape(value.actual_shape), show_shape(value.shape)
-        return f"{name} is {actual} on {subject}, but should be {right}"
+        within = "on" if subject == "the device" else "in"
+        return f"{name} is {actual} {within} {subject}, but should be {right}"
     count = f"{difference.differing} of {counted(prod(value.shape), 'value')}"
     return f"{name} differs in {count}" + (f", {value.where}" if value.where else "")
 
@@ -118,8 +119,11 @@ def _message(comparison: Comparison, divergence: Divergence) -> Message:
     if position.node or position.origin:
         lines.append(f"node '{position.node}'" if position.node else f"from {position.origin}")
     if (other := divergence.counterpart) and other.source:
-        at = place_of(other.file, other.source.position)
-        lines.append(f"in {subject} that is '{other.source.name}', at {at}")
+        first, *rest = (
+            f"'{op.name}', at {place_of(other.file, op.position)}"
+            for op in (other.source, *other.others[:_MOST_LISTED])
+        )
+        lines += [f"in {subject} that is {first}", *(f"  with {place}" for place in rest)]
     for cause in divergence.causes:
         lead = "or else, " * isinstance(cause, Alternative)
         lines.append(f"{lead}likely cause [{cause.id}]: {cause.message}")
@@ -174,6 +178,7 @@ def _divergence(file: str, divergence: Divergence) -> dict[str, object]:
     found = {"value": value.name, "file": file, **_source(source), "suspects": suspects}
     if other := divergence.counterpart:
         found["after"] = {"file": other.file, **_source(other.source)}
+        found["after_others"] = list(map(_source, other.others))
     return found
 
 

@@ -10,20 +10,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from math import inf
 
 from xdsl.ir import SSAValue
 
 from convir.tools.compare.agreement import Agreement
 from convir.tools.diff.judging import Gap, Sides, plain_agreement
-from convir.tools.diff.locating import first_layers, first_wrong, is_borne_out
+from convir.tools.diff.locating import candidates, first_layers, is_borne_out
 from convir.tools.diff.pairing import Contents, Pair, apart, mutual_pairs
 from convir.tools.diff.trace import Move, Trace, layer_count
 from convir.tools.run.stepwise import downstream
 
 # A difference fades from layer to layer. One that shrinks by more in a step was cancelled.
 _ABRUPT = 30
-_CLEARLY = 4
+_CLEARLY, _MOST_TRIES = 4, 8
 
 
 class Alignment:
@@ -34,7 +35,8 @@ class Alignment:
         self._followed: Trace = sides.before
         """The first program's run, with the second's arrays where they were found to differ."""
         graph, _, values = sides.after
-        self._contents = Contents(values, (op.result for op in graph.ops))
+        varying = sides.after.varying()
+        self._contents = Contents(values, (op.result for op in graph.ops if op.result in varying))
         self._right: dict[SSAValue, Pair] = {}
         self._wrong: set[SSAValue] = set()
         self._pairs = self._paired()
@@ -58,7 +60,9 @@ class Alignment:
         """Those that are yet to be judged, in order."""
         graph, _, values = self._followed
         ends = {pair.before for pair in self.outputs}
-        rest = (op.result for op in graph.ops if op.result not in ends)
+        # What comes from constants alone is often equal by chance, as two variances of 1 are.
+        varying = self._followed.varying() - ends
+        rest = (op.result for op in graph.ops if op.result in varying)
         pairs = mutual_pairs(values, rest, self._contents, self.sides.near)
         copies = {pair.before for pair in pairs} | {*graph.given, *self._right}
         moves = {op.result for op in graph.ops if isinstance(op, Move)}
@@ -74,11 +78,7 @@ class Alignment:
         while pair := next((own for own in self._pairs if own not in done), None):
             self._progress(f"comparing value {self._pairs.index(pair) + 1} of {len(self._pairs)}")
             done.add(pair)
-            plain = self._plain_agreement(pair)
-            gap = None if plain is None or plain.matches else self._gap(pair)
-            if pair in self.outputs:
-                self.agreements[pair] = gap.verdict if gap else plain or Agreement(None)
-            if gap is None or gap.verdict.matches:
+            if (gap := self._disagreement(pair)) is None:
                 self._right.setdefault(pair.before, pair)
                 continue
             self.is_plain = False
@@ -95,12 +95,14 @@ class Alignment:
             self._follow(first.pair)
             done.add(first.pair)
             yield first
+            if not (first.pair in self.outputs or is_borne_out(first.sides, first.pair)):
+                return  # It may be no true pair, and what follows from it would mislead.
 
     def _narrowed(self, gap: Gap, done: set[Pair]) -> Gap | None:
         """None if the pair only looked like one."""
         is_output = gap.pair in self.outputs
-        found = first_wrong(gap)
-        if found and found not in done and (first := self._gap(found)).verdict.is_wrong:
+        gaps = (self._gap(own) for own in islice(candidates(gap), _MOST_TRIES) if own not in done)
+        if first := next((own for own in gaps if own.verdict.is_wrong), None):
             gap = first
         elif not (gap.verdict.is_wrong and (is_output or is_borne_out(gap.sides, gap.pair))):
             return None
@@ -120,13 +122,22 @@ class Alignment:
             if not (starts := (earlier.keys() & operands) - self._wrong):
                 break
             earlier = {value: own for value, own in earlier.items() if value not in starts}
-            ops = gap.sides.before.between(earlier, gap.target)
+            ops = gap.sides.before.between(earlier, gap.pair.before)
         return Gap(gap.sides, gap.pair, earlier) if len(earlier) < len(gap.earlier) else gap
 
-    def _plain_agreement(self, pair: Pair) -> Agreement | None:
-        """None for equal values other than outputs, of which nothing more is asked."""
+    def _disagreement(self, pair: Pair) -> Gap | None:
+        """The tolerance is dear, so it is not asked of values that are very near or very far."""
         own, actual = self._followed.values[pair.before], pair.actual(self.sides.after.values)
-        return plain_agreement(own, actual) if pair in self.outputs or apart(own, actual) else None
+        if not (error := apart(own, actual)) and pair not in self.outputs:
+            return None
+        agreement = plain_agreement(own, actual)
+        if not agreement.matches:
+            gap = self._gap(pair)
+            if error > self.sides.near or not (agreement := gap.verdict).matches:
+                return gap
+        if pair in self.outputs:
+            self.agreements[pair] = agreement
+        return None
 
     def _follow(self, pair: Pair) -> None:
         later = downstream([pair.before], self._followed.graph.ops)
@@ -146,16 +157,16 @@ class Alignment:
         def difference(value: SSAValue) -> float:
             return apart(before.values[value], pairs[value].actual(after.values))
 
-        left = {gap.target: difference(gap.target)}
-        if _CLEARLY * left[gap.target] < apart(gap.golden.values, gap.actual):
+        left = {gap.pair.before: difference(gap.pair.before)}
+        if _CLEARLY * left[gap.pair.before] < gap.error:
             return False  # It undoes an earlier difference.
         for op in before.graph.ops:
-            if op.result is not gap.target and not left.keys().isdisjoint(op.operands):
+            if op.result is not gap.pair.before and not left.keys().isdisjoint(op.operands):
                 inherited = max(left.get(own, 0.0) for own in op.operands)
                 own = difference(op.result) if op.result in pairs else inherited
                 if inherited < _ABRUPT * own < inf:
                     left[op.result] = own
-        alone = before.replaced(gap.target, self.sides.operand(gap.pair)).values
+        alone = before.replaced(gap.pair.before, self.sides.operand(gap.pair)).values
         return any(
             apart(before.values[pair.before], alone[pair.before])
             and apart(alone[pair.before], pair.actual(after.values)) <= 2 * left[pair.before]

@@ -93,9 +93,10 @@ def may_be_the_weights(gap: Gap, causes: Sequence[Cause]) -> bool:
     if causes and all(cause.id.startswith(_BEYOND_WEIGHTS) for cause in causes):
         return False
     before, after, *_ = gap.sides
-    theirs = after.between(gap.starts, gap.pair.after)
+    varying = before.varying() | after.varying()
     seeded = before.graph.seeded() | after.graph.seeded()
     return any(
-        isinstance(op, _Foldable) or not seeded.isdisjoint((*op.operands, op.result))
-        for op in (*gap.ops, *theirs)
+        (isinstance(op, _Foldable) and sum(own in varying for own in op.operands) < 2)
+        or not seeded.isdisjoint((*op.operands, op.result))
+        for op in (*gap.ops, *gap.other_ops)
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from convir.tools.compare.agreement import Agreement, agreement_of
 from convir.tools.compare.criteria import USUAL, Criteria
 from convir.tools.compare.estimate import Estimate
 from convir.tools.compare.subgraph import Subgraph
-from convir.tools.diff.pairing import Pair
+from convir.tools.diff.pairing import Pair, apart
 from convir.tools.diff.trace import Trace
 from convir.tools.run.stepwise import upstream
 
@@ -41,61 +41,74 @@ class Sides(NamedTuple):
         return np.asarray(pair.actual(self.after.values), dtype_of(element_of(pair.before)))
 
 
-class Gap(Subgraph):
-    """The ops that lead to a pair of values from earlier pairs, run on the second program's arrays.
-
-    Its tolerance is the sum of both programs' own. The second is worked out only if it is needed.
-    """
+class Gap:
+    """The ops of both programs that lead to a pair of values from earlier pairs."""
 
     def __init__(self, sides: Sides, pair: Pair, earlier: Mapping[SSAValue, Pair]) -> None:
         self.sides, self.pair, self.actual = sides, pair, pair.actual(sides.after.values)
         self.earlier = {value: own for value, own in earlier.items() if value is not pair.before}
-        graph, run, values = sides.before
-        known = {
-            value: Estimate(
-                sides.operand(own) if (own := self.earlier.get(value)) else values[value]
-            )
-            for value in upstream(pair.before, self.earlier)
-            if value in self.earlier or value not in graph.order
+        self.starts = {
+            own.after: own for own in self.earlier.values() if own.after is not pair.after
         }
-        super().__init__(graph, pair.before, known, run, sides.criteria)
+        """The same, by the second program's values."""
+        self.ops = sides.before.between(self.earlier, pair.before)
+        self.other_ops = sides.after.between(self.starts, pair.after)
+
+    @cached_property
+    def subgraph(self) -> Joint:
+        return Joint(self)
 
     @cached_property
     def verdict(self) -> Agreement:
-        return self.agreement(self.golden, self.actual)
+        return self.subgraph.agreement(self.subgraph.golden, self.actual)
 
-    @cached_property
-    def starts(self) -> dict[SSAValue, Pair]:
-        """The earlier pairs, by the second program's values."""
-        pairs = (own for value, own in self.earlier.items() if value in self.known)
-        others = {
-            own.after: own for own in self.earlier.values() if own.after is not self.pair.after
+    @property
+    def error(self) -> float:
+        """As a share of the values."""
+        return apart(self.subgraph.golden.values, self.actual)
+
+
+class Joint(Subgraph):
+    """The first program's side of a gap, run on the second program's arrays.
+
+    Its tolerance is the sum of both programs' own. The second is worked out only if it is needed.
+    """
+
+    def __init__(self, gap: Gap) -> None:
+        sides, self._gap = gap.sides, gap
+        known = _known(sides.before, gap.pair.before, gap.earlier)
+        known |= {
+            own: Estimate(sides.operand(gap.earlier[own])) for own in known if own in gap.earlier
         }
-        return others | {own.after: own for own in pairs}
+        super().__init__(
+            sides.before.graph, gap.pair.before, known, sides.before.run, sides.criteria
+        )
+
+    def own_agreement(self, estimate: Estimate, actual: Array) -> Agreement:
+        return super().agreement(estimate, actual)
 
     def agreement(self, estimate: Estimate, actual: Array) -> Agreement:
-        alone = super().agreement(estimate, actual)
-        if alone.matches or alone.difference is None or (other := self._other_error) is None:
+        alone = self.own_agreement(estimate, actual)
+        if alone.matches or alone.difference is None or (other := self._other_tolerance) is None:
             return alone
-        slack, is_coarse = other
-        values, error = self.estimate.widened(estimate, slack)
-        error = error and error._replace(coarse=error.coarse or is_coarse)
-        return super().agreement(Estimate(values, error), actual)
+        return self.own_agreement(self.estimate.widened(estimate, other), actual)
 
     @cached_property
-    def _other_error(self) -> tuple[Array, bool] | None:
-        graph, run, values = self.sides.after
-        target, arrange = self.pair.after, self.pair.arrange
-        needed = upstream(target, self.starts)
-        known = {
-            own: Estimate(values[own])
-            for own in needed
-            if own in self.starts or own not in graph.order
-        }
-        error = Subgraph(graph, target, known, run, self.sides.criteria).golden.error
+    def _other_tolerance(self) -> Array | None:
+        (_, after, criteria, _), (_, target, arrange) = self._gap.sides, self._gap.pair
+        known = _known(after, target, self._gap.starts)
+        error = Subgraph(after.graph, target, known, after.run, criteria).golden.error
         if error is None or arrange is None:
             return None
-        return arrange(np.broadcast_to(error.tolerance(), arrange.source)), error.coarse
+        return arrange(np.broadcast_to(error.tolerance(), arrange.source))
+
+
+def _known(trace: Trace, value: SSAValue, paired: Container[SSAValue]) -> dict[SSAValue, Estimate]:
+    """The inputs, constants and paired values that it is computed from."""
+    starts = (
+        own for own in upstream(value, paired) if own in paired or own not in trace.graph.order
+    )
+    return {own: Estimate(trace.values[own]) for own in starts}
 
 
 def plain_agreement(right: Array, actual: Array) -> Agreement:

@@ -7,7 +7,7 @@ candidate is the partner.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -31,7 +31,7 @@ _Copy = Move | PadOp | SliceOp | ConcatOp | BroadcastOp
 _MOST_GUESSES, _MOST_LAYOUTS, _MOST_STEPS = 600, 4, 96
 # A candidate lies behind at most so many convolutions, pools and products.
 _DEEPEST = 2
-_CLEARLY = 4
+_CLEARLY, _SAME = 4, 2e-7
 # A sample's correlation beyond this is no chance.
 _CORRELATED = 0.25
 _UNPROVEN, _CONTENT, _LAYOUT = range(3)
@@ -40,26 +40,37 @@ _UNPROVEN, _CONTENT, _LAYOUT = range(3)
 class _Guess(NamedTuple):
     before: SSAValue
     after: SSAValue
-    is_extra: bool
+    depth: int = 0
+    is_extra: bool = False
     """The first value has a partner already, to which the second program does something more."""
 
 
-def first_wrong(gap: Gap) -> Pair | None:
-    """The earliest pair in the gap from which the second program goes on as the first does."""
+def candidates(gap: Gap) -> Iterator[Pair]:
+    """The pairs in the gap from which the second program goes on as the first does, in order."""
     sides, later = gap.sides, dict[SSAValue, Contents]()
+    weak: list[Pair] = []
+    depth = 0
     for guess in islice(_guesses(gap), _MOST_GUESSES):
+        if guess.depth > depth:
+            # One op may fit by chance, but it is all the proof there is if the next layer is wrong.
+            yield from weak
+            weak, depth = [], guess.depth
+        pairs = [Pair(guess.before, guess.after, own) for own in _layouts(sides, guess)]
+        own = sides.before.values[guess.before]
+        if any(apart(own, pair.actual(sides.after.values)) < _SAME for pair in pairs):
+            continue
         if guess.after not in later:
             later[guess.after] = _later(sides, guess.after)
-        best = None
-        for arrange in _layouts(sides, guess):
-            pair = Pair(guess.before, guess.after, arrange)
-            proof = _proof(sides, pair, later[guess.after], guess.is_extra)
-            if proof == _LAYOUT:
-                return pair
-            best = best or (pair if proof else None)
-        if best:
-            return best
-    return None
+        proofs: dict[Pair, int] = {}
+        for pair in pairs:
+            proofs[pair] = _proof(sides, pair, later[guess.after], guess.is_extra)
+            if proofs[pair] == _LAYOUT:
+                break
+        if _LAYOUT in proofs.values():
+            yield max(proofs, key=proofs.__getitem__)
+        else:
+            weak += islice((pair for pair in proofs if proofs[pair]), 1)
+    yield from weak
 
 
 def is_borne_out(sides: Sides, pair: Pair) -> bool:
@@ -68,7 +79,7 @@ def is_borne_out(sides: Sides, pair: Pair) -> bool:
 
 def _later(sides: Sides, value: SSAValue) -> Contents:
     graph, _, values = sides.after
-    reached = downstream([value], graph.ops) - {value}
+    reached = (downstream([value], graph.ops) - {value}) & sides.after.varying()
     return Contents(values, (op.result for op in graph.ops if op.result in reached))
 
 
@@ -77,16 +88,16 @@ def first_layers(gap: Gap) -> Pair | None:
 
     Each is taken with what follows it value by value, since a bias or a norm may be folded in.
     """
-    ours, theirs = gap.ops, gap.sides.after.between(gap.starts, gap.pair.after)
+    ours, theirs = gap.ops, gap.other_ops
     layers = [[op for op in ops if isinstance(op, Layer)] for ops in (ours, theirs)]
     if len(layers[0]) != len(layers[1]) or not layers[0]:
         return None
     if any(own.name != other.name for own, other in zip(*layers)):
         return None
     before, after = _end_of(layers[0][0], ours), _end_of(layers[1][0], theirs)
-    if before is unmoved(gap.target) or (len(layers[0]) == 1 and gap.pair.arrange):
+    if before is unmoved(gap.pair.before) or (len(layers[0]) == 1 and gap.pair.arrange):
         return None
-    found = next(_layouts(gap.sides, _Guess(before, after, False)), None)
+    found = next(_layouts(gap.sides, _Guess(before, after)), None)
     return Pair(before, after, found)
 
 
@@ -101,32 +112,38 @@ def _end_of(layer: TensorOp, ops: Sequence[TensorOp]) -> SSAValue:
     return unmoved(last)
 
 
-def _guesses(gap: Gap) -> Iterator[_Guess]:
+def _guesses(gap: Gap) -> list[_Guess]:
     """The nearest to the earlier pairs first."""
     before, after = gap.sides.before.values, gap.sides.after.values
-    their_ops = gap.sides.after.between(gap.starts, gap.pair.after)
-    ours, theirs = _depths(gap.ops), _depths(their_ops)
+    their_ops = gap.other_ops
+    varying = gap.sides.before.varying() | gap.sides.after.varying()
+    ours, theirs = _depths(gap.ops, varying), _depths(their_ops, varying)
     starts = [own for op in (*gap.ops, *their_ops) for own in op.operands]
     # The second program may lack an op, and then its partner is a value that has one already.
     theirs |= {own: 0 for own in starts if own in gap.starts or own in gap.sides.after.graph.inputs}
     extra = {own: 0 for own in starts if own in gap.earlier}
     guesses = [
-        (depth + other_depth, _Guess(value, other, value in extra))
+        _Guess(value, other, depth + other_depth, value in extra)
         for value, depth in (extra | ours).items()
         for other, other_depth in theirs.items()
         if before[value].size == after[other].size > 0
         and element_of(value).is_float == element_of(other).is_float
         and value is not gap.pair.before
+        and (value in varying) == (other in varying)
         and isinstance(value.owner, Move) == isinstance(other.owner, Move)
         and not (value in extra and (other_depth or other in gap.starts))
     ]
-    return (guess for _, guess in sorted(guesses, key=lambda own: own[0]))
+    return sorted(guesses, key=lambda own: own.depth)
 
 
-def _depths(ops: Sequence[TensorOp]) -> dict[SSAValue, int]:
+def _depths(ops: Sequence[TensorOp], varying: Container[SSAValue]) -> dict[SSAValue, int]:
+    """How many layers lie before each value. One that is constant counts as its first user."""
     depths: dict[SSAValue, int] = {}
     for op in ops:
         depths[op.result] = max(depths.get(own, 0) for own in op.operands) + isinstance(op, Layer)
+    for op in reversed(ops):
+        constants = (own for own in op.operands if own in depths and own not in varying)
+        depths |= dict.fromkeys(constants, depths[op.result])
     return {value: depth for value, depth in depths.items() if depth <= _DEEPEST}
 
 
@@ -141,7 +158,9 @@ def _layouts(sides: Sides, guess: _Guess) -> Iterator[Arrangement]:
         return iter(())
     sample, rows = probed(array, other)
     sample, rows = sample - sample.mean(), rows - rows.mean(axis=1, keepdims=True)
-    scores = np.abs(rows @ sample) / np.sqrt(np.square(rows).sum(axis=1) * (sample @ sample))
+    scores = np.abs((rows * sample).sum(1)) / np.sqrt(
+        np.square(rows).sum(1) * np.square(sample).sum()
+    )
     best = int(np.argmax(scores := np.nan_to_num(scores).round(6)))
     plain = [own for own in every if own.keeps_axes] or every[:1]
     # What depends on the channel alone is as like itself with its rows and columns swapped.
@@ -153,39 +172,34 @@ def _layouts(sides: Sides, guess: _Guess) -> Iterator[Arrangement]:
 def _proof(sides: Sides, pair: Pair, later: Contents, is_extra: bool) -> int:
     """How well the ops after a pair bear it out. Those that go value by value fit any layout."""
     array, own = sides.operand(pair), sides.before.values
-    if not (error := apart(own[pair.before], array)):
-        return _UNPROVEN
-    limit, proof = min(sides.near / 4, error / _CLEARLY), _UNPROVEN
+    limit, proof = min(sides.near / 4, apart(own[pair.before], array) / _CLEARLY), _UNPROVEN
     changed: dict[SSAValue, Array] = {}
     computed, mixed, layers = set[SSAValue](), set[SSAValue](), dict[SSAValue, int]()
     for op in islice(sides.before.steps(pair.before, array, changed), _MOST_STEPS):
-        result = changed[op.result]
-        layers[op.result] = max(layers.get(value, 0) for value in op.operands) + isinstance(
-            op, Layer
-        )
-        if layers[op.result] > 1:
+        value, result = op.result, changed[op.result]
+        layers[value] = max(layers.get(each, 0) for each in op.operands) + isinstance(op, Layer)
+        if layers[value] > 1:
             break
-        idles = any(_is_same(result, changed.get(value)) for value in op.operands)
-        if idles and is_extra and not computed and not isinstance(op, _Copy):
+        is_copy = isinstance(op, Move | BroadcastOp)
+        idles = any(each in changed and not apart(result, changed[each]) for each in op.operands)
+        if idles and is_extra and not (computed or is_copy or sides.before.idles(op)):
             return _UNPROVEN  # The second program has its own version of this op.
-        if not (idles or isinstance(op, _Copy)) or not computed.isdisjoint(op.operands):
-            computed.add(op.result)
+        if not (idles or is_copy) or not computed.isdisjoint(op.operands):
+            computed.add(value)
         if not isinstance(op, ElementwiseOp | _Copy) or not mixed.isdisjoint(op.operands):
-            mixed.add(op.result)
-        if op.result not in computed or not _varies(result):
+            mixed.add(value)
+        found = later.nearest(result, limit) if value in computed and _varies(result) else None
+        if found is None or _CLEARLY * found.apart >= apart(own[value], result):
             continue
-        found = later.nearest(result, limit)
-        if found and _CLEARLY * found.apart < apart(own[op.result], result):
-            if op.result in mixed:
+        if not later.nearest(own[value], _CLEARLY * found.apart):
+            if value in mixed:
                 return _LAYOUT
             proof = _CONTENT
     return proof
 
 
-def _is_same(array: Array, other: Array | None) -> bool:
-    return other is not None and not apart(array, other)
-
-
 def _varies(array: Array) -> bool:
     """An array of one value says nothing, and nor does a mask, which any scale leaves alone."""
-    return array.size == 1 or (array.size > 0 and array.min() != array.max() and array.max() != 1)
+    return array.size < 2 or not (
+        (array == array.flat[0]).all() or ((array == 0) | (array == 1)).all()
+    )

@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice
+from time import monotonic
 
 import numpy as np
 from xdsl.ir import SSAValue
 
+from convir.dialect.constants import constant_array
 from convir.dialect.ops.base import TensorOp
-from convir.readers.protocol import place_of
+from convir.readers.protocol import Op
+from convir.shapes.findings import counted
 from convir.tools.compare.agreement import Agreement
 from convir.tools.compare.causes.search import Search
 from convir.tools.compare.comparison import (
@@ -21,16 +24,20 @@ from convir.tools.compare.comparison import (
     compared_array,
     explain,
 )
+from convir.tools.compare.criteria import Criteria
+from convir.tools.compare.habits import Habit
 from convir.tools.compare.names import DeviceArray
 from convir.tools.diff import elided
 from convir.tools.diff.alignment import Alignment
 from convir.tools.diff.judging import Gap, Sides, plain_agreement
 from convir.tools.diff.pairing import Pair, apart
-from convir.tools.diff.trace import Layer, layer_count, unmoved
+from convir.tools.diff.trace import Layer, Move, Trace, layer_count
 from convir.tools.run.stepwise import Graph
 
 SUBJECT = "the second program"
-_MOST_FAULTS = 8
+_MOST_FAULTS, _SECONDS = 8, 20
+# Rounding to 16 bits moves one layer by less than this share.
+_ROUNDING = 0.02
 
 
 class Outcome:
@@ -46,6 +53,7 @@ class Outcome:
         self._sides, self._outputs, self._progress = sides, outputs, progress
         self._is_seeded = is_seeded
         self.notes: list[str] = []
+        self.habits: tuple[Habit, ...] = ()
         self.harmless: Sequence[Gap] = ()
         self._ends = [
             plain_agreement(sides.before.values[pair.before], pair.actual(sides.after.values))
@@ -60,7 +68,12 @@ class Outcome:
         """None if it cannot be told."""
         if self._first:
             return None if self._doubt else False
-        return all(own.matches for own in self._ends) or None
+        return False if self.habits else all(own.matches for own in self._ends) or None
+
+    @property
+    def is_blocked(self) -> bool:
+        """Whether the programs differ, though perhaps only in what is not known of them."""
+        return bool(self._doubt)
 
     def _is_plainly_right(self) -> bool:
         """A deep network may leave less of a fault than any tolerance allows."""
@@ -96,8 +109,7 @@ class Outcome:
 
     def _doubt_of(self, gap: Gap) -> str | None:
         before, after, *_ = self._sides
-        theirs = after.between(gap.starts, gap.pair.after)
-        for graph, ops in ((before.graph, gap.ops), (after.graph, theirs)):
+        for graph, ops in ((before.graph, gap.ops), (after.graph, gap.other_ops)):
             if notes := [note for op in ops for note in graph.assumptions.get(op, ())]:
                 return f"it differs, but its values rest on an assumption: {notes[0]}"
         if self._is_seeded and elided.may_be_the_weights(gap, self._divergence.causes):
@@ -124,8 +136,14 @@ class Outcome:
             values[f"output{at}"] = self._value(f"output{at}", pair, agreement)
         notes = list(self.notes)
         if self._first:
-            later = () if self._doubt else islice(self._later, _MOST_FAULTS - 1)
-            divergences = [self._divergence, *map(self._explained, later)]
+            divergences, deadline = [self._divergence], monotonic() + _SECONDS
+            for gap in () if self._doubt else self._later:
+                if len(divergences) == _MOST_FAULTS or monotonic() > deadline:
+                    notes.append("later ops differ too, and are not listed")
+                    break
+                divergences.append(self._explained(gap))
+            if not self._doubt:
+                notes += [*_constant_note(self._first), *self._precision_note(self._first)]
             found = {own.value.name: own.value for own in divergences}
             if self._doubt:
                 divergences = []
@@ -134,13 +152,24 @@ class Outcome:
                     for name, own in found.items()
                 }
             values = found | {name: own for name, own in values.items() if name not in found}
-        elif self.harmless:
-            place = _place(graph, _blamed(self.harmless[0].ops, self.harmless[0].target))
+        elif ops := next((gap.ops for gap in self.harmless), None):
+            place = self._sides.before.place(ops[-1])
             notes.append(f"the programs differ at {place}, but their outputs do not show it")
         comparison = Comparison(
             graph.file, tuple(values.values()), tuple(divergences), (), tuple(notes)
         )
-        return comparison.about(SUBJECT)
+        return comparison._replace(habits=self.habits).about(SUBJECT)
+
+    def _precision_note(self, gap: Gap) -> Iterator[str]:
+        """As after a pass that rounds the weights, but leaves their type."""
+        if self._sides.criteria.precision or gap.error > _ROUNDING:
+            return
+        if {cause.id for cause in self._divergence.causes} <= {"rounding"}:
+            for name in ("f16", "bf16"):
+                sides = self._sides._replace(criteria=Criteria(precision=name), is_coarse=True)
+                if Outcome(sides, self._outputs, False, self._progress).match:
+                    yield f"the difference is small enough for --precision {name} to accept it"
+                    return
 
     def _behind_a_fault(self, output: Pair, plain: Agreement) -> Agreement:
         """The tolerance of a whole network is dear, so it is not asked of what is far off."""
@@ -154,21 +183,46 @@ class Outcome:
         return compared_array(self._sides.before.graph, actual, agreement)
 
     def _explained(self, gap: Gap) -> Divergence:
-        graph, after = self._sides.before.graph, self._sides.after
-        value = self._value(_name(graph, gap.target), gap.pair, gap.verdict)
-        divergence = explain(graph, gap, value, Search(gap, gap.actual), self._progress)
-        if divergence.suspects > 1:
-            divergence = divergence._replace(source=graph.sources.get(_blamed(gap.ops, gap.target)))
-        theirs = _blamed(after.between(gap.starts, gap.pair.after), gap.pair.after)
-        counterpart = Counterpart(after.graph.file, after.graph.sources.get(theirs))
-        return divergence._replace(counterpart=counterpart)
+        before, after, *_ = gap.sides
+        value = self._value(_name(before.graph, gap.pair.before), gap.pair, gap.verdict)
+        divergence = explain(
+            before.graph, gap.subgraph, value, Search(gap.subgraph, gap.actual), self._progress
+        )
+        ours = _suspects(before, gap.ops)
+        if ours and (divergence.suspects > 1 or not divergence.causes):
+            divergence = divergence._replace(source=ours[0], suspects=len(ours))
+        theirs = _suspects(after, gap.other_ops) or [None]
+        others = tuple(filter(None, theirs[1:]))
+        return divergence._replace(counterpart=Counterpart(after.graph.file, theirs[0], others))
 
 
-def _blamed(ops: Sequence[TensorOp], value: SSAValue) -> object:
-    """The only layer among the ops, or else the last of them that computes something."""
-    layers = [op for op in ops if isinstance(op, Layer)]
-    last = unmoved(value).owner
-    return layers[0] if len(layers) == 1 else last if last in ops else value.owner
+def _suspects(trace: Trace, ops: Sequence[TensorOp]) -> list[Op]:
+    """The source's ops that do something to the data: a lone layer first, and then the latest."""
+    varying = trace.varying()
+    on_data = [op for op in ops if op.result in varying] or ops
+    active = [op for op in on_data if not (isinstance(op, Move) or trace.idles(op))] or on_data[-1:]
+    layers = [op for op in active if isinstance(op, Layer)]
+    ranked = [*layers * (len(layers) == 1), *reversed(active)]
+    return list(dict.fromkeys(filter(None, map(trace.graph.sources.get, ranked))))
+
+
+def _constant_note(gap: Gap) -> Iterator[str]:
+    """Where both programs have the same ops, the first constant in which they differ."""
+    before = gap.sides.before
+    if [op.name for op in gap.ops] != [op.name for op in gap.other_ops]:
+        return
+    for op, other in zip(gap.ops, gap.other_ops):
+        for operands in zip(op.operands, other.operands):
+            own, its = map(constant_array, operands)
+            if own is None or its is None or own.shape != its.shape:
+                continue
+            if (found := plain_agreement(own, its).difference) and (worst := found.worst):
+                yield (
+                    f"a constant of {before.place(op)} differs in {found.differing} of "
+                    f"{counted(own.size, 'value')}: {worst.expected:.7g} at {list(worst.place)} "
+                    f"is {worst.actual:.7g} in {SUBJECT}"
+                )
+                return
 
 
 def _name(graph: Graph, value: SSAValue) -> str:
@@ -177,8 +231,3 @@ def _name(graph: Graph, value: SSAValue) -> str:
     source = graph.sources.get(value.owner)
     steps = (op.result for op in graph.ops if graph.sources.get(op) is source)
     return next((names[own] for own in chain([value], steps) if own in names), "a value")
-
-
-def _place(graph: Graph, op: object) -> str:
-    source = graph.sources.get(op)
-    return f"'{source.name}' ({place_of(graph.file, source.position)})" if source else "a constant"

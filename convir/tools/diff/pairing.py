@@ -96,7 +96,7 @@ class Contents:
 
 def _moments(array: Array) -> tuple[float, float]:
     own = numbers(array).ravel()
-    return float(own.mean()), float(np.sqrt(own @ own / own.size))
+    return float(own.mean()), float(np.sqrt(np.square(own).mean()))
 
 
 def mutual_pairs(

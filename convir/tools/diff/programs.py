@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-
-from numpy.typing import ArrayLike
+from functools import partial
 
 from convir._errors import ConvirError
 from convir.checking.binding.inputs import valid_shapes
@@ -12,18 +11,21 @@ from convir.checking.source import Ops, described_by
 from convir.readers.source import Source
 from convir.shapes.layout import Shape
 from convir.tools.compare.comparison import Comparison
+from convir.tools.compare.criteria import checked_criteria
 from convir.tools.compare.result import ComparisonResult
 from convir.tools.diff.differ import Differ, InputsOf
 from convir.tools.diff.log import diff_log
 from convir.tools.diff.log_result import LogResult
 from convir.tools.diff.log_runner import Settings
+from convir.tools.run.in_memory import Arrays, dumps_of
+from convir.tools.run.inputs import read_inputs
 from convir.tools.run.program import Program
 
 
 def diff(
     before: Source,
     after: Source | None = None,
-    inputs: Sequence[ArrayLike] | Mapping[str, ArrayLike] | None = None,
+    inputs: Arrays | None = None,
     *,
     input_shapes: Mapping[str, Sequence[int | None]] | None = None,
     precision: str | None = None,
@@ -36,9 +38,11 @@ def diff(
     Without `after`, it takes a pass log or a folder of dumps, and the result has the
     `first_bad_pass` and the dumps that were `skipped`. `run_all` runs each of its programs.
     """
-    described = described_by(ops)
+    described, precision = described_by(ops), checked_criteria(precision).precision
     shapes = None if input_shapes is None else valid_shapes(input_shapes)
-    given = None if inputs is None else lambda program: (list(inputs), [])
+    given = (
+        None if inputs is None else partial(read_inputs, dumps=dumps_of(inputs, "inputs", "input"))
+    )
     if after is None:
         settings = Settings(given, shapes, precision, described, (), function, run_all)
         return LogResult(diff_log(before, settings))

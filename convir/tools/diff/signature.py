@@ -125,29 +125,39 @@ def merged_shape(own: Shape | None, other: Shape | None) -> Shape | None:
     return max(fitting, key=lambda shape: shape.count(None), default=own)
 
 
+def is_relaid(shape: Sizes, other: Sizes) -> bool:
+    return shape != other and bool(_plain_layouts(shape, other))
+
+
 def places_in(
     ours: Graph, source: SSAValue | Sizes, theirs: Graph, target: SSAValue | Sizes
 ) -> Array:
     """For two arrays of one size, the place in the first of each value of the second.
 
-    If both reach a layer, each value has the same role there.
+    Weights have many layouts, so each value gets the same role in the layer that reads it. For
+    data that is done only if the shapes leave a doubt, since it would excuse a wrong transpose.
     """
-    (shape, seen), (wanted, other_seen) = _as_seen(ours, source), _as_seen(theirs, target)
+    shape, wanted = (
+        static_shape(own) if isinstance(own, SSAValue) else own for own in (source, target)
+    )
     places = np.arange(prod(shape))
-    if (
-        seen is not None
-        and other_seen is not None
-        and squeezed(seen.shape) == squeezed(other_seen.shape)
-    ):
-        places[other_seen.ravel()] = seen.ravel()
-        return places.reshape(wanted)
+    if isinstance(source, SSAValue) and isinstance(target, SSAValue):
+        seen, other = _as_read(ours, source), _as_read(theirs, target)
+        is_alike = seen and other and squeezed(seen.places.shape) == squeezed(other.places.shape)
+        if seen and other and is_alike and (seen.is_weight or len(_usual(shape, wanted)) != 1):
+            places[other.places.ravel()] = seen.places.ravel()
+            return places.reshape(wanted)
     return (_plain_layouts(shape, wanted) or [reshape(shape, wanted)])[0](places)
 
 
-def _as_seen(graph: Graph, value: SSAValue | Sizes) -> tuple[Sizes, Array | None]:
-    """Its shape, and its places in the order of meaning of the first layer that reads it."""
-    if not isinstance(value, SSAValue):
-        return value, None
+class _Read(NamedTuple):
+    places: Array
+    """With the axes in the order of their meaning."""
+    is_weight: bool
+
+
+def _as_read(graph: Graph, value: SSAValue) -> _Read | None:
+    """By the first layer that it reaches."""
     shape = static_shape(value)
     seen = {value: np.arange(prod(shape)).reshape(shape)}
     for op in graph.ops:
@@ -157,9 +167,9 @@ def _as_seen(graph: Graph, value: SSAValue | Sizes) -> tuple[Sizes, Array | None
         places, result = seen[op.operands[at]], static_shape(op.result)
         if isinstance(op, WindowOp) and at < 2:
             layout = op.conv.filter_layout if at and isinstance(op, ConvolutionOp) else None
-            return shape, places.transpose(_by_meaning(layout or op.conv.input_layout))
+            return _Read(places.transpose(_by_meaning(layout or op.conv.input_layout)), at > 0)
         if isinstance(op, MatmulOp):
-            return shape, places
+            return _Read(places, at > 0)
         if isinstance(op, TransposeOp):
             seen[op.result] = places.transpose(op.order)
         elif isinstance(op, Move) and places.size == prod(result):
@@ -167,7 +177,7 @@ def _as_seen(graph: Graph, value: SSAValue | Sizes) -> tuple[Sizes, Array | None
         elif isinstance(op, PadOp | ElementwiseOp) and not at and places.ndim == len(result):
             # A vector, such as a bias, has no layout to learn.
             seen |= {op.result: places} if len(squeezed(places.shape)) > 1 else {}
-    return shape, None
+    return None
 
 
 def _by_meaning(layout: Layout) -> list[int]:
@@ -175,19 +185,23 @@ def _by_meaning(layout: Layout) -> list[int]:
     return [*(layout.positions[label] for label in labels), *layout.spatial]
 
 
+def _usual(source: Sizes, target: Sizes) -> list[Arrangement]:
+    moves = (transpose(source, order) for order in dict.fromkeys(_usual_orders(len(source))))
+    return [own for own in moves if own.target == target]
+
+
 def _plain_layouts(source: Sizes, target: Sizes) -> list[Arrangement]:
     """The ways in which a signature may differ. Where a usual one fits, no other is meant."""
-    usual = [transpose(source, order) for order in _usual_orders(len(source))]
     every = arrangements(source, target)
     return (
-        [own for own in usual if own.target == target]
+        _usual(source, target)
         or [own for own in every if own.keeps_axes]
         or [own for own in every if len(source) != len(target)]
     )
 
 
-def output_pairs(before: Trace, after: Trace, is_relaid: bool) -> list[Pair]:
-    """`is_relaid` says that the inputs differ in layout, so outputs of one shape may too."""
+def output_pairs(before: Trace, after: Trace, is_moved: bool) -> list[Pair]:
+    """`is_moved` says that the inputs differ in layout, so outputs of one shape may too."""
     ours, theirs = before.graph.outputs, after.graph.outputs
     if len(ours) != len(theirs):
         gives = f"this one gives {counted(len(theirs), 'result')}"
@@ -204,7 +218,7 @@ def output_pairs(before: Trace, after: Trace, is_relaid: bool) -> list[Pair]:
     for value, at in zip(ours, _assigned(fits) or range(len(ours))):
         array, other = before.values[value], after.values[theirs[at]]
         layouts = _plain_layouts(other.shape, array.shape)
-        if other.shape == array.shape and not is_relaid:
+        if other.shape == array.shape and not is_moved:
             layouts = layouts[:1]
         best = (
             min(layouts, key=lambda own: apart(array, own(other)), default=None)
@@ -223,7 +237,7 @@ def signature_notes(
         if source != at:
             yield f"by its size, {kind}{at} is taken to be {kind}{source} of the second program"
         both = "in the first program and {} in the second".format
-        if own.shape != other.shape and _plain_layouts(other.shape, own.shape):
+        if is_relaid(other.shape, own.shape):
             shapes = f"{show_shape(own.shape)} {both(show_shape(other.shape))}"
             yield f"{kind}{at} is {shapes}, which is taken for a change of layout"
         if own.dtype != other.dtype:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from math import inf, sqrt
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 from xdsl.ir import SSAValue
@@ -19,8 +20,9 @@ from convir.dialect.ops.scaling import BatchNormOp, DequantizeOp, QuantizeOp
 from convir.dialect.ops.selection import ConcatOp, GatherOp, PadOp, SliceOp
 from convir.dialect.ops.shaping import BroadcastOp
 from convir.tools.compare.precision import promoted
+from convir.tools.diff.pairing import apart
 from convir.tools.diff.trace import Move, Trace
-from convir.tools.run.stepwise import Graph, downstream, reduction_size
+from convir.tools.run.stepwise import Graph, reduction_size
 
 SCALES = (1, 8, 1 / 8, 128, 1 / 128, 4096)
 """Of the data in each set of inputs. A large one outweighs the biases, and a small one suits an
@@ -32,8 +34,9 @@ _Threshold = elementwise.MinOp | elementwise.MaxOp | elementwise.CompareOp
 _Saturating = elementwise.SigmoidOp | elementwise.TanhOp | elementwise.ErfOp
 _LIVELY_SHARE, _STEEP_UP_TO, _DECIDED = 0.02, 2, 0.99
 
-Goal: TypeAlias = tuple[TensorOp, str]
-LIVELY = "lively"
+# Two sets of inputs should move the outputs by this share, or the biases drown the data.
+_RESPONSE = 0.01
+_LIVELY = "lively"
 
 
 class Role(NamedTuple):
@@ -102,26 +105,67 @@ def _values(random: np.random.Generator, value: SSAValue, role: Role, scale: flo
     return random.standard_normal(shape, np.float32) * (scale if role.kind == "data" else role.size)
 
 
-def goals_of(trace: Trace) -> dict[Goal, bool]:
-    """Whether each activation is lively, and whether it cuts values off at each of its bounds."""
-    varying = downstream(trace.graph.inputs, trace.graph.ops)
-    return {
-        (op, name): bool(is_met)
-        for op in trace.graph.ops
-        if op.result in varying and trace.values[op.result].size
-        for name, is_met in _goals(op, trace, [own in varying for own in op.operands])
-    }
+class Coverage:
+    """What the sets of inputs so far have made of the activations and outputs of two programs."""
+
+    def __init__(self) -> None:
+        self._met: dict[tuple[TensorOp, str], bool] = {}
+        self._first: Sequence[Trace] = ()
+        self._responds = False
+
+    @property
+    def is_complete(self) -> bool:
+        return not self._first[0].inputs or (self._responds and all(self._met.values()))
+
+    def add(self, traces: Sequence[Trace]) -> bool:
+        """Whether these runs may show what the earlier ones did not."""
+        if not all(map(_is_as_finite, self._first, traces)):
+            return False
+        is_new = not self._responds
+        for trace in traces:
+            varying = trace.varying()
+            for op in trace.graph.ops:
+                if op.result in varying and trace.values[op.result].size:
+                    for name, is_met in _goals(op, trace, [own in varying for own in op.operands]):
+                        was_met = self._met.get((op, name), False)
+                        self._met[op, name] = was_met or bool(is_met)
+                        is_new |= bool(is_met) and not was_met
+        self._responds |= any(map(_responds, self._first, traces))
+        self._first = self._first or traces
+        return is_new
+
+    def notes(self) -> list[str]:
+        dull = [op for (op, name), is_met in self._met.items() if name == _LIVELY and not is_met]
+        places = (place for op in dull for own in self._first if (place := own.place(op)))
+        return [
+            f"{place} is dead or saturated on these inputs, so it may hide a fault"
+            for place in islice(places, 1)
+        ]
+
+
+def _is_as_finite(usual: Trace, other: Trace) -> bool:
+    """Large inputs may overflow in one right formula and not in another."""
+    floats = (value for value in other.graph.order if element_of(value).is_float)
+    return all(
+        np.isfinite(other.values[value]).all() or not np.isfinite(usual.values[value]).all()
+        for value in floats
+    )
+
+
+def _responds(first: Trace, later: Trace) -> bool:
+    return all(apart(own, other) > _RESPONSE for own, other in zip(first.outputs, later.outputs))
 
 
 def _goals(op: TensorOp, trace: Trace, varies: Sequence[bool]) -> Iterator[tuple[str, object]]:
+    """Whether an activation is lively, and whether it cuts values off at each of its bounds."""
     first, *others = (trace.values[own] for own in op.operands)
     if isinstance(op, _Saturating):
-        yield LIVELY, (np.abs(promoted(first)) < _STEEP_UP_TO).mean() > _LIVELY_SHARE
+        yield _LIVELY, (np.abs(promoted(first)) < _STEEP_UP_TO).mean() > _LIVELY_SHARE
     elif isinstance(op, SoftmaxOp):
-        yield LIVELY, (promoted(trace.values[op.result]).max(op.along) < _DECIDED).any()
+        yield _LIVELY, (promoted(trace.values[op.result]).max(op.along) < _DECIDED).any()
     elif isinstance(op, elementwise.ReluOp | elementwise.LeakyReluOp | elementwise.ClampOp):
         low, high = op.bounds if isinstance(op, elementwise.ClampOp) else (0, inf)
-        yield LIVELY, ((promoted(first) > low) & (promoted(first) < high)).mean() > _LIVELY_SHARE
+        yield _LIVELY, ((promoted(first) > low) & (promoted(first) < high)).mean() > _LIVELY_SHARE
         element = element_of(op.result)
         if element.is_float or low > element.least:
             yield "low", low == -inf or (promoted(first) < low).any()

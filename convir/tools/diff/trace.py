@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
 from xdsl.ir import SSAValue
 
 from convir.dialect.constants import Array
@@ -12,7 +13,8 @@ from convir.dialect.ops.base import TensorOp
 from convir.dialect.ops.reduction import MatmulOp
 from convir.dialect.ops.shaping import ReshapeOp, TransposeOp
 from convir.dialect.ops.window import WindowOp
-from convir.tools.run.stepwise import Graph, Runner, upstream
+from convir.readers.protocol import place_of
+from convir.tools.run.stepwise import Graph, Runner, downstream, upstream
 
 Move = ReshapeOp | TransposeOp
 Layer = WindowOp | MatmulOp
@@ -29,6 +31,10 @@ class Trace(NamedTuple):
         for op in graph.ops:
             values[op.result] = run(op, [values[operand] for operand in op.operands])
         return Trace(graph, run, values)
+
+    @property
+    def inputs(self) -> list[Array]:
+        return [self.values[value] for value in self.graph.inputs]
 
     @property
     def outputs(self) -> list[Array]:
@@ -49,6 +55,20 @@ class Trace(NamedTuple):
         changed: dict[SSAValue, Array] = {}
         list(self.steps(value, array, changed))
         return self._replace(values={**self.values, **changed})
+
+    def varying(self) -> set[SSAValue]:
+        """What depends on the inputs. In a program that has none, every value counts."""
+        return downstream(self.graph.inputs or self.graph.given, self.graph.ops)
+
+    def idles(self, op: TensorOp) -> bool:
+        """Whether it leaves these values as they are, as adding zeros does."""
+        result = self.values[op.result]
+        return any(np.array_equal(self.values[own], result) for own in op.operands)
+
+    def place(self, op: TensorOp) -> str | None:
+        """In words. None for an op of another program."""
+        source = self.graph.sources.get(op)
+        return source and f"'{source.name}' at {place_of(self.graph.file, source.position)}"
 
     def between(self, known: Mapping[SSAValue, object], value: SSAValue) -> list[TensorOp]:
         """The ops that lead to a value from the known ones before it."""
