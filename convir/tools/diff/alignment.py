@@ -17,7 +17,7 @@ from xdsl.ir import SSAValue
 
 from convir.tools.compare.agreement import Agreement
 from convir.tools.diff.judging import Gap, Sides, plain_agreement
-from convir.tools.diff.locating import candidates, first_layers, is_borne_out
+from convir.tools.diff.locating import candidates, first_layers, first_mislaid, is_borne_out
 from convir.tools.diff.pairing import Contents, Pair, apart, mutual_pairs
 from convir.tools.diff.trace import Move, Trace, layer_count
 from convir.tools.run.stepwise import downstream
@@ -106,10 +106,12 @@ class Alignment:
             gap = first
         elif not (gap.verdict.is_wrong and (is_output or is_borne_out(gap.sides, gap.pair))):
             return None
-        found = first_layers(gap)
-        if found and found not in done and (first := self._gap(found)).verdict.is_wrong:
-            return first
-        return gap
+        found = first_mislaid(gap) if gap.reordering else first_layers(gap)
+        if found is None or found in done or not (first := self._gap(found)).verdict.is_wrong:
+            return gap
+        # Its own layer is right, so a transpose before it may be the first to differ.
+        moves = (self._gap(own) for own in islice(candidates(first), bool(gap.reordering)))
+        return next((own for own in moves if own.verdict.is_wrong), first)
 
     def _gap(self, pair: Pair) -> Gap:
         return Gap(self.sides._replace(before=self._followed), pair, self._right)

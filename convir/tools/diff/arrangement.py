@@ -46,6 +46,16 @@ class Arrangement(NamedTuple):
         return sum(first > second for first, second in combinations(self.order, 2))
 
     @property
+    def is_usual(self) -> bool:
+        """Whether it moves no more than one axis, from the front of the others to their back."""
+        order = [axis for axis in self.order if self.view[axis] != 1]
+        places = [sorted(order).index(axis) for axis in order]
+        rest = places[1:] if places[:1] == [0] else places
+        least = len(places) - len(rest)
+        turns = [*range(least, len(places))]
+        return rest in (turns, [*turns[1:], *turns[:1]], [*turns[-1:], *turns[:-1]])
+
+    @property
     def keeps_axes(self) -> bool:
         """Whether it splits and joins none."""
         return squeezed(self.source) == squeezed(self.view) and (

@@ -15,7 +15,8 @@ from convir.tools.compare.agreement import Agreement, agreement_of
 from convir.tools.compare.criteria import USUAL, Criteria
 from convir.tools.compare.estimate import Estimate
 from convir.tools.compare.subgraph import Subgraph
-from convir.tools.diff.pairing import Pair, apart
+from convir.tools.diff.arrangement import Arrangement
+from convir.tools.diff.pairing import Contents, Pair, apart
 from convir.tools.diff.trace import Trace
 from convir.tools.run.stepwise import upstream
 
@@ -61,6 +62,16 @@ class Gap:
     @cached_property
     def verdict(self) -> Agreement:
         return self.subgraph.agreement(self.subgraph.golden, self.actual)
+
+    @cached_property
+    def reordering(self) -> Arrangement | None:
+        """Under which the second program's array would be right, if it is only out of order."""
+        other, right = self.sides.after.values[self.pair.after], self.subgraph.golden
+        found = Contents({self.pair.after: other}, [self.pair.after]).nearest(
+            right.values, self.sides.near
+        )
+        fits = found and self.subgraph.agreement(right, found.arrange(other)).matches
+        return found.arrange if found and fits else None
 
     @property
     def error(self) -> float:

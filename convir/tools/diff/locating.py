@@ -101,6 +101,24 @@ def first_layers(gap: Gap) -> Pair | None:
     return Pair(before, after, found)
 
 
+def first_mislaid(gap: Gap) -> Pair | None:
+    """A wrong order of axes passes unseen through ops that treat them alike. This is its start."""
+    found, ops = None, gap.ops
+    while True:
+        starts = (gap.earlier.get(value) for op in ops for value in op.operands)
+        odd = next(
+            (own for own in starts if own and own.arrange and not own.arrange.is_usual), None
+        )
+        if odd is None:
+            break
+        found, ops = odd, gap.sides.before.between(gap.earlier, odd.before)
+    if found is None or found.arrange is None:
+        return None
+    every = arrangements(found.arrange.source, found.arrange.target)
+    usual = next((own for own in every if own.is_usual and own.keeps_axes), None)
+    return usual and found._replace(arrange=usual)
+
+
 def _end_of(layer: TensorOp, ops: Sequence[TensorOp]) -> SSAValue:
     tail, last = {layer.result}, layer.result
     for op in ops:

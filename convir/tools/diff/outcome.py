@@ -13,7 +13,7 @@ from xdsl.ir import SSAValue
 from convir.dialect.constants import constant_array
 from convir.dialect.ops.base import TensorOp
 from convir.readers.protocol import Op
-from convir.shapes.findings import counted
+from convir.shapes.findings import Cause, counted
 from convir.tools.compare.agreement import Agreement
 from convir.tools.compare.causes.search import Search
 from convir.tools.compare.comparison import (
@@ -188,21 +188,28 @@ class Outcome:
         divergence = explain(
             before.graph, gap.subgraph, value, Search(gap.subgraph, gap.actual), self._progress
         )
-        ours = _suspects(before, gap.ops)
+        if not divergence.causes and (order := gap.reordering):
+            how = "transposes them otherwise" if order.swaps else "reshapes where it must transpose"
+            cause = Cause("data-layout", f"{SUBJECT} has the right values, but {how}")
+            divergence = divergence._replace(causes=(cause,))
+        moves = any(cause.id == "data-layout" for cause in divergence.causes)
+        ours = _suspects(before, gap.ops, moves)
         if ours and (divergence.suspects > 1 or not divergence.causes):
             divergence = divergence._replace(source=ours[0], suspects=len(ours))
-        theirs = _suspects(after, gap.other_ops) or [None]
+        theirs = _suspects(after, gap.other_ops, moves) or [None]
         others = tuple(filter(None, theirs[1:]))
         return divergence._replace(counterpart=Counterpart(after.graph.file, theirs[0], others))
 
 
-def _suspects(trace: Trace, ops: Sequence[TensorOp]) -> list[Op]:
+def _suspects(trace: Trace, ops: Sequence[TensorOp], with_moves: bool) -> list[Op]:
     """The source's ops that do something to the data: a lone layer first, and then the latest."""
     varying = trace.varying()
     on_data = [op for op in ops if op.result in varying] or ops
-    active = [op for op in on_data if not (isinstance(op, Move) or trace.idles(op))] or on_data[-1:]
+    active = [
+        op for op in on_data if (with_moves or not isinstance(op, Move)) and not trace.idles(op)
+    ]
     layers = [op for op in active if isinstance(op, Layer)]
-    ranked = [*layers * (len(layers) == 1), *reversed(active)]
+    ranked = [*layers * (len(layers) == 1), *reversed(active or on_data[-1:])]
     return list(dict.fromkeys(filter(None, map(trace.graph.sources.get, ranked))))
 
 
