@@ -47,7 +47,7 @@ class Bug:
 
     def has_other_cause(self, kind: str, causes: Sequence[Cause]) -> bool:
         """Whether its wrong values and others are each explained, and by no common mistake."""
-        ids = [{own.id for own in found} - {_VAGUE_CAUSE} for found in (self.causes, causes)]
+        ids = [_cause_ids(self.causes), _cause_ids(causes)]
         return self.example.kind == kind == "wrong-values" and all(ids) and not ids[0] & ids[1]
 
     def absorbs(self, new: Bug, failed: Sequence[Facts], passed: Sequence[Facts]) -> bool:
@@ -80,6 +80,10 @@ class Bug:
         self.doubts += 1
 
 
+def _cause_ids(causes: Sequence[Cause]) -> set[str]:
+    return {own.id for own in causes} - {_VAGUE_CAUSE}
+
+
 def _telling(bug: Bug) -> list[Condition]:
     return [own for own in bug.trigger.conditions if not own.is_incidental]
 
@@ -89,18 +93,22 @@ def _is_doubtful(bug: Bug) -> bool:
 
 
 def _widened(old: Bug, new: Bug, passed: Sequence[Facts]) -> Trigger | None:
-    """One trigger for both: if one holds for the other's cases but for what is incidental, or if
-    they name the same quantities and disagree on one."""
+    """One trigger for both: if one holds for the other's cases but for what is incidental, if they
+    name the same quantities and disagree on one, or if they have one cause and each loses one."""
     shared = conditions_of([*old.failing, *new.failing])
     for bug in (old, new):
         if _telling(bug) and all(own in shared for own in _telling(bug)):
             return Trigger(tuple(own for own in bug.trigger.conditions if own in shared))
     names, others = ({own.quantity for own in _telling(bug)} for bug in (old, new))
     disputed = {own.quantity for own in {*_telling(old)} ^ {*_telling(new)}}
-    if names != others or len(disputed) != 1 or old.example.kind != new.example.kind:
+    is_close = names == others and len(disputed) == 1
+    if _cause_ids(old.causes) & _cause_ids(new.causes):
+        lost = ([own for own in _telling(bug) if own not in shared] for bug in (old, new))
+        is_close |= max(map(len, lost)) == 1 and min(len(names), len(others)) > 1
+    if not is_close or old.example.kind != new.example.kind:
         return None
     kept = [own for own in old.trigger.conditions if own in shared]
-    for name in sorted(names - {own.quantity for own in kept}):
+    for name in sorted((names & others) - {own.quantity for own in kept}):
         options = [own for own in shared if own.quantity == name]
         kept += sorted(options, key=lambda own: (sum(map(own.holds, passed)), own.cost))[:1]
     return Trigger(tuple(kept))

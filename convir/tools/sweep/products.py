@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 from typing import Any, cast
 
 import numpy as np
@@ -17,15 +18,21 @@ from convir.tools.run.npz import NPY_MAGIC, members_of, numbered, read_npy
 from convir.tools.sweep.plans.dialect import WrittenCase
 
 _TELLING = re.compile(r"(?i)assert|error|fatal|check failed|panic|unreachable|exception")
+# A line of LLVM's stack dump, and its function unless that only prints the dump.
+_FRAME = re.compile(r"#?\d+ +(?:\S+ +)?0x[0-9a-f]{8,}\b *(.*)")
+_FUNCTION = re.compile(r"(?!llvm::sys::|SignalHandler|\(/)(.+?)(?: \(/.*)?$")
 
 
 def telling_line(stderr: str) -> str:
-    """The first line that speaks of an error, or else the last. Python's traceback ends in it."""
+    """The first line that speaks of an error, or else where it crashed, or else the last line."""
     stderr = re.sub(r"\x1b\[[0-9;]*m", "", stderr)
     lines = [line.strip() for line in stderr.splitlines() if line.strip()]
     if "Traceback (most recent call last):" in stderr:
         lines = [line for line in stderr.rpartition("\n  ")[2].splitlines()[1:] if line] or lines
-    return next((line for line in lines if _TELLING.search(line)), lines[-1] if lines else "")[:500]
+    frames = [frame[1] for line in lines if (frame := _FRAME.match(line))]
+    lines = [line for line in lines if not _FRAME.match(line)]
+    innermost = [f"in {found[1]}" for own in frames if (found := _FUNCTION.match(own))][:1]
+    return next(chain(filter(_TELLING.search, lines), innermost, lines[-1:]), "")[:500]
 
 
 def arrays_of(product: object) -> Mapping[str, Callable[[], object]]:

@@ -138,24 +138,26 @@ class Judge(NamedTuple):
             if is_same and not flaw:
                 return Verdict(case, "passed")
             program = Program.of(source, case.dialect.described)
+            inputs = [_signless(x, own.dtype) for x, own in zip(case.inputs, program.parameters)]
             if len(program.parameters) != len(case.inputs) or not all(
-                _takes(program, at, array) for at, array in enumerate(case.inputs)
+                _takes(program, at, array) for at, array in enumerate(inputs)
             ):
                 raise UnsupportedError("it takes other inputs than the case")
-            outputs, notes = outputs_of(program, case.inputs, case.recipe.work)
+            outputs, notes = outputs_of(program, inputs, case.recipe.work)
         except ShapeError as error:
             if flaw:
                 return Verdict(case, "unjudged", "an invalid case stays invalid, for a later check")
-            message = error.message.partition("\n")[0].partition("error: ")[2] or error.message
+            message = error.message.partition("\n")[0].split("error: ", 1)[-1]
             causes = _faults(case, source)
             return Verdict(case, "wrong-shape", f"in the result, {message}", causes=causes)
         except ConvirError as error:
             raise UnsupportedError(f"the result cannot be run: {error.message}") from None
         if flaw:
             return _made_valid(case, outputs)
+        outputs = [_signless(own, _expected(case).dtype) for own in outputs]
         verdict = self._compared(case, *outputs) if len(outputs) == 1 else _too_many(case, outputs)
         if notes and verdict.kind != "wrong-shape":
-            _require_certain(Graph(program, case.inputs), verdict)
+            _require_certain(Graph(program, inputs), verdict)
         return verdict
 
     def _compared(self, case: WrittenCase, actual: Array) -> Verdict:
@@ -215,6 +217,12 @@ def _require_certain(graph: Graph, verdict: Verdict) -> None:
 
 def _too_many(case: WrittenCase, results: Sized) -> Verdict:
     return Verdict(case, "wrong-shape", f"it gives {len(results)} results, but the program has 1")
+
+
+def _signless(array: Array, dtype: np.dtype[Any]) -> Array:
+    """A lowering to MLIR's own dialects keeps an integer's bits, and drops its sign."""
+    is_other_sign = {array.dtype.kind, dtype.kind} == {"i", "u"}
+    return array.view(dtype) if is_other_sign and array.itemsize == dtype.itemsize else array
 
 
 def _takes(program: Program, at: int, array: Array) -> bool:
