@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from convir.tools.compare.api import compare
     from convir.tools.compare.result import ComparisonResult
     from convir.tools.diff.programs import diff
-    from convir.tools.run.compile import Kernel, compile
+    from convir.tools.run.api import Kernel, compile
     from convir.tools.sweep.plans.cases import Case, cases
     from convir.tools.sweep.sweeping import SweepResult, sweep
 
@@ -57,14 +57,14 @@ __all__ = [
 _HOMES = {
     "Case": "convir.tools.sweep.plans.cases",
     "ComparisonResult": "convir.tools.compare.result",
-    "Kernel": "convir.tools.run.compile",
+    "Kernel": "convir.tools.run.api",
     "Padding": "convir.shapes.query",
     "Report": "convir.diagnostics.report",
     "SweepResult": "convir.tools.sweep.sweeping",
     "cases": "convir.tools.sweep.plans.cases",
     "check": "convir.checking.source",
     "compare": "convir.tools.compare.api",
-    "compile": "convir.tools.run.compile",
+    "compile": "convir.tools.run.api",
     "conv2d_shape": "convir.shapes.query",
     "conv2d_transpose_shape": "convir.shapes.query",
     "conv_shape": "convir.shapes.query",

@@ -24,10 +24,10 @@ def code_digest() -> str:
     return digest.hexdigest() if files and is_unedited() else os.urandom(32).hex()
 
 
-def is_unedited() -> bool:
-    """Otherwise this process may be running other code than the files hold."""
+def is_unedited(*others: str) -> bool:
+    """Otherwise this process may be running other code than convir's files and these hold."""
     try:
-        times = [os.stat(path).st_ctime for _, path in _sources()]
+        times = [os.stat(path).st_ctime for path in (*(own for _, own in _sources()), *others)]
     except OSError:
         return False
     now = time.time()

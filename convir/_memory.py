@@ -40,12 +40,16 @@ def aligned_empty(shape: Sequence[int], dtype: np.dtype[Any]) -> Array:
 
 
 def require_bytes(count: int, what: str) -> None:
-    limit = min(_limits())
+    limit = memory_limit()
     if count > limit:
         raise UnsupportedError(
             f"{what} would not fit in memory: they need {_amount(count)}, "
             f"and the limit here is {_amount(limit)}"
         )
+
+
+def memory_limit() -> int:
+    return min(_limits())
 
 
 def _limits() -> Iterator[int]:

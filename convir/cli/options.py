@@ -7,14 +7,13 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from convir.checking.module import Rules
-from convir.checking.source import allowed_codes
 from convir.frontends.described import load_described, project_described, project_files
-from convir.readers.files import refuse_to_overwrite
-from convir.readers.source import files_of
+from convir.readers.files import FilePath, refuse_to_overwrite
 
 if TYPE_CHECKING:
     from argparse import Namespace
+
+    from convir.checking.module import Rules
 
 ALLOW: Mapping[str, Any] = {
     "action": "append",
@@ -64,6 +63,9 @@ def with_opt_tool(main: Callable[[Namespace], int], arguments: Namespace) -> int
 
 
 def rules_of(ops: list[str], allow: Iterable[str] = (), shapes: Collection[str] = ()) -> Rules:
+    from convir.checking.module import Rules
+    from convir.checking.source import allowed_codes
+
     rules = Rules(load_described(ops) if ops else project_described(), allowed_codes(allow))
     if not shapes:
         return rules
@@ -72,7 +74,13 @@ def rules_of(ops: list[str], allow: Iterable[str] = (), shapes: Collection[str] 
     return rules._replace(input_shapes=parsed_shapes(shapes))
 
 
-def protect_inputs(output: str, arguments: Namespace, *others: str) -> None:
+def protect_inputs(
+    output: str, arguments: Namespace, *others: str, weights: Iterable[FilePath] | None = None
+) -> None:
     """Raises ReadError if `output` is the program, its weights, its descriptions or in `others`."""
+    if weights is None:
+        from convir.readers.source import files_of
+
+        weights = files_of(arguments.file)
     descriptions = arguments.ops or project_files()
-    refuse_to_overwrite(output, chain(others, descriptions, files_of(arguments.file)))
+    refuse_to_overwrite(output, chain(others, descriptions, [arguments.file], weights))

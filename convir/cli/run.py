@@ -6,18 +6,19 @@ import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
-from convir.checking.source import read_source
 from convir.cli.options import ALLOW, ARRAY_FILES, ARRAYS, FUNCTION, OPS, protect_inputs, rules_of
 from convir.cli.shell import OK, Progress, print_notes, wants_colour
 from convir.diagnostics.escaping import printable
-from convir.diagnostics.text import render_messages
-from convir.readers.files import is_same_file, load_file, refuse_to_overwrite
+from convir.frontends.described import project_files
+from convir.readers.files import File, is_same_file, load_file, refuse_to_overwrite
 from convir.shapes.findings import show_shape
 
 if TYPE_CHECKING:
-    from convir.dialect.constants import Array
+    from convir._memory import Array
+    from convir.tools.run.cached import CachedProgram
     from convir.tools.run.dumps import Dump
     from convir.tools.run.options import Options
     from convir.tools.run.program import Program
@@ -50,27 +51,33 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    if arguments.output is not None:
-        protect_inputs(arguments.output, arguments)
     with Progress("reading") as progress:
-        program = load_program(arguments, arguments.until)
+        program = _cached_program(arguments)
+        if arguments.output is not None:
+            protect_inputs(arguments.output, arguments, weights=program.weight_files)
+        parameters = program.parameters
 
-        from convir.tools.run.compile import named_outputs
         from convir.tools.run.dumps import list_dumps
-        from convir.tools.run.inputs import read_inputs
+        from convir.tools.run.inputs import random_inputs, read_inputs
+        from convir.tools.run.kernel import run_once
         from convir.tools.run.npz import numbered, write_arrays
-        from convir.tools.run.stand_ins import seeded_inputs
-        from convir.tools.run.stepwise import every_value
 
         seeded = arguments.inputs is None
         dumps = list_dumps(arguments.inputs or ())
         holds_inputs = arguments.output is not None and _holds_inputs(arguments.output, dumps)
-        inputs, input_notes = (
-            (seeded_inputs(program), []) if seeded else read_inputs(program, dumps)
-        )
+        if seeded:
+            inputs, input_notes = random_inputs(parameters, program.sample_shapes()), []
+        else:
+            inputs, input_notes = read_inputs(program, dumps)
         options = _engine_options(arguments, progress)
-        results, notes = (every_value if arguments.all else named_outputs)(program, inputs, options)
-    print_warnings(program)
+        if arguments.all:
+            from convir.tools.run.stepwise import every_value
+
+            results, notes = every_value(program.program, inputs, options)
+        else:
+            results, notes = run_once(program.kernel(options), inputs)
+    for message in program.warnings(wants_colour(sys.stderr)):
+        print(message, file=sys.stderr)
     print_notes([*input_notes, *notes])
     made = numbered("input", inputs) if seeded else {}
     arrays = {name: array for name, array in made.items() if name not in program.spare} | results
@@ -95,9 +102,25 @@ def _holds_inputs(output: str, dumps: Sequence[Dump]) -> bool:
     return True
 
 
-def load_program(arguments: Namespace, until: str | None = None) -> Program:
+def _cached_program(arguments: Namespace) -> CachedProgram:
+    file = load_file(arguments.file)
+
+    from convir.tools.run.cached import CachedProgram
+
+    descriptions = arguments.ops or list(project_files())[:1]
+    settings = {name: getattr(arguments, name) for name in ("function", "until", "allow", "ops")}
+    is_kept = arguments.engine == "native" and not arguments.all
+    read = partial(load_program, arguments, arguments.until, file)
+    return CachedProgram(file, read, descriptions, settings if is_kept else None)
+
+
+def load_program(
+    arguments: Namespace, until: str | None = None, file: File | None = None
+) -> Program:
+    from convir.checking.source import read_source
+
     rules = rules_of(arguments.ops, arguments.allow)
-    module = read_source(load_file(arguments.file))
+    module = read_source(file or load_file(arguments.file))
 
     from convir.importer.part import Part
     from convir.tools.run.program import Program
@@ -117,6 +140,8 @@ def _engine_options(arguments: Namespace, progress: Progress) -> Options:
 
 
 def print_warnings(program: Program) -> None:
+    from convir.diagnostics.text import render_messages
+
     for message in render_messages(program.report, wants_colour(sys.stderr)):
         print(message, file=sys.stderr)
 

@@ -37,16 +37,7 @@ def open_source(source: Source, dialects: Dialects, caller: str = "convir") -> T
 
     Text is decoded but not yet scanned, since it may be a pass log or a file of several parts.
     """
-    if isinstance(source, str):
-        if source.endswith((*SUFFIXES, ".log", ".gz", ".md")) and "\n" not in source:
-            raise ReadError(f"a string is MLIR text; for a file, pass pathlib.Path({source!r})")
-        source = File("<string>", source.encode("utf-8", "replace"))
-    elif isinstance(source, bytes | bytearray) and BYTECODE in source:
-        source = File("<bytecode>", bytes(source))
-    elif isinstance(source, bytes | bytearray) and is_tflite(source):
-        source = File("<tflite>", bytes(source))
-    elif isinstance(source, os.PathLike):
-        source = load_file(source)
+    source = as_file(source)
     if isinstance(source, File):
         source = unpacked(source)
         read = _BINARY_FORMATS.get(".tflite" if is_tflite(source.data) else _suffix(source.name))
@@ -63,6 +54,21 @@ def open_source(source: Source, dialects: Dialects, caller: str = "convir") -> T
         f"{caller} takes MLIR text, a pathlib.Path, an xDSL module or an onnx.ModelProto, "
         f"not {type(source).__name__}"
     )
+
+
+def as_file(source: Source) -> Source:
+    """A `File` for text, bytes or a path, and any other source as it is."""
+    if isinstance(source, str):
+        if source.endswith((*SUFFIXES, ".log", ".gz", ".md")) and "\n" not in source:
+            raise ReadError(f"a string is MLIR text; for a file, pass pathlib.Path({source!r})")
+        return File("<string>", source.encode("utf-8", "replace"))
+    if isinstance(source, bytes | bytearray) and BYTECODE in source:
+        return File("<bytecode>", bytes(source))
+    if isinstance(source, bytes | bytearray) and is_tflite(source):
+        return File("<tflite>", bytes(source))
+    if isinstance(source, os.PathLike):
+        return load_file(source)
+    return source
 
 
 def read_text(text: Text, dialects: Dialects) -> TextModule | list[Dump] | Pasted:
@@ -177,9 +183,25 @@ def files_of(path: str) -> Iterator[FilePath]:
     yield path
     # A pipe can be read only once.
     if path.lower().endswith(".onnx") and os.path.isfile(path):
-        from convir.readers.onnx.file import external_files
+        folder = os.path.dirname(path)
+        yield from (os.path.join(folder, own) for own in weight_locations(load_file(path)))
 
-        yield from external_files(path)
+
+def weight_locations(file: File) -> list[str]:
+    """The files that a model names for its weights, from its own folder."""
+    if not is_onnx_path(file.name) or is_tflite(data := unpacked(file).data):
+        return []
+    from convir.readers.onnx.file import external_locations
+
+    return list(dict.fromkeys(external_locations(memoryview(data), file.name)))
+
+
+def needs_converting(file: File) -> bool:
+    """By another program."""
+    from convir.readers.bytecode import is_bytecode
+
+    data = unpacked(file).data
+    return not (is_tflite(data) or _suffix(file.name) in _BINARY_FORMATS) and is_bytecode(data)
 
 
 def is_onnx_path(path: FilePath) -> bool:

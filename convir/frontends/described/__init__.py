@@ -5,9 +5,12 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from convir._errors import Place, ReadError
-from convir.frontends.common.reading import WindowReader
+
+if TYPE_CHECKING:
+    from convir.frontends.common.reading import WindowReader
 
 _PROJECT_FILE = "pyproject.toml"
 

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from convir._errors import Place, ReadError
-from convir.readers.files import load_bytes
 from convir.readers.graph import Model
 from convir.readers.onnx.wire import without_weights
 
@@ -28,14 +26,19 @@ def read_onnx(
     return Decoder(proto, name, folder, weights).decode()
 
 
-def external_files(path: str) -> Iterator[Path]:
-    """The files that hold a model's weights, wherever in it they are named, and used or not."""
-    pending: list[Any] = [_parsed(memoryview(load_bytes(path)), path)[0]]
+def external_locations(data: memoryview, name: str) -> Iterator[str]:
+    """Of the files that hold a model's weights, wherever in it they are named, and used or not."""
+    proto = _parsed(data, name)[0]
+
+    from convir.readers.onnx.tensors import text
+
+    # Most models have none, and the walk is slow.
+    pending: list[Any] = [proto] if b"location" in proto.SerializeToString() else []
     while pending:
         message = pending.pop()
         for entry in getattr(message, "external_data", ()):
             if entry.key == "location":
-                yield Path(path).parent / os.fsdecode(entry.value)
+                yield text(entry.value)
         for field in message.DESCRIPTOR.fields:
             if field.message_type is not None:
                 inner = getattr(message, field.name)

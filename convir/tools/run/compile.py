@@ -1,4 +1,4 @@
-"""`convir.compile`: the order of the passes, from a checked source to an engine."""
+"""The order of the passes, from a checked source to an engine."""
 
 from __future__ import annotations
 
@@ -11,9 +11,8 @@ from xdsl.dialects.builtin import FunctionType, ModuleOp
 from xdsl.passes import ModulePass, PassPipeline
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from convir._errors import ShapeError, UnsupportedError
+from convir._errors import ShapeError
 from convir.checking.pass_context import PassContext
-from convir.checking.source import Ops, described_by
 from convir.dialect.constants import Array, constant, dtype_of
 from convir.dialect.elements import element_of, static_shape
 from convir.dialect.functions import entry_function, require_room
@@ -27,16 +26,14 @@ from convir.passes.fold_pad import FoldPadPass
 from convir.passes.fuse_epilogue import FuseEpiloguePass
 from convir.passes.lower_to_loops import LowerToLoopsPass
 from convir.passes.matmul_as_conv import MatmulAsConvPass
-from convir.readers.source import Source
 from convir.shapes.findings import counted
-from convir.tools.run.duration import announce, duration_notes, native_seconds
-from convir.tools.run.kernel import ArraySpec, Executable, Kernel
-from convir.tools.run.npz import numbered
-from convir.tools.run.options import Engine, Options, thread_count
+from convir.tools.run.duration import native_seconds, with_duration
+from convir.tools.run.kernel import ArraySpec, Executable, Kernel, run_once
+from convir.tools.run.options import Engine, Options
+from convir.tools.run.parameter import is_dynamic
 from convir.tools.run.program import Program
-from convir.tools.run.stand_ins import require_supported
 
-__all__ = ["Kernel", "Options", "build", "compile", "kernel_of", "named_outputs"]
+__all__ = ["Kernel", "Options", "build", "kernel_of", "named_outputs"]
 
 
 _FOLDING = (FoldConstantsPass(), FoldBatchNormPass())
@@ -52,71 +49,43 @@ PIPELINES: Mapping[Engine, tuple[ModulePass, ...]] = {
 }
 
 
-def compile(
-    source: Source,
-    engine: Engine = "native",
-    *,
-    threads: int | None = 1,
-    constants: Mapping[int, ArrayLike] | None = None,
-    winograd: bool = True,
-    target: str | None = None,
-    ops: Ops = None,
-    function: str | None = None,
-) -> Kernel:
-    """Compiles the entry function of anything that `check` takes.
-
-    `constants` fixes arguments by position: they are copied and packed once, and leave the call.
-    `threads=None` uses every CPU, and `winograd=False` keeps to direct sums. `target`, such as
-    "avx2", replaces the CPU's own kind. `ops` names TOML files that describe your own ops.
-    `function` names another function to run. With dynamic sizes, each new set of shapes
-    compiles at its first call.
-
-    Raises ShapeError if the program has a fault, and UnsupportedError if it cannot be run.
-    """
-    if engine not in ("native", "interpreter"):
-        raise UnsupportedError(f"the engine must be 'native' or 'interpreter', not {engine!r}")
-    options = Options(engine, thread_count(threads), winograd, target=target, announce=False)
-    if not isinstance(function, str | None):  # pyright: ignore[reportUnnecessaryIsInstance]
-        raise UnsupportedError(f"the function must be given by its name, not as {function!r}")
-    program = Program.of(source, described_by(ops), function)
-    kernel = kernel_of(program, options, constants)
-    if program.is_dynamic:
-        require_supported(program)
-    return kernel
-
-
 def kernel_of(
     program: Program, options: Options, constants: Mapping[int, ArrayLike] | None = None
 ) -> Kernel:
     fixed = _fixed_arguments(program, {} if constants is None else constants)
     positions = [at for at in range(len(program.parameters)) if at not in fixed]
     parameters = [program.parameters[at] for at in positions]
-    if any(shape is None or None in shape for shape, _ in parameters):
+    if is_dynamic(parameters):
         # A dynamic kernel compiles later, when the caller may have changed its arrays and files.
         fixed = {at: np.array(array) for at, array in fixed.items()}
         program.hold_weights()
 
     def specialise(shapes: Sequence[tuple[int, ...]]) -> Executable:
         every = dict(zip(positions, shapes)) | {at: array.shape for at, array in fixed.items()}
-        imported = program.imported([every[at] for at in sorted(every)])
-        with without_implicit_builder():
-            _fix_arguments(entry_function(imported.module), fixed)
-            built = build(imported.module, options)
-        if options.announce:
-            announce(built.seconds)
-            return built._replace(notes=tuple(imported.notes))
-        return built._replace(notes=(*imported.notes, *duration_notes(built.seconds)))
+        built = specialised(program, options, [every[at] for at in sorted(every)], fixed)
+        return with_duration(built, options)
 
     return Kernel(parameters, specialise)
+
+
+def specialised(
+    program: Program,
+    options: Options,
+    shapes: Sequence[Sequence[int]],
+    fixed: Mapping[int, Array] | None = None,
+) -> Executable:
+    """`shapes` has those of the `fixed` arguments too."""
+    imported = program.imported(shapes)
+    with without_implicit_builder():
+        _fix_arguments(entry_function(imported.module), fixed or {})
+        return build(imported.module, options)._replace(notes=tuple(imported.notes))
 
 
 def named_outputs(
     program: Program, inputs: Sequence[Array], options: Options
 ) -> tuple[dict[str, Array], Sequence[str]]:
     """Of a single run, and what had to be assumed."""
-    kernel = kernel_of(program, options)
-    outputs: Array | tuple[Array, ...] = kernel(*inputs)
-    return numbered("output", outputs if isinstance(outputs, tuple) else (outputs,)), kernel.notes
+    return run_once(kernel_of(program, options), inputs)
 
 
 def build(module: ModuleOp, options: Options) -> Executable:

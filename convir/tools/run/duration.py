@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from convir.diagnostics.logged import log_note
+from convir.tools.run.kernel import Executable
+from convir.tools.run.options import Options
 
 _CYCLES_A_SECOND = 3e9
 _UNITS = (("days", 86_400), ("hours", 3_600), ("minutes", 60))
@@ -23,3 +25,10 @@ def duration_notes(seconds: float) -> tuple[str, ...]:
 def announce(seconds: float) -> None:
     for note in duration_notes(seconds):
         log_note(note)
+
+
+def with_duration(executable: Executable, options: Options) -> Executable:
+    if options.announce:
+        announce(executable.seconds)
+        return executable
+    return executable._replace(notes=(*executable.notes, *duration_notes(executable.seconds)))

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from convir._errors import ShapeError, UnsupportedError
 from convir._memory import Array, aligned_empty
 from convir.shapes.findings import counted
+from convir.tools.run.npz import numbered
 from convir.tools.run.parameter import Parameter
 
 _MOST_SPECIALISATIONS = 64
@@ -128,6 +129,12 @@ class Kernel:
         if len(self._executables) > _MOST_SPECIALISATIONS:
             del self._executables[next(iter(self._executables))]
         return executable
+
+
+def run_once(kernel: Kernel, inputs: Sequence[Array]) -> tuple[dict[str, Array], Sequence[str]]:
+    """The outputs by name, and the notes."""
+    outputs: Array | tuple[Array, ...] = kernel(*inputs)
+    return numbered("output", outputs if isinstance(outputs, tuple) else (outputs,)), kernel.notes
 
 
 def _decline(inputs: Sequence[Any], out: Any) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,3 +37,7 @@ class Parameter(NamedTuple):
                 f"{name} has the shape {show_shape(array.shape)}, but must be {needed}", code=code
             )
         return array
+
+
+def is_dynamic(parameters: Iterable[Parameter]) -> bool:
+    return any(shape is None or None in shape for shape, _ in parameters)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Collection, Sequence
 from typing import Protocol, runtime_checkable
 
@@ -26,12 +25,12 @@ from convir.importer.module import (
 )
 from convir.importer.part import Chosen, Part
 from convir.readers.entry import signature_names
-from convir.readers.files import File, load_bytes
+from convir.readers.files import File
 from convir.readers.protocol import Module, Type
-from convir.readers.source import Source, open_source, read_program
+from convir.readers.source import Source, as_file, open_source, read_program
 from convir.tools.run.faults import checked
 from convir.tools.run.npz import numbered
-from convir.tools.run.parameter import Parameter
+from convir.tools.run.parameter import Parameter, is_dynamic
 
 _WHOLE = Part()
 
@@ -73,7 +72,7 @@ class Program:
 
     @property
     def is_dynamic(self) -> bool:
-        return any(shape is None or None in shape for shape, _ in self.parameters)
+        return is_dynamic(self.parameters)
 
     def model_names(self) -> dict[str, list[str]]:
         """What the source itself calls `input0`, `output0` and so on, the likeliest first."""
@@ -126,8 +125,8 @@ class Program:
 def _snapshot(source: Source) -> Source:
     """A kernel with dynamic sizes reads its source at a later call, when a mapped file or a live
     module may have changed."""
-    if isinstance(source, os.PathLike):
-        return File(os.fspath(source), bytes(load_bytes(source)))
+    if isinstance(source := as_file(source), File):
+        return File(source.name, bytes(source.data))
     if isinstance(source, Operation):
         with without_implicit_builder():
             return source.clone()

@@ -89,7 +89,7 @@ def test_what_was_used_least_recently_goes_first(small_cache, cache_folder, monk
 
 def test_several_writers_keep_to_the_limit_and_seldom_count(small_cache, cache_folder, monkeypatch):
     counts, trim = [], cache._trim
-    monkeypatch.setattr(cache, "_trim", lambda folder: counts.append(1) or trim(folder))
+    monkeypatch.setattr(cache, "_trim", lambda *given: counts.append(1) or trim(*given))
 
     def store_and_load(number):
         key, content = cache.key_of(str(number)), OBJECT + bytes(number % 9)
