@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -71,12 +71,12 @@ class CachedProgram:
         locations = facts["weights"] if stored else self._locations()
         self._weights = self._weight_digests(locations)
         self._facts = facts if facts.get("weights") == self._weights else {"weights": self._weights}
-        self._is_read = False
+        self._program: Program | None = None
 
-    @cached_property
+    @property
     def program(self) -> Program:
-        self._is_read = True
-        return self._read()
+        self._program = self._program or self._read()
+        return self._program
 
     @property
     def weight_files(self) -> list[Path]:
@@ -117,28 +117,33 @@ class CachedProgram:
         compiled_by = options._replace(threads=1, progress=None, announce=True)
         key = self._key and cache.key_of(self._key, repr((self._weights, compiled_by, shapes)))
         executable = stored = _loaded(key, options) if key else None
+        is_kept = key and (stored is None or self._program) and self._gather_facts()
         if executable is None:
             from convir.tools.run.compile import specialised
 
             executable = specialised(self.program, options, shapes)
-        if self._key and key and self._is_read and self._may_store():
+        if key and self._key and is_kept and self._is_unchanged():
             if stored is None and isinstance(executable.run, NativeProgram):
                 types = _written(executable.inputs), _written(executable.outputs)
                 store_program(key, executable.run, [*types, executable.notes])
-            # Shapes take a search if they are dynamic, and a run with inputs needs none.
-            for name in _FACTS.keys() - ({"shapes"} if is_dynamic(self.parameters) else set()):
-                with suppress(ConvirError):  # It is raised in the run that needs the fact.
-                    self._fact(name)
             cache.store(self._key, json.dumps(self._facts).encode())
         return with_duration(executable, options)
 
-    def _may_store(self) -> bool:
-        """Not if a file changed while it was compiled, or another program converted it."""
+    def _gather_facts(self) -> bool:
+        """For runs with other inputs. False if they depend on a program that converts the file."""
         from convir.readers.source import needs_converting
 
+        for name in _FACTS:
+            # Dynamic shapes take a search, which a run with inputs does not need.
+            if name != "shapes" or not is_dynamic(self.parameters):
+                with suppress(ConvirError):  # It is raised in the run that needs the fact.
+                    self._fact(name)
+        return not needs_converting(self._file)
+
+    def _is_unchanged(self) -> bool:
+        """What changed while it was compiled may be half old and half new."""
         return (
-            not needs_converting(self._file)
-            and self._source_key() == self._key
+            self._source_key() == self._key
             and self._weight_digests(list(self._weights)) == self._weights
             and fingerprint.is_machine_settled()
         )

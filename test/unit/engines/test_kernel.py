@@ -224,7 +224,8 @@ def test_a_child_forked_during_a_compilation_can_compile(monkeypatch):
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-def test_a_fork_waits_until_llvm_is_left():
+def test_a_fork_waits_until_llvm_is_left(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     run_python("""
         import os, signal, threading, time
         import numpy as np
