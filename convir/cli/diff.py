@@ -34,7 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--input-shape", **INPUT_SHAPE)
     rounds = "what either program may round its operands and results to (default: its own types)"
-    parser.add_argument("--precision", **{**PRECISION, "help": rounds})
+    parser.add_argument("--precision", choices=PRECISION["choices"], help=rounds)
     parser.add_argument("--function", **FUNCTION)
     parser.add_argument("--allow", **ALLOW)
     parser.add_argument(

@@ -15,6 +15,7 @@ from math import inf
 
 from xdsl.ir import SSAValue
 
+from convir.dialect.ops.shaping import BroadcastOp
 from convir.tools.compare.agreement import Agreement
 from convir.tools.diff.judging import Gap, Sides, plain_agreement
 from convir.tools.diff.locating import candidates, first_layers, first_mislaid, is_borne_out
@@ -34,8 +35,8 @@ class Alignment:
         self.sides, self.outputs, self._progress = sides, outputs, progress
         self._followed: Trace = sides.before
         """The first program's run, with the second's arrays where they were found to differ."""
-        graph, _, values = sides.after
-        varying = sides.after.varying()
+        graph, values = sides.after.graph, sides.after.values
+        varying = sides.after.varying
         self._contents = Contents(values, (op.result for op in graph.ops if op.result in varying))
         self._right: dict[SSAValue, Pair] = {}
         self._wrong: set[SSAValue] = set()
@@ -58,14 +59,14 @@ class Alignment:
 
     def _paired(self) -> list[Pair]:
         """Those that are yet to be judged, in order."""
-        graph, _, values = self._followed
+        graph, values = self._followed.graph, self._followed.values
         ends = {pair.before for pair in self.outputs}
         # What comes from constants alone is often equal by chance, as two variances of 1 are.
-        varying = self._followed.varying() - ends
+        varying = self._followed.varying - ends
         rest = (op.result for op in graph.ops if op.result in varying)
         pairs = mutual_pairs(values, rest, self._contents, self.sides.near)
         copies = {pair.before for pair in pairs} | {*graph.given, *self._right}
-        moves = {op.result for op in graph.ops if isinstance(op, Move)}
+        moves = {op.result for op in graph.ops if isinstance(op, Move | BroadcastOp)}
         for op in graph.ops:
             if op.result in moves:
                 (copies.add if op.operands[0] in copies else moves.discard)(op.result)

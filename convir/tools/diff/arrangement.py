@@ -47,13 +47,11 @@ class Arrangement(NamedTuple):
 
     @property
     def is_usual(self) -> bool:
-        """Whether it moves no more than one axis, from the front of the others to their back."""
-        order = [axis for axis in self.order if self.view[axis] != 1]
-        places = [sorted(order).index(axis) for axis in order]
-        rest = places[1:] if places[:1] == [0] else places
-        least = len(places) - len(rest)
-        turns = [*range(least, len(places))]
-        return rest in (turns, [*turns[1:], *turns[:1]], [*turns[-1:], *turns[:-1]])
+        """Whether it keeps the order of the axes, or only moves the channels."""
+        batch = int(self.source[:1] != (1,))
+        axes = [*range(batch, len(self.order))]
+        turns = (axes, [*axes[1:], *axes[:1]], [*axes[-1:], *axes[:-1]])
+        return list(self.order[batch:]) in turns
 
     @property
     def keeps_axes(self) -> bool:

@@ -93,7 +93,7 @@ def may_be_the_weights(gap: Gap, causes: Sequence[Cause]) -> bool:
     if causes and all(cause.id.startswith(_BEYOND_WEIGHTS) for cause in causes):
         return False
     before, after, *_ = gap.sides
-    varying = before.varying() | after.varying()
+    varying = before.varying | after.varying
     seeded = before.graph.seeded() | after.graph.seeded()
     return any(
         (isinstance(op, _Foldable) and sum(own in varying for own in op.operands) < 2)

@@ -21,16 +21,17 @@ from convir.dialect.ops.elementwise import ElementwiseOp
 from convir.dialect.ops.selection import ConcatOp, PadOp, SliceOp
 from convir.dialect.ops.shaping import BroadcastOp
 from convir.tools.diff.arrangement import Arrangement, arrangements, probed, reshape
-from convir.tools.diff.judging import Gap, Sides
+from convir.tools.diff.judging import Gap, Sides, plain_agreement
 from convir.tools.diff.pairing import Contents, Pair, apart
 from convir.tools.diff.trace import Layer, Move, unmoved
-from convir.tools.run.stepwise import downstream
+from convir.tools.run.stepwise import downstream, upstream
 
 _Copy = Move | PadOp | SliceOp | ConcatOp | BroadcastOp
 
 _MOST_GUESSES, _MOST_LAYOUTS, _MOST_STEPS = 600, 4, 96
 # A candidate lies behind at most so many convolutions, pools and products.
 _DEEPEST = 2
+_MOST_ADDED, _FAR_NEARER = 2, 100
 _CLEARLY, _SAME = 4, 2e-7
 # A sample's correlation beyond this is no chance.
 _CORRELATED = 0.25
@@ -48,6 +49,8 @@ class _Guess(NamedTuple):
 def candidates(gap: Gap) -> Iterator[Pair]:
     """The pairs in the gap from which the second program goes on as the first does, in order."""
     sides, later = gap.sides, dict[SSAValue, Contents]()
+    if (pair := _in_step(gap)) and is_borne_out(sides, pair):
+        yield pair
     weak: list[Pair] = []
     depth = 0
     for guess in islice(_guesses(gap), _MOST_GUESSES):
@@ -73,13 +76,32 @@ def candidates(gap: Gap) -> Iterator[Pair]:
     yield from weak
 
 
+def _in_step(gap: Gap) -> Pair | None:
+    """Most passes leave most ops in place: the first that differs while both programs keep step."""
+    before, after, *_ = gap.sides
+    ours, theirs = upstream(gap.pair.before), upstream(gap.pair.after)
+    for op, other in zip(before.graph.ops, after.graph.ops):
+        own, its = before.values[op.result], after.values[other.result]
+        if op.result.type != other.result.type:
+            break
+        is_used = op.result in ours and other.result in theirs
+        if is_used and apart(own, its) and not plain_agreement(own, its).matches:
+            return Pair(op.result, other.result, reshape(its.shape, own.shape))
+    return None
+
+
 def is_borne_out(sides: Sides, pair: Pair) -> bool:
+    """By the ops after it, or by having one place in programs that keep step throughout."""
+    ours, theirs = sides.before.graph, sides.after.graph
+    keep_step = [op.result.type for op in ours.ops] == [op.result.type for op in theirs.ops]
+    if keep_step and ours.order.get(pair.before) == theirs.order.get(pair.after):
+        return True
     return _proof(sides, pair, _later(sides, pair.after), False) > _UNPROVEN
 
 
 def _later(sides: Sides, value: SSAValue) -> Contents:
-    graph, _, values = sides.after
-    reached = (downstream([value], graph.ops) - {value}) & sides.after.varying()
+    graph, values = sides.after.graph, sides.after.values
+    reached = (downstream([value], graph.ops) - {value}) & sides.after.varying
     return Contents(values, (op.result for op in graph.ops if op.result in reached))
 
 
@@ -134,12 +156,13 @@ def _guesses(gap: Gap) -> list[_Guess]:
     """The nearest to the earlier pairs first."""
     before, after = gap.sides.before.values, gap.sides.after.values
     their_ops = gap.other_ops
-    varying = gap.sides.before.varying() | gap.sides.after.varying()
+    varying = gap.sides.before.varying | gap.sides.after.varying
     ours, theirs = _depths(gap.ops, varying), _depths(their_ops, varying)
     starts = [own for op in (*gap.ops, *their_ops) for own in op.operands]
     # The second program may lack an op, and then its partner is a value that has one already.
     theirs |= {own: 0 for own in starts if own in gap.starts or own in gap.sides.after.graph.inputs}
     extra = {own: 0 for own in starts if own in gap.earlier}
+    added = {own: _added_ops(gap, own) for own, depth in theirs.items() if not depth}
     guesses = [
         _Guess(value, other, depth + other_depth, value in extra)
         for value, depth in (extra | ours).items()
@@ -149,9 +172,17 @@ def _guesses(gap: Gap) -> list[_Guess]:
         and value is not gap.pair.before
         and (value in varying) == (other in varying)
         and isinstance(value.owner, Move) == isinstance(other.owner, Move)
-        and not (value in extra and (other_depth or other in gap.starts))
+        and (value not in extra or 0 < added.get(other, 0) <= _MOST_ADDED)
     ]
-    return sorted(guesses, key=lambda own: own.depth)
+    return sorted(guesses, key=lambda own: (own.depth, own.is_extra and added[own.after] > 1))
+
+
+def _added_ops(gap: Gap, value: SSAValue) -> int:
+    """How many the second program has put in, if this value is a stray activation or bias."""
+    after = gap.sides.after
+    if value in gap.starts or not _varies(after.values[value]):
+        return 0
+    return len(after.active(after.between(gap.starts, value)))
 
 
 def _depths(ops: Sequence[TensorOp], varying: Container[SSAValue]) -> dict[SSAValue, int]:
@@ -190,7 +221,8 @@ def _layouts(sides: Sides, guess: _Guess) -> Iterator[Arrangement]:
 def _proof(sides: Sides, pair: Pair, later: Contents, is_extra: bool) -> int:
     """How well the ops after a pair bear it out. Those that go value by value fit any layout."""
     array, own = sides.operand(pair), sides.before.values
-    limit, proof = min(sides.near / 4, apart(own[pair.before], array) / _CLEARLY), _UNPROVEN
+    near = sides.near / (_CLEARLY if sides.is_coarse else _FAR_NEARER)
+    limit, proof = min(near, apart(own[pair.before], array) / _CLEARLY), _UNPROVEN
     changed: dict[SSAValue, Array] = {}
     computed, mixed, layers = set[SSAValue](), set[SSAValue](), dict[SSAValue, int]()
     for op in islice(sides.before.steps(pair.before, array, changed), _MOST_STEPS):

@@ -31,7 +31,7 @@ from convir.tools.diff import elided
 from convir.tools.diff.alignment import Alignment
 from convir.tools.diff.judging import Gap, Sides, plain_agreement
 from convir.tools.diff.pairing import Pair, apart
-from convir.tools.diff.trace import Layer, Move, Trace, layer_count
+from convir.tools.diff.trace import Layer, Trace, layer_count
 from convir.tools.run.stepwise import Graph
 
 SUBJECT = "the second program"
@@ -203,13 +203,9 @@ class Outcome:
 
 def _suspects(trace: Trace, ops: Sequence[TensorOp], with_moves: bool) -> list[Op]:
     """The source's ops that do something to the data: a lone layer first, and then the latest."""
-    varying = trace.varying()
-    on_data = [op for op in ops if op.result in varying] or ops
-    active = [
-        op for op in on_data if (with_moves or not isinstance(op, Move)) and not trace.idles(op)
-    ]
+    active = trace.active(ops, with_moves)
     layers = [op for op in active if isinstance(op, Layer)]
-    ranked = [*layers * (len(layers) == 1), *reversed(active or on_data[-1:])]
+    ranked = [*layers * (len(layers) == 1), *reversed(active or ops[-1:])]
     return list(dict.fromkeys(filter(None, map(trace.graph.sources.get, ranked))))
 
 
@@ -235,6 +231,6 @@ def _constant_note(gap: Gap) -> Iterator[str]:
 def _name(graph: Graph, value: SSAValue) -> str:
     """An op of the source may take several steps, of which only the last has a name."""
     names = {own: name for name, own in graph.names.items()}
-    source = graph.sources.get(value.owner)
+    source = graph.sources.get(value.owner) if isinstance(value.owner, TensorOp) else None
     steps = (op.result for op in graph.ops if graph.sources.get(op) is source)
     return next((names[own] for own in chain([value], steps) if own in names), "a value")

@@ -46,8 +46,8 @@ def diff(
     if after is None:
         settings = Settings(given, shapes, precision, described, (), function, run_all)
         return LogResult(diff_log(before, settings))
-    programs = [Program.of(source, described, function) for source in (before, after)]
-    return ComparisonResult(diff_programs(*programs, given, shapes, precision))
+    first, second = (Program.of(source, described, function) for source in (before, after))
+    return ComparisonResult(diff_programs(first, second, given, shapes, precision))
 
 
 def diff_programs(

@@ -123,7 +123,7 @@ class Coverage:
             return False
         is_new = not self._responds
         for trace in traces:
-            varying = trace.varying()
+            varying = trace.varying
             for op in trace.graph.ops:
                 if op.result in varying and trace.values[op.result].size:
                     for name, is_met in _goals(op, trace, [own in varying for own in op.operands]):

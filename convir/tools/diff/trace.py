@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import NamedTuple
 
 import numpy as np
@@ -24,13 +24,15 @@ class Trace(NamedTuple):
     graph: Graph
     run: Runner
     values: Mapping[SSAValue, Array]
+    varying: Set[SSAValue]
+    """What depends on the inputs. In a program that has none, every value counts."""
 
     @staticmethod
     def of(graph: Graph, inputs: Sequence[Array], run: Runner) -> Trace:
         values = graph.given | dict(zip(graph.inputs, inputs))
         for op in graph.ops:
             values[op.result] = run(op, [values[operand] for operand in op.operands])
-        return Trace(graph, run, values)
+        return Trace(graph, run, values, downstream(graph.inputs or graph.given, graph.ops))
 
     @property
     def inputs(self) -> list[Array]:
@@ -56,19 +58,22 @@ class Trace(NamedTuple):
         list(self.steps(value, array, changed))
         return self._replace(values={**self.values, **changed})
 
-    def varying(self) -> set[SSAValue]:
-        """What depends on the inputs. In a program that has none, every value counts."""
-        return downstream(self.graph.inputs or self.graph.given, self.graph.ops)
-
     def idles(self, op: TensorOp) -> bool:
         """Whether it leaves these values as they are, as adding zeros does."""
         result = self.values[op.result]
         return any(np.array_equal(self.values[own], result) for own in op.operands)
 
+    def active(self, ops: Iterable[TensorOp], with_moves: bool = False) -> list[TensorOp]:
+        """Those that do something to the data."""
+        ops = [op for op in ops if op.result in self.varying]
+        return [op for op in ops if (with_moves or not isinstance(op, Move)) and not self.idles(op)]
+
     def place(self, op: TensorOp) -> str | None:
         """In words. None for an op of another program."""
         source = self.graph.sources.get(op)
-        return source and f"'{source.name}' at {place_of(self.graph.file, source.position)}"
+        if source is None:
+            return None
+        return f"'{source.name}' at {place_of(self.graph.file, source.position)}"
 
     def between(self, known: Mapping[SSAValue, object], value: SSAValue) -> list[TensorOp]:
         """The ops that lead to a value from the known ones before it."""
