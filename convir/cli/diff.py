@@ -8,6 +8,7 @@ from argparse import ArgumentParser, Namespace
 from functools import partial
 
 from convir._errors import ConvirError
+from convir.checking.source import read_source
 from convir.cli.options import (
     ALLOW,
     ARRAY_FILES,
@@ -18,8 +19,9 @@ from convir.cli.options import (
     PRECISION,
     rules_of,
 )
-from convir.cli.run import load_program, print_warnings
+from convir.cli.run import print_warnings
 from convir.cli.shell import FAULT, OK, UNUSABLE, Progress, wants_colour
+from convir.readers.files import load_file
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -55,7 +57,6 @@ def _diff_log(arguments: Namespace) -> bool | None:
     from pathlib import Path
 
     from convir.checking.binding.inputs import parsed_shapes
-    from convir.readers.files import load_file
 
     shapes, rules = parsed_shapes(arguments.input_shape), rules_of(arguments.ops, arguments.allow)
     with Progress("reading") as progress:
@@ -90,14 +91,15 @@ def _diff_programs(arguments: Namespace) -> bool | None:
 
     shapes = parsed_shapes(arguments.input_shape)
     with Progress("reading") as progress:
-        files = arguments.before, arguments.after
-        before, after = (load_program(Namespace(**vars(arguments), file=own)) for own in files)
+        rules = rules_of(arguments.ops, arguments.allow)
+        modules = [read_source(load_file(own)) for own in (arguments.before, arguments.after)]
 
         from convir.tools.compare.render import render_json, render_text
-        from convir.tools.diff.programs import diff_programs
+        from convir.tools.diff.programs import diff_programs, programs_of
         from convir.tools.run.dumps import list_dumps
         from convir.tools.run.inputs import read_inputs
 
+        before, after = programs_of(modules, rules, arguments.function)
         dumps = list_dumps(arguments.inputs or ())
         comparison = diff_programs(
             before,

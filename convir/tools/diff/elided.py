@@ -11,12 +11,15 @@ from xdsl.ir import SSAValue
 
 from convir._errors import Place, UnsupportedError
 from convir.dialect.constants import Array
-from convir.dialect.ops.elementwise import AddOp, DivOp, MulOp, NegOp, SubOp
+from convir.dialect.ops.convolution import ConvolutionOp
+from convir.dialect.ops.elementwise import AddOp, CastOp, DivOp, MulOp, NegOp, PowOp, SqrtOp, SubOp
 from convir.dialect.ops.scaling import BatchNormOp
+from convir.dialect.ops.shaping import BroadcastOp
 from convir.shapes.findings import Cause, counted, show_shape
 from convir.tools.diff.arrangement import Sizes, squeezed
 from convir.tools.diff.judging import Gap
 from convir.tools.diff.signature import places_in
+from convir.tools.diff.trace import Move
 from convir.tools.run.program import Program
 from convir.tools.run.stepwise import Graph
 
@@ -26,8 +29,8 @@ _Foldable = AddOp | SubOp | MulOp | DivOp | NegOp | BatchNormOp
 _BEYOND_WEIGHTS = ("padding-", "dilation", "average-divisor", "activation")
 
 DOUBT = (
-    "it differs, but the weights are elided, and other weights may make up for that; "
-    "give the programs with their weights"
+    "it differs, but convir cannot match elided weights for certain, and the true ones may make "
+    "up for that; print both programs with their weights"
 )
 
 
@@ -56,29 +59,44 @@ class Seeded(NamedTuple):
 
 def matched_weights(ours: Seeded, theirs: Seeded) -> list[Array]:
     """For the second program, the first one's. Those of one kind correspond in order of use."""
-    spare: dict[object, list[int]] = {}
-    for at, array in enumerate(ours.weights):
-        spare.setdefault(_kind(array), []).append(at)
-    kinds = [Counter(map(_kind, side.weights)) for side in (ours, theirs)]
-    if kinds[0] != kinds[1]:
-        odd = next(
-            own
-            for own in (*ours.weights, *theirs.weights)
-            if kinds[0][_kind(own)] != kinds[1][_kind(own)]
-        )
-        has = counted(kinds[1][_kind(odd)], "elided constant")
-        raise UnsupportedError(
-            f"cannot match the elided weights of the two programs: this one has {has} like "
-            f"{show_shape(odd.shape)} {odd.dtype}, but {ours.graph.file} has "
-            f"{kinds[0][_kind(odd)]}; print both with their weights",
-            place=Place(theirs.graph.file),
-        )
+    kinds = [list(map(_kind, side.weights)) for side in (ours, theirs)]
+    for odd in (*ours.weights, *theirs.weights):
+        has, other = (own.count(_kind(odd)) for own in kinds)
+        if has != other:
+            raise UnsupportedError(
+                f"cannot match the elided weights of the two programs: this one has "
+                f"{counted(other, 'elided constant')} like {show_shape(odd.shape)} {odd.dtype}, "
+                f"but {ours.graph.file} has {has}; print both with their weights",
+                place=Place(theirs.graph.file),
+            )
+    holders = [list(map(side.holder, range(len(side.weights)))) for side in (ours, theirs)]
+    # Lowerings read the four vectors of a batch norm in different orders.
+    used = [[*zip(own, map(_use, values))] for own, values in zip(kinds, holders)]
+    spare, wanted = used if Counter(used[0]) == Counter(used[1]) else kinds
     matched: list[Array] = []
-    for at, array in enumerate(theirs.weights):
-        source = spare[_kind(array)].pop(0)
-        places = places_in(ours.graph, ours.holder(source), theirs.graph, theirs.holder(at))
+    free = list(range(len(spare)))
+    for kind, holder, array in zip(wanted, holders[1], theirs.weights):
+        free.remove(source := next(at for at in free if spare[at] == kind))
+        places = places_in(ours.graph, holders[0][source], theirs.graph, holder)
         matched.append(np.asarray(ours.weights[source].ravel()[places], array.dtype))
     return matched
+
+
+def _use(value: SSAValue | Sizes) -> str | None:
+    """What a vector is to a norm."""
+    if not isinstance(value, SSAValue) or (use := value.first_use) is None:
+        return None
+    op = use.operation
+    if isinstance(op, BatchNormOp):
+        return (None, "scale", "shift", "mean", "variance")[use.index]
+    if isinstance(op, Move | BroadcastOp | CastOp):
+        return _use(op.result)
+    if isinstance(op, AddOp):
+        is_rooted = any(isinstance(own.operation, SqrtOp | PowOp) for own in op.result.uses)
+        return "variance" if is_rooted else "shift"
+    if isinstance(op, ConvolutionOp):
+        return "shift" if use.index == 2 else None
+    return "scale" if isinstance(op, MulOp) else "mean" if isinstance(op, SubOp) else None
 
 
 def _kind(array: Array) -> object:

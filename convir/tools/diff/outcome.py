@@ -11,6 +11,7 @@ import numpy as np
 from xdsl.ir import SSAValue
 
 from convir.dialect.constants import constant_array
+from convir.dialect.elements import element_of
 from convir.dialect.ops.base import TensorOp
 from convir.readers.protocol import Op
 from convir.shapes.findings import Cause, counted
@@ -109,6 +110,9 @@ class Outcome:
 
     def _doubt_of(self, gap: Gap) -> str | None:
         before, after, *_ = self._sides
+        ours, theirs = map(element_of, gap.pair[:2])
+        if gap.pair.arrange and ours.is_float != theirs.is_float:
+            return f"it holds {theirs.name} where the program has {ours.name}, and other numbers"
         for graph, ops in ((before.graph, gap.ops), (after.graph, gap.other_ops)):
             if notes := [note for op in ops for note in graph.assumptions.get(op, ())]:
                 return f"it differs, but its values rest on an assumption: {notes[0]}"

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from xdsl.ir import SSAValue
 
-from convir.dialect.constants import Array
+from convir.dialect.constants import Array, dtype_of
+from convir.dialect.elements import element_of
 from convir.tools.compare.difference import rms
 from convir.tools.diff.arrangement import Arrangement, arrangements, numbers, probed
 
@@ -28,7 +29,11 @@ class Pair(NamedTuple):
         return Pair(self.after, self.before, self.arrange and self.arrange.inverse)
 
     def actual(self, values: Mapping[SSAValue, Array]) -> Array:
-        return self.arrange(values[self.after]) if self.arrange else values[self.after]
+        """Integers of one width count by their bits, since MLIR's own have no sign."""
+        array, own = values[self.after], dtype_of(element_of(self.before))
+        if {array.dtype.kind, own.kind} == {"i", "u"} and array.itemsize == own.itemsize:
+            array = array.view(own)
+        return self.arrange(array) if self.arrange else array
 
 
 class Likeness(NamedTuple):

@@ -5,9 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
-from convir._errors import ConvirError
+from convir._errors import ConvirError, UnsupportedError
 from convir.checking.binding.inputs import valid_shapes
-from convir.checking.source import Ops, described_by
+from convir.checking.module import Rules
+from convir.checking.source import Ops, described_by, read_source
+from convir.importer.part import Part
+from convir.readers.entry import find_entry, symbols_of
+from convir.readers.protocol import Module
 from convir.readers.source import Source
 from convir.shapes.layout import Shape
 from convir.tools.compare.comparison import Comparison
@@ -46,8 +50,26 @@ def diff(
     if after is None:
         settings = Settings(given, shapes, precision, described, (), function, run_all)
         return LogResult(diff_log(before, settings))
-    first, second = (Program.of(source, described, function) for source in (before, after))
+    first, second = programs_of(
+        [read_source(before), read_source(after)], Rules(described), function
+    )
     return ComparisonResult(diff_programs(first, second, given, shapes, precision))
+
+
+def programs_of(modules: Sequence[Module], rules: Rules, function: str | None) -> list[Program]:
+    """A module with a single function, such as a model file, need not call it as the other does."""
+
+    def has_function(module: Module) -> bool:
+        try:
+            return bool(find_entry(module, symbols_of(module), function))
+        except UnsupportedError:
+            return False
+
+    def part(module: Module) -> Part:
+        is_alone = function and sum(map(symbols_of(module).is_callable, module.walk())) == 1
+        return Part(None if is_alone and any(map(has_function, modules)) else function)
+
+    return [Program(module, rules.described, part(module), rules.allow) for module in modules]
 
 
 def diff_programs(

@@ -251,10 +251,35 @@ def test_elided_weights_are_the_same_on_both_sides():
     assert differ(elided("a"), elided("b", "[2, 0], [1, 1]")).causes[0].id.startswith("padding-")
 
 
+def test_the_elided_vectors_of_a_norm_are_told_apart():
+    def norm(body):
+        elided = "stablehlo.constant dense_resource<__elided__> : tensor<4xf32>"
+        constants = "\n".join(f"%{name} = {elided}" for name in "mvgb")
+        ops = "\n".join(f"{op} : tensor<4xf32>" for op in body)
+        return f"""func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {{
+            {constants}
+            %eps = stablehlo.constant dense<0.001> : tensor<4xf32>
+            {ops}
+            return %y : tensor<4xf32>
+        }}"""
+
+    root = "%e = stablehlo.add %v, %eps", "%r = stablehlo.sqrt %e"
+    centred = "%c = stablehlo.subtract %x, %m", "%s = stablehlo.multiply %c, %g"
+    rest = "%d = stablehlo.divide %s, %r", "%y = stablehlo.add %d, %b"
+    agree(norm((*root, *centred, *rest)), norm((*centred, *root, *rest)))
+
+
+def test_only_one_program_need_have_the_function():
+    named = elided("a").replace("@main", "@forward") + elided("a", "[2, 0], [1, 1]")
+    agree(named, elided("b"), function="forward")
+    with pytest.raises(convir.UnsupportedError, match="no function is named 'g'"):
+        convir.diff(named, elided("b"), function="g")
+
+
 def test_elided_weights_raise_no_false_alarm():
     found = convir.diff(elided("a"), elided("a", flip="true"))
     assert found.match is None
-    assert "the weights are elided" in str(found)
+    assert "cannot match elided weights" in str(found)
     with pytest.raises(convir.UnsupportedError, match="cannot match the elided weights"):
         convir.diff(elided("a"), elided("a").replace("dense_resource<__elided__>", "dense<1.0>"))
 
