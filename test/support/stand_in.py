@@ -62,6 +62,16 @@ def drops_ninth_channel(layer):
         layer.x[:, 8:9] = 0
 
 
+def pads_maximum_with_zeros(layer):
+    if layer.op == "MaxPool":
+        layer.x = np.pad(layer.x, [(0, 0), (0, 0), *layer.pads])
+        layer.pads = [(0, 0)] * len(layer.pads)
+
+
+def flips_the_divisor(layer):
+    layer.count_padding = not layer.count_padding
+
+
 def ignores_ceil_mode(layer):
     layer.ceil_mode = 0
 

@@ -14,6 +14,7 @@ from convir.tools.sweep.plans.dialect import WrittenCase
 Facts: TypeAlias = Mapping[str, Any]
 """By the name of each quantity, its value in one case. None if it has none."""
 
+_INVALID = "an invalid program"
 _ENDLESS = 1 << 30
 _DIVISORS = (2, 3, 4, 8, 16, 32, 64)
 
@@ -152,11 +153,11 @@ _DYNAMIC = {
     frozenset(("spatial", "all")): "dynamic image",
     frozenset(("batch", "spatial", "all")): "dynamic sizes",
 }
-_ACTIVATIONS = {"none": "no activation", frozenset(("relu", "relu6")): "activation"}
+_ACTIVATIONS = {frozenset(("relu", "relu6")): "activation"}
 
 # In the order in which a trigger names them.
 _QUANTITIES = (
-    Quantity("an invalid program", ("flaw",), lambda r: r.flaw is not None),
+    Quantity(_INVALID, ("flaw",), lambda r: r.flaw is not None),
     _choice("flaw", _FLAWS, cost=0.1),
     _choice("op", _OPS, cost=0.2),
     Quantity("rank", ("rank",), lambda r: len(r.axes), words={1: "1-D", 2: "2-D", 3: "3-D"}),
@@ -242,7 +243,9 @@ def conditions_of(cases: Sequence[Facts]) -> list[Condition]:
     found: list[Condition] = []
     for name, quantity in QUANTITIES.items():
         seen = {facts[name] for facts in cases}
-        if None in seen:
+        is_hasty = name == _INVALID and len({facts["flaw"] for facts in cases}) < 3
+        # An activation hides many a wrong value, which does not make its absence a trigger.
+        if None in seen or is_hasty or (name == "activation" and "none" in seen):
             continue
         if quantity.words is not None:
             found.append(_of_choice(quantity, seen))

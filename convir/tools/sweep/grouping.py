@@ -6,7 +6,7 @@ A case that one covers is run once more without it: if it still fails, it has an
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 
 from convir.tools.sweep.bugs import UNSEARCHED, UNSTEADY, Bug
@@ -59,6 +59,9 @@ class Grouping:
         for inquiry in self._inquiries:
             if inquiry.bug in self._bugs:
                 inquiry.revise()
+        for bug in [own for own in self._bugs if own.is_clear]:
+            if same := self._absorbing(bug, self._bugs[: self._bugs.index(bug)]):
+                self._replace(bug, same)
 
     def bugs(self) -> list[Bug]:
         """Each case counts for one. This needs no search, and so serves after an interruption."""
@@ -163,18 +166,29 @@ class Grouping:
             ]
 
         self._inquiries.append(inquiry := Inquiry(self._trials, verdict, passed, suspects, known))
-        for old in self._bugs:
-            if old.absorbs(inquiry.bug, [self._facts[at] for at in alike], passed):
-                return old
+        if same := self._absorbing(inquiry.bug, self._bugs):
+            return same
         self._bugs.append(inquiry.bug)
         inquiry.shrink()
         return inquiry.bug
 
+    def _absorbing(self, bug: Bug, others: Iterable[Bug]) -> Bug | None:
+        alike = (at for at in self._open() if self._verdicts[at].is_like(bug.example))
+        failed, passed = [self._facts[at] for at in alike], self._passed(bug.example)
+        return next((own for own in others if own.absorbs(bug, failed, passed)), None)
+
+    def _replace(self, bug: Bug, same: Bug) -> None:
+        self._bugs.remove(bug)
+        for found in self._found.values():
+            found[:] = [same if own is bug else own for own in found]
+
     def _passed(self, verdict: Verdict) -> list[Facts]:
+        """But for those that may have passed for another reason: a clamp, or a refused feature."""
         refusals = [bug for bug in self._bugs if bug.example.kind == "refused" and bug.is_clear]
         return [
             facts
             for own, facts in zip(self._verdicts, self._facts)
             if speaks_against(own, verdict)
+            and not (verdict.kind == "wrong-values" and facts["activation"] == "relu6")
             and not (facts["flaw"] and any(bug.trigger.covers(facts) for bug in refusals))
         ][:_MOST_EVIDENCE]

@@ -8,9 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from convir.shapes.findings import Cause
 from convir.tools.sweep.bugs import UNSEARCHED, Bug
 from convir.tools.sweep.conditions import Facts, Trigger, facts_of
-from convir.tools.sweep.edits import ROOMY
+from convir.tools.sweep.edits import ROOMY, edited
 from convir.tools.sweep.plans.dialect import WrittenCase
 from convir.tools.sweep.shrinking import Shrinker
 from convir.tools.sweep.trials import Trials
@@ -18,6 +19,7 @@ from convir.tools.sweep.triggers import Answer, Evidence, TriggerSearch
 from convir.tools.sweep.verdicts import Verdict
 
 _MOST_HANGS = 30
+_MORE_DATA, _MORE_IMAGES = 2, 8
 
 
 def speaks_against(found: Verdict, failure: Verdict) -> bool:
@@ -45,8 +47,7 @@ class Inquiry:
         self._avoided = known()
         self._roomy = Shrinker(verdict.case, self._fails, ROOMY).shrunk()
         self._path = list(self._evidence.failing)
-        causes = trials.judge.causes(trials.known[self._roomy.recipe])
-        self.bug = Bug(verdict, Trigger((), UNSEARCHED), causes)
+        self.bug = Bug(verdict, Trigger((), UNSEARCHED), self._causes(self._roomy))
         self._find_trigger()
 
     def shrink(self) -> None:
@@ -83,6 +84,15 @@ class Inquiry:
         self._trigger = self.bug.trigger = search.run()
         self._probes = self.bug.failing = list(self._evidence.failing)
 
+    def _causes(self, case: WrittenCase) -> tuple[Cause, ...]:
+        """Too few wrong values prove no cause, and a batch has more of them."""
+        verdict, causes = self._trials.known[case.recipe], self._trials.judge.causes
+        if (found := causes(verdict)) or verdict.kind != "wrong-values":
+            return found
+        fuller = edited(case, case.recipe._replace(batch=case.recipe.batch + _MORE_IMAGES))
+        is_failing = fuller and self._is_open(facts_of(fuller)) and self._ask(fuller) == "fails"
+        return causes(self._trials.known[fuller.recipe]) if fuller and is_failing else ()
+
     def _is_open(self, facts: Facts) -> bool:
         return not any(own.covers(facts) for own in self._avoided)
 
@@ -99,12 +109,20 @@ class Inquiry:
         return "passes" if speaks_against(found, self._verdict) else "says nothing"
 
     def _ask_of_trigger(self, case: WrittenCase) -> Answer:
-        """Two ops may go wrong under one condition, each in a way of its own."""
-        answer = self._ask(case)
-        if answer != "fails" or case.recipe.op == self._roomy.recipe.op or not self.bug.causes:
+        """A pool and another op may go wrong under one condition, each in a way of its own."""
+        answer, recipes = self._ask(case), (case.recipe, self._roomy.recipe)
+        # A maximum may hide a wrong cell, so it gets other data too.
+        is_chancy = case.recipe.op == "max-pool" and self._verdict.kind == "wrong-values"
+        for _ in range(_MORE_DATA * is_chancy):
+            if answer == "passes":
+                case = case.dialect.case(case.recipe._replace(seed=case.recipe.seed // 2)) or case
+                answer = self._ask(case)
+        kinds = {own.op if own.is_pool else "conv" for own in recipes}
+        if answer != "fails" or len(kinds) == 1 or not self.bug.causes:
             return answer
-        found = self._trials.known[case.recipe]
-        is_other = self.bug.has_other_cause(found.kind, self._trials.judge.causes(found))
+        is_other = self.bug.has_other_cause(
+            self._trials.known[case.recipe].kind, self._causes(case)
+        )
         return "passes" if is_other else "fails"
 
     def _fails(self, case: WrittenCase) -> bool:

@@ -65,6 +65,7 @@ class TriggerSearch:
         """A case that is not open has a known bug, and is not asked about."""
         self._evidence, self._ask = evidence, ask
         self._asked: dict[Recipe, Answer] = {}
+        self._refutations = 0
         self._dismissed: set[Condition] = set()
 
         @cache
@@ -87,6 +88,7 @@ class TriggerSearch:
             if question := next(self._questions(trigger, candidates), None):
                 case, facts = question
                 answer = self._asked[case.recipe] = self._ask(case)
+                self._refutations += answer == "fails" and not trigger.covers(facts)
                 if answer != "says nothing":
                     (failing if answer == "fails" else near).append(facts)
             elif len(self._dismissed) == dismissed:
@@ -101,7 +103,7 @@ class TriggerSearch:
         }
         chosen: list[Condition] = []
         left = set(range(len(passing)))
-        is_hopeful = [*self._asked.values()].count("fails") < _MOST_REFUTATIONS
+        is_hopeful = self._refutations < _MOST_REFUTATIONS
 
         def worth(own: Condition) -> float:
             """A true condition keeps the other failures, and an idle one loses as many as passes.
@@ -122,7 +124,7 @@ class TriggerSearch:
         for own in sorted(chosen, key=lambda own: -own.cost):
             chosen.remove(own)
             needed = excludes[own].difference(*(excludes[other] for other in chosen))
-            if needed := needed if is_hopeful else needed & {*range(len(near))}:
+            if needed and (is_hopeful or min(needed) < len(near)):
                 rivals = (other for other in candidates if needed <= excludes[other])
                 chosen.append(min(own, *rivals, key=lambda other: other.cost))
         return Trigger(tuple(sorted(chosen, key=lambda own: own.cost)))
@@ -164,6 +166,12 @@ class TriggerSearch:
                 if all(map(other.holds, covered)) and not any(map(other.holds, passed))
             ]
             yield from self._most_telling(rivals, self._pool(rivals, rest))
+        # A trigger that is silent on these claims them all.
+        for name, enough in ("op", 4), ("rank", 2), ("element", 2):
+            pool = [probe for probe in self._around(name) if trigger.covers(probe[1])]
+            asked = (facts for case, facts in pool if case.recipe in self._asked)
+            tried = {facts[name] for facts in (*failing, *filter(trigger.covers, suspects), *asked)}
+            yield from (own for own in pool if len(tried) < enough and own[1][name] not in tried)
 
     def _pool(self, of: Iterable[Condition], rest: Trigger) -> list[_Probe]:
         changes = dict.fromkeys(name for own in of for name in QUANTITIES[own.quantity].changes)
