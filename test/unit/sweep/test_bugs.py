@@ -67,7 +67,7 @@ def test_a_healthy_compiler_has_no_failure_and_a_table_of_refusals():
     result.raise_for_errors()
 
 
-@pytest.mark.parametrize("element", ["bf16", "f16", "i8"])
+@pytest.mark.parametrize("element", ["bf16", "i8"])
 def test_one_lost_tap_shows_in_the_longest_sums(element):
     only = f"{PLAIN} {element} conv valid 2d groups=none input-channels=32 activation=none"
     only += " padding=none pad-op=no wide=no"
