@@ -15,8 +15,8 @@ import peers
 from layers import COMMON, IRREGULAR, Layer, make_data, reference
 from measuring import PAGE, empty_cache, publish, race, table
 from ours import ours
-from peak import peak_loop
 
+from convir.native.peak import Peak
 from convir.native.target import find_target, host_cpu
 
 # A peer counts with the fastest of its ways.
@@ -139,8 +139,7 @@ def main():
     variants = {"direct": {"winograd": False}, "unaligned": {"misalignment": 16}}
     common = [measure(layer, variants=variants) for layer in COMMON]
     irregular = [measure(layer, variants=variants) for layer in IRREGULAR]
-    loop, operations = peak_loop()
-    peak = operations / race({"peak": loop}, 50)["peak"]
+    peak = Peak(threads=1).measure(1000) / 1e6
 
     libraries = {name: PEERS[name] for name in ("oneDNN", "ONNX Runtime")}
     planar = libraries | {"oneDNN": (lambda *given: peers.onednn(*given, nchw=True),)}

@@ -9,19 +9,25 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+from convir._errors import UnsupportedError
 from convir.cli.options import ALLOW, ARRAY_FILES, ARRAYS, FUNCTION, OPS, protect_inputs, rules_of
 from convir.cli.shell import OK, Progress, print_notes, wants_colour
 from convir.diagnostics.escaping import printable
 from convir.frontends.described import project_files
 from convir.readers.files import File, is_same_file, load_file, refuse_to_overwrite
 from convir.shapes.findings import show_shape
+from convir.tools.run.options import Options, thread_count
 
 if TYPE_CHECKING:
     from convir._memory import Array
     from convir.tools.run.cached import CachedProgram
     from convir.tools.run.dumps import Dump
-    from convir.tools.run.options import Options
     from convir.tools.run.program import Program
+
+_TIMED = (
+    "convir run uses no Winograd. --time-compiled times what convir.compile would run.",
+    "These are the kernels of convir.compile. Winograd saves work, so it can pass the peak.",
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -48,9 +54,19 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--threads", type=_positive, metavar="N", help="for the native engine (default: every CPU)"
     )
     parser.add_argument("--ops", **OPS)
+    timing = parser.add_mutually_exclusive_group()
+    timing.add_argument("--time", action="store_true", help="print each kernel's ops and time")
+    timing.add_argument(
+        "--time-compiled",
+        action="store_true",
+        help="as --time, for the kernels of convir.compile, with Winograd; gives no values",
+    )
 
 
 def main(arguments: Namespace) -> int:
+    times: list[str] = []
+    if is_timed := arguments.time or arguments.time_compiled:
+        _require_timeable(arguments)
     with Progress("reading") as progress:
         program = _cached_program(arguments)
         if arguments.output is not None:
@@ -74,6 +90,14 @@ def main(arguments: Namespace) -> int:
             from convir.tools.run.stepwise import every_value
 
             results, notes = every_value(program.program, inputs, options)
+        elif is_timed:
+            from convir.tools.run.timing import Timing
+
+            if arguments.time_compiled:
+                options = Options(threads=options.threads, winograd=True, progress=options.progress)
+            timing = Timing(program.program, inputs, options)
+            results, notes = timing.results, timing.notes
+            times = [*timing.lines(), _TIMED[bool(arguments.time_compiled)]]
         else:
             results, notes = run_once(program.kernel(options), inputs)
     for message in program.warnings(wants_colour(sys.stderr)):
@@ -83,11 +107,22 @@ def main(arguments: Namespace) -> int:
     arrays = {name: array for name, array in made.items() if name not in program.spare} | results
     if arguments.output is not None:
         write_arrays(arguments.output, arrays, keep_others=holds_inputs)
-        return OK
-    for name, array in arrays.items():
-        values = _summary(array) if name in results else "seeded"
-        print(printable(f"{name}: {show_shape(array.shape)} {array.dtype}, {values}"))
+    elif not arguments.time_compiled:
+        for name, array in arrays.items():
+            values = _summary(array) if name in results else "seeded"
+            print(printable(f"{name}: {show_shape(array.shape)} {array.dtype}, {values}"))
+    for line in times:
+        print(line)
     return OK
+
+
+def _require_timeable(arguments: Namespace) -> None:
+    flag = "--time" if arguments.time else "--time-compiled"
+    if arguments.all or arguments.engine != "native":
+        other = "--all" if arguments.all else "--engine interpreter"
+        raise UnsupportedError(f"{flag} times the fused native kernels, which {other} does not run")
+    if arguments.time_compiled and arguments.output is not None:
+        raise UnsupportedError(f"{flag} writes no --output, since its values are not golden ones")
 
 
 def _holds_inputs(output: str, dumps: Sequence[Dump]) -> bool:
@@ -130,7 +165,6 @@ def load_program(
 
 def _engine_options(arguments: Namespace, progress: Progress) -> Options:
     """For golden values, so without Winograd."""
-    from convir.tools.run.options import Options, thread_count
 
     def show(done: int, total: int) -> None:
         progress.status = f"compiling kernel {done + 1}/{total}" if done < total else "running"

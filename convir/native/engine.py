@@ -29,6 +29,7 @@ def compile_native(
     winograd: bool,
     target: str | None = None,
     progress: Callable[[int, int], None] | None = None,
+    planned: Callable[[Plan], None] | None = None,
 ) -> NativeProgram:
     """The module must be verified, with static sizes and no calls.
 
@@ -40,6 +41,8 @@ def compile_native(
         plan = plan_module(module, found, winograd=winograd)
         require_bytes(_footprint(plan), "the run's buffers")
         functions = compile_kernels(plan, cpu_for(found if target else None), progress)
+    if planned is not None:
+        planned(plan)
     threads = min(threads, usable_cpus())
     constants = _run_setup(plan, functions, threads)
     return _program(plan.launches, functions, [*plan.inputs, *plan.outputs], constants, threads)

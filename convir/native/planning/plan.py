@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from math import prod
 from typing import NamedTuple
 
-from xdsl.ir import Attribute
+from xdsl.ir import Attribute, Operation
 
 from convir.dialect.elements import Element
 from convir.native.kernels.base import Kernel
@@ -36,6 +36,8 @@ class Launch(NamedTuple):
     output: Buffer
     """Several launches may each fill a part of it."""
     parameters: tuple[int, ...] = ()
+    ops: tuple[Operation, ...] = ()
+    """Those that it computes, or prepares an operand for."""
 
     @property
     def buffers(self) -> tuple[Buffer, ...]:

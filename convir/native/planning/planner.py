@@ -63,7 +63,7 @@ class _Planner:
         result = self.buffers.setdefault(op.result, _buffer(op.result))
         if result.bytes:
             for launch in self.scheduled(op) or [self.loop_nest(op)]:
-                self.add(launch)
+                self.add(launch._replace(ops=(op,)))
 
     def scheduled(self, op: TensorOp) -> list[Launch] | None:
         if not all(self.buffers[operand].bytes for operand in op.operands):

@@ -104,9 +104,13 @@ def build(module: ModuleOp, options: Options) -> Executable:
     else:
         from convir.native.engine import compile_native
 
-        _, threads, winograd, progress, target, _ = options
         run = compile_native(
-            module, threads=threads, winograd=winograd, target=target, progress=progress
+            module,
+            threads=options.threads,
+            winograd=options.winograd,
+            target=options.target,
+            progress=options.progress,
+            planned=options.planned,
         )
         seconds = native_seconds(run.cycles)
     return Executable(inputs, outputs, run, seconds)

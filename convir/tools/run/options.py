@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from operator import index
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from convir._errors import UnsupportedError
 
@@ -21,6 +21,8 @@ class Options(NamedTuple):
     target: str | None = None
     announce: bool = True
     """A long run is logged before it starts, and so reaches stderr. Otherwise it gets a note."""
+    planned: Callable[[Any], None] | None = None
+    """Shown the native engine's plan."""
 
 
 def thread_count(threads: int | None) -> int:
