@@ -96,6 +96,10 @@ def test_two_mistakes_show_through_bf16():
     }
 
 
+def test_a_result_of_zeros():
+    assert said(layer, ARRAYS, 0 * sums()) == {"unwritten": "leaves all of its result at 0"}
+
+
 def test_noise_has_no_cause():
     assert not said(layer, ARRAYS, relu(sums() + sample((1, 7, 8, 6), seed=5) / 10))
 

@@ -69,16 +69,18 @@ def factor(base: Array, term: Array, bounds: Array, shared: bool, centred: bool 
     ends = np.sort((bounds - base) / term, 0)
     low, high = np.where(term, ends[0], -inf).max(axis), np.where(term, ends[1], inf).min(axis)
     is_met = (low <= high) & (not centred)
+    unit = target.width / np.abs(term).max(axis)
     # At a bound itself, a value may round either way.
-    margin = finite(np.minimum(high - low, target.width / np.abs(term).max(axis))) / 100
+    margin = finite(np.minimum(high - low, unit)) / 100
+    needs_none = (low <= unit / 100) & (high >= -unit / 100) & (not centred)
     low, high = low + margin, high - margin
     best = np.where(is_met, np.clip(best, low, high), best)
     near = np.where(is_met | np.isfinite(doubt), doubt, 1e-6 * np.abs(best))
     low, high = np.where(is_met, low, -inf), np.where(is_met, high, inf)
     value = shortest(best, np.maximum(best - near, low), np.minimum(best + near, high))
     # Among many channels, some lean by chance.
-    is_slight = np.abs(best) * np.abs(term).max(axis) < target.width / 8
-    value = np.where(is_slight & is_met & (low <= 0) & (high >= 0), 0, value)
+    is_slight = np.abs(best) < np.maximum(2 * doubt, unit / 8)
+    value = np.where(is_slight & needs_none, 0, value)
     slack = np.minimum(finite(doubt * np.abs(term).max(0)), target.width / 4)
     return Factor(value, np.where(value == 0, 0, slack))
 

@@ -10,6 +10,7 @@ from math import inf
 import numpy as np
 
 from convir.dialect.constants import Array
+from convir.dialect.ops.base import TensorOp
 from convir.tools.compare.causes.fitting import (
     factor,
     outside,
@@ -30,7 +31,7 @@ from convir.tools.compare.causes.guess import (
     Mistake,
     mistake,
 )
-from convir.tools.compare.causes.pointwise import erf, sigmoid
+from convir.tools.compare.causes.pointwise import erf, kind_of, sigmoid
 from convir.tools.compare.causes.scene import Scene
 from convir.tools.compare.causes.tail import (
     IDENTITY,
@@ -64,7 +65,10 @@ def _place(scene: Scene, at: int) -> str:
         return ""
     if scene.stages[at + 1].activation:
         return f", before its {scene.stages[at + 1].activation}"
-    return ", in its sum" if at == 0 and scene.head else ", on the way to its result"
+    op = scene.stages[at].value.owner
+    if op is scene.op or not isinstance(op, TensorOp):
+        return ", before its bias" if at == 0 and scene.bias is not None else ", in its sum"
+    return f", after its {scene.stages[at].activation or kind_of(op)}"
 
 
 def _each_channel(values: Array, usual: float) -> tuple[str, str, int]:
@@ -265,7 +269,7 @@ def unwritten(guess: Guess) -> Iterator[Mistake]:
         alike, wrong = np.ones(scene.places.shape, bool), np.zeros(scene.places.shape, bool)
         alike[whole.evidence.rows] = ~whole.plus(everywhere).wrong
         wrong[whole.evidence.rows] = whole.wrong
-        for marks in [wrong] if is_alone else _standing_out(scene, alike):
+        for marks in [alike if alike.all() else wrong] if is_alone else _standing_out(scene, alike):
             blocks = _blocks(scene, marks) if marks.any() else ()
             for block in islice((own for own in blocks if alike.ravel()[own[0].ravel()].all()), 1):
                 yield _filled(scene, (at, UNWRITTEN), value, *block)
@@ -320,10 +324,11 @@ def _filled(
     step = Step(
         lambda y, rows: np.where(mask[rows], value, y), lambda b, rows: opened(b, mask[rows])
     )
+    is_odd = bool(value and numbers) or key[0] + 1 < len(scene.stages)
     words = f"leaves {words} at {value:.6g}{_place(scene, key[0])}"
     return mistake(
         "unwritten",
         words,
-        numbers + 0.5 * (bool(value) or key[0] + 1 < len(scene.stages)),
+        numbers + 0.5 * is_odd,
         {key: step},
     )

@@ -41,10 +41,10 @@ _AFTER_EACH_STAGE = (
     result_mistakes.channel_orders,
 )
 
-_SAMPLED_VALUES, _SAMPLED_PRODUCTS, _LEAST_ROWS = 1 << 14, 1 << 25, 32
+_SAMPLED_VALUES, _SAMPLED_PRODUCTS, _LEAST_ROWS, _MOST_ROWS = 1 << 14, 1 << 25, 32, 512
 _MOST_STAGES, _FIRSTS, _MOST_CONFIRMATIONS, _REFITS = 8, 12, 8, 3
-# The work for the first few mistakes of a pair, and for further ones.
-_NANOSECONDS, _SPARE_NANOSECONDS = 4e9, 3e8
+# The work for the first few mistakes of a pair grows with the layer. Further ones get what is spare.
+_LEAST_WORK, _MOST_WORK, _WORK_PER_PRODUCT, _SPARE_WORK = 1e9, 4e9, 40, 3e8
 GAIN = 6
 """A mistake must divide the error of the values that it mends by this."""
 _MENDED = 8
@@ -104,9 +104,13 @@ class Solver:
         if found := self._confirmed(list(_crossed(listed)), confirm):
             return found
         pairs: list[Guess] = []
+        products = len(self.scene.places) * (head.layer.filter.size if head else 1)
+        budget = self.evidence.work + min(
+            max(_WORK_PER_PRODUCT * products, _LEAST_WORK), _MOST_WORK
+        )
         firsts = _likeliest([*listed, *filter(self._changes_something, singles)])
         for number, first in enumerate(firsts):
-            if self.evidence.work > (_NANOSECONDS if number < _FIRSTS else _SPARE_NANOSECONDS):
+            if self.evidence.work > (budget if number < _FIRSTS else _SPARE_WORK):
                 break
             seconds = [own.mistakes[0] for own in listed if first.admits(own.mistakes[0])]
             options = [*map(first.plus, seconds), *self._fitted(first)]
@@ -283,7 +287,8 @@ def _sampled_rows(scene: Scene, is_wrong: Array) -> Array:
     """Wrong rows, rows on the border, and any others, in turn."""
     is_held = np.asarray((scene.places >= 0).all(1))
     products = scene.head.layer.filter.size if scene.head else 1
-    count = max(min(_SAMPLED_VALUES // scene.shape[-1], _SAMPLED_PRODUCTS // products), _LEAST_ROWS)
+    count = min(_SAMPLED_VALUES // scene.shape[-1], _SAMPLED_PRODUCTS // products, _MOST_ROWS)
+    count = max(count, _LEAST_ROWS)
     on_border = np.ones(scene.shape[:-1], bool)
     on_border[(slice(None), *(slice(1, -1) for _ in scene.shape[2:]))] = False
     random, keys = np.random.default_rng(0), np.full(len(is_held), np.inf)

@@ -86,7 +86,9 @@ def _droppings(terms: Array, lost: Array, solves: bool) -> Iterator[Array]:
 
 
 def narrow_factors(scene: Scene) -> Iterator[Mistake]:
-    if not isinstance(scene.op, ConvolutionOp) or element_of(scene.op.input) != F32:
+    if not (
+        scene.head and isinstance(scene.op, ConvolutionOp) and element_of(scene.op.input) == F32
+    ):
         return
     for name, rounding in TO_FEWER_BITS.items():
         words = f"rounds its operands to {name} before it multiplies them"

@@ -21,7 +21,7 @@ _Terms = dict[tuple[int, tuple[int, ...]], float]
 
 _ROUNDS = 5
 _MOST_TAPS, _MOST_LISTED = 256, 27
-_MOST_CELLS = 1 << 22
+_MOST_CELLS = 1 << 21
 
 
 def lost_taps(guess: Guess) -> Iterator[Mistake]:
