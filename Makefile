@@ -43,6 +43,7 @@ docs: $(VENV)/.has-onnx
 bench: $(VENV)/.has-bench
 	$(BIN)/python bench/kernels.py
 	$(BIN)/python bench/networks.py
+	$(BIN)/python bench/first_result.py
 	$(BIN)/python bench/interpreter.py
 	$(BIN)/python bench/check_speed.py
 	$(BIN)/python bench/shape_query.py

@@ -1,4 +1,4 @@
-"""ResNet-50 and MobileNetV2 as ONNX graphs with seeded weights, in the form PyTorch exports."""
+"""Networks as ONNX graphs with seeded weights, in the form PyTorch exports."""
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
@@ -38,11 +38,14 @@ class _Graph:
         x = self.node("Flatten", self.node("GlobalAveragePool", x))
         weights = self.normal((CLASSES, self.channels[x]), self.channels[x] ** -0.5)
         logits = self.node("Gemm", x, weights, self.normal(CLASSES, 0.1), transB=1)
+        return self.model(logits, (IMAGE[0], CLASSES))
+
+    def model(self, result, shape):
         graph = helper.make_graph(
             self.nodes,
             "network",
             [helper.make_tensor_value_info("image", TensorProto.FLOAT, IMAGE)],
-            [helper.make_tensor_value_info(logits, TensorProto.FLOAT, (IMAGE[0], CLASSES))],
+            [helper.make_tensor_value_info(result, TensorProto.FLOAT, shape)],
             self.weights,
         )
         return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9)
@@ -79,6 +82,33 @@ def mobilenet_v2():
             y = graph.conv(y, channels, gain=0.8)
             x = graph.node("Add", x, y) if block else y
     return graph.classifier(relu6(graph.conv(x, 1280)))
+
+
+def densenet121():
+    """No two of its layers have the same sizes, so it has hundreds of kernels."""
+    graph = _Graph()
+
+    def normalised(x):
+        channels = graph.channels[x]
+        scale, variance = (graph.constant(graph.random.uniform(0.8, 1.2, channels)) for _ in "sv")
+        shift, mean = (graph.normal(channels, 0.1) for _ in "sm")
+        return graph.node("Relu", graph.node("BatchNormalization", x, scale, shift, mean, variance))
+
+    x = graph.node("Relu", graph.conv("image", 64, 7, 2))
+    x = graph.node("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
+    for block, layers in enumerate((6, 12, 24, 16)):
+        if block:
+            x = graph.conv(normalised(x), graph.channels[x] // 2)
+            x = graph.node("AveragePool", x, kernel_shape=[2, 2], strides=[2, 2])
+        for _ in range(layers):
+            new = graph.conv(graph.node("Relu", graph.conv(normalised(x), 128)), 32, 3)
+            x = graph.node("Concat", x, new, channels=graph.channels[x] + 32, axis=1)
+    return graph.classifier(normalised(x))
+
+
+def one_layer():
+    graph = _Graph()
+    return graph.model(graph.conv("image", 8, 3, 2), (1, 8, 112, 112))
 
 
 MODELS = {"ResNet-50": resnet50, "MobileNetV2": mobilenet_v2}
