@@ -50,6 +50,7 @@ def run_process() -> NoReturn:
     status = main()
     if is_check and "multiprocessing" not in sys.modules:
         os._exit(status)
+    gc.freeze()  # A last collection of xDSL's classes would be a seventh of a small run.
     sys.exit(status)
 
 

@@ -32,6 +32,9 @@ _COMMON = {
     "i64": ("<i8", "int64_data"),
 }
 
+# So are the weights of quantised and half-precision models, as raw data.
+_NARROW = {"i8": "i1", "ui8": "u1", "f16": "<f2"}
+
 
 def text(string: str | bytes) -> str:
     """Protobuf gives bytes for a string that is not UTF-8."""
@@ -117,6 +120,9 @@ class Tensor:
             if data is None:
                 return np.array(getattr(proto, field), kind).reshape(tuple(proto.dims))
             return np.frombuffer(data, kind).reshape(tuple(proto.dims))
+
+        if element in _NARROW and (raw := proto.raw_data if data is None else data):
+            return np.frombuffer(raw, _NARROW[element]).reshape(tuple(proto.dims))
 
         from onnx import helper, numpy_helper
 
