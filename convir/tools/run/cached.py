@@ -67,7 +67,7 @@ class CachedProgram:
         self._descriptions, self._settings = descriptions, settings
         self._key = self._source_key()
         stored = self._key and cache.load(self._key)
-        facts = json.loads(stored) if stored else {}
+        facts: dict[str, Any] = json.loads(stored) if stored else {}
         locations = facts["weights"] if stored else self._locations()
         self._weights = self._weight_digests(locations)
         self._facts = facts if facts.get("weights") == self._weights else {"weights": self._weights}

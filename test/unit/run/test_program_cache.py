@@ -103,8 +103,10 @@ def scaling(weights, **saved):
 def test_a_second_process_imports_neither_xdsl_nor_onnx(run):
     scaling(np.float32([[[[2]]]]))
     run("net.onnx", hit=False)
+    convir.compile(Path("add.mlir"))
     np.save("x.npy", -X[None, None])
-    script = """import sys
+    script = """import sys, pathlib, convir
+convir.compile(pathlib.Path("add.mlir"))
 from convir.cli.main import main
 assert main(["run", "net.onnx", "--inputs", "x.npy", "-o", "out.npz", "--threads", "2"]) == 0
 print([name for name in sys.modules if name.startswith(("xdsl", "onnx", "google", "ml_dtypes"))])"""
