@@ -105,6 +105,7 @@ def swept(
             grouping.search()
     except KeyboardInterrupt:
         interrupted = True
+        verdicts += () if grouping else trials.overtaken()
     bugs = (grouping or Grouping(trials, verdicts)).bugs()
     bugs = sorted(bugs, key=lambda bug: -len(bug.cases))
     return SweepResult(

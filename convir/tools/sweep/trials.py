@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from threading import Event
 
@@ -24,13 +24,15 @@ class Trials:
         self.known: dict[Recipe, Verdict] = {}
         self.runs = self.hangs = 0
         self._slowest = 0.0
+        self._waiting: deque[tuple[WrittenCase, Future[tuple[Reply, float]] | None]] = deque()
         self._hurried: set[Recipe] = set()
         """Those that hung within less than the whole time."""
 
     def each(self, cases: Iterable[WrittenCase]) -> Generator[Verdict]:
         """In order. Only the waiting is done on other threads. Closing it ends every command."""
         stop = Event()
-        waiting: deque[tuple[WrittenCase, Future[tuple[Reply, float]] | None]] = deque()
+        waiting = self._waiting
+        waiting.clear()
 
         def finished() -> Verdict:
             case, future = waiting.popleft()
@@ -54,6 +56,14 @@ class Trials:
             finally:
                 stop.set()
                 pool.shutdown(cancel_futures=True)
+
+    def overtaken(self) -> Iterator[Verdict]:
+        """After an interruption of `each`, those that had ended behind a slower one."""
+        for case, future in self._waiting:
+            if future and future.done() and not (future.cancelled() or future.exception()):
+                reply, patience = future.result()
+                if reply.ending != "hang":
+                    yield self._noted(case, reply, patience)
 
     def verdict(self, case: WrittenCase) -> Verdict:
         if case.recipe not in self.known:

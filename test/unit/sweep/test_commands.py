@@ -100,14 +100,17 @@ def test_a_status_is_a_refusal_even_if_a_shell_means_a_signal():
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
 def test_ctrl_c_ends_the_commands_and_reports(tmp_path, ending):
     pid = tmp_path / "pid"
-    script = 'mkdir "$1.first" && kill -SEGV $$; echo $$ > "$1.new"; mv "$1.new" "$1"; sleep 100'
-    flags = ["--dialect=tosa", "--count=5", "-j1", "--format=json", "-o", tmp_path / "out"]
+    first = tmp_path / "first.mlir"
+    first.write_text(convir.cases("tosa", 1)[0].source)
+    # The first case hangs, and the second crashes behind it.
+    script = 'cmp -s "$0" "$2" && { echo $$ > "$1"; sleep 100; }; touch "$1.done"; kill -SEGV $$'
+    flags = ["--dialect=tosa", "--count=2", "-j2", "--format=json", "-o", tmp_path / "out"]
     process = subprocess.Popen(
-        [sys.executable, "-m", "convir", "sweep", *flags, "--run", shell(script, pid)],
+        [sys.executable, "-m", "convir", "sweep", *flags, "--run", shell(script, pid, first)],
         stdout=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
-    while not pid.exists() and process.poll() is None:
+    while len([*tmp_path.glob("pid*")]) < 2 and process.poll() is None:
         time.sleep(0.05)
     time.sleep(1)
     process.send_signal(ending)
