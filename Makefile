@@ -40,7 +40,7 @@ docs: $(VENV)/.has-onnx
 	$(BIN)/python docs/list_ops.py
 	$(BIN)/convir explain --markdown > docs/diagnostics.md
 
-bench: $(VENV)/.has-bench
+bench: $(VENV)/.has-bench $(VENV)/.has-engines
 	$(BIN)/python bench/kernels.py
 	$(BIN)/python bench/networks.py
 	$(BIN)/python bench/first_result.py
@@ -48,6 +48,11 @@ bench: $(VENV)/.has-bench
 	$(BIN)/python bench/check_speed.py
 	$(BIN)/python bench/shape_query.py
 	$(BIN)/python bench/causes.py
+
+# Without their requirements, since OpenVINO's would report each import over the network.
+$(VENV)/.has-engines: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps openvino pnnx mnn
+	@touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

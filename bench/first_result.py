@@ -16,7 +16,7 @@ from statistics import geometric_mean
 
 import numpy as np
 import onnx
-from measuring import empty_cache, publish, table
+from measuring import empty_cache, headline, publish, table
 from models import MODELS, densenet121, one_layer
 
 COLD_ROUNDS, WARM_ROUNDS = 2, 3
@@ -96,6 +96,8 @@ def main():
     rows.append(["Geometric mean", "", "", f"**{cold / peer:.1f}**", "", f"**{warm / peer:.2f}**"])
     header = ["Model", "ONNX Runtime, s", "Cold, s", "Times as long", "Warm, s", "Times as long"]
     publish({"first result": table(header, rows)})
+    ratios = f"{cold / peer:.1f} times as long as ONNX Runtime, and {warm / peer:.1f}"
+    headline({"- To a first result, `convir run` takes": f" {ratios} with a warm cache."})
 
 
 if __name__ == "__main__":

@@ -71,6 +71,7 @@ IRREGULAR = [
     Layer("dw_5x5", 19, 240, 240, 5, 1, (2, 2), groups=240),
     Layer("dw_s2", 75, 100, 100, 3, 2, (1, 1), groups=100),
     Layer("deconv_3x3", 23, 96, 40, 3, 2, (1, 1), transposed=True),
+    Layer("i8_1x1_17", 17, 384, 192, 1, int8=True),
 ]
 
 

@@ -10,6 +10,7 @@ from unittest.mock import patch
 
 BUILD = Path(__file__).parent.parent / "build" / "bench"
 PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
+README = Path(__file__).parent.parent / "README.md"
 
 
 def race(calls, rounds=10, seconds=0.01, settle=0.0):
@@ -55,3 +56,14 @@ def publish(sections):
             before, marker, rest = page.partition(f"<!-- {name} -->\n")
             page = before + marker + text + rest[rest.index("\n<!-- end -->") :]
         PAGE.write_text(page)
+
+
+def headline(lines):
+    """Prints each. With `--write`, it replaces the README's line that starts with its key."""
+    print(*(start + rest for start, rest in lines.items()), sep="\n")
+    if "--write" in sys.argv:
+        page = README.read_text()
+        for start, rest in lines.items():
+            before, found, after = page.partition(f"\n{start}")
+            page = before + found + rest + after[after.index("\n") :]
+        README.write_text(page)
