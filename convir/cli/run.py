@@ -95,7 +95,7 @@ def main(arguments: Namespace) -> int:
 
             if arguments.time_compiled:
                 options = Options(threads=options.threads, winograd=True, progress=options.progress)
-            timing = Timing(program.program, inputs, options)
+            timing = Timing(program.program, inputs, options._replace(once=False))
             results, notes = timing.results, timing.notes
             times = [*timing.lines(), _TIMED[bool(arguments.time_compiled)]]
         else:
@@ -170,7 +170,7 @@ def _engine_options(arguments: Namespace, progress: Progress) -> Options:
         progress.status = f"compiling kernel {done + 1}/{total}" if done < total else "running"
 
     progress.status = "compiling" if arguments.engine == "native" else "interpreting"
-    return Options(arguments.engine, thread_count(arguments.threads), False, show)
+    return Options(arguments.engine, thread_count(arguments.threads), False, show, once=True)
 
 
 def print_warnings(program: Program) -> None:

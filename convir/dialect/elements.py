@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple, cast
 
 from xdsl.dialects import builtin
@@ -84,7 +85,9 @@ ELEMENTS: Mapping[str, Element] = {
 def element_of(typed: SSAValue | Attribute) -> Element:
     """Of a tensor, a memref or a scalar. Raises UnsupportedError for any other element."""
     type_ = typed.type if isinstance(typed, SSAValue) else typed
-    if isinstance(type_, ContainerType):
+    if type(type_) is TensorType:  # The usual case, without a protocol's slow check.
+        type_ = type_.element_type
+    elif isinstance(type_, ContainerType):
         type_ = cast("ContainerType[Attribute]", type_).get_element_type()
     name = element_name(type_)
     if name not in ELEMENTS:
@@ -101,6 +104,12 @@ def static_shape(typed: SSAValue | Attribute) -> tuple[int, ...]:
 
 
 def tensor_type(shape: Shape, element: Element) -> TensorType:
+    return _tensor_type(tuple(shape), element)
+
+
+@lru_cache(maxsize=1024)
+def _tensor_type(shape: Shape, element: Element) -> TensorType:
+    """xDSL verifies every size of each type that it makes."""
     return TensorType(element.type, [DYNAMIC_INDEX if size is None else size for size in shape])
 
 

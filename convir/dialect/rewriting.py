@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import cast
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import ModuleOp, TensorType
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import (
     GreedyRewritePatternApplier,
@@ -24,6 +23,7 @@ from convir.dialect.inserting import inserting_with
 from convir.dialect.ops.base import TensorOp
 from convir.dialect.ops.convolution import ConvolutionOp
 from convir.dialect.ops.fused import FusedOp
+from convir.readers.live.attributes import shape_of
 from convir.shapes.conv import Conv
 
 
@@ -52,7 +52,7 @@ def rewrite(
 
 def is_static(op: Operation) -> bool:
     values = (*op.operands, op.result) if isinstance(op, TensorOp) else ()
-    return all(cast(TensorType, value.type).has_static_shape() for value in values)
+    return not any(None in shape_of(value) for value in values)
 
 
 @dataclass

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import gc
-import threading
-from collections.abc import Callable, Generator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 
 from xdsl.dialects.builtin import ModuleOp
 
@@ -15,7 +13,8 @@ from convir.dialect.constants import Array, dense_array, dtype_of
 from convir.native.arena import lay_out
 from convir.native.jit import COMPILING, Compiler, Linker, cpu_for
 from convir.native.kernels.base import Kernel
-from convir.native.llvm.translate import ENTRY, translate
+from convir.native.llvm.translate import ENTRY
+from convir.native.objects import objects
 from convir.native.planning.plan import Buffer, Launch, Plan, are_brief
 from convir.native.planning.planner import plan_module
 from convir.native.program import CompiledKernel, Layout, NativeProgram, Step
@@ -27,6 +26,7 @@ def compile_native(
     *,
     threads: int,
     winograd: bool,
+    once: bool = False,
     target: str | None = None,
     progress: Callable[[int, int], None] | None = None,
     planned: Callable[[Plan], None] | None = None,
@@ -38,7 +38,7 @@ def compile_native(
     """
     with COMPILING:
         found = find_target(target)
-        plan = plan_module(module, found, winograd=winograd)
+        plan = plan_module(module, found, winograd=winograd, once=once)
         require_bytes(_footprint(plan), "the run's buffers")
         functions = compile_kernels(plan, cpu_for(found if target else None), progress)
     if planned is not None:
@@ -51,32 +51,17 @@ def compile_native(
 def compile_kernels(
     plan: Plan, cpu: Cpu, progress: Callable[[int, int], None] | None = None
 ) -> dict[Kernel, CompiledKernel]:
-    kernels = {launch.kernel: launch for launch in (*plan.setup, *plan.launches)}
-    compiler, linker = Compiler(cpu), Linker()
-    functions: dict[Kernel, CompiledKernel] = {}
-    for kernel, launch in kernels.items():
-        with _collector_paused():
-            text, scratch_bytes = translate(kernel, cpu, stoppable=not are_brief([launch]))
-        (address,) = linker.link(compiler.object(text, optimise=not kernel.VECTORISED), ENTRY)
-        functions[kernel] = CompiledKernel(address, scratch_bytes, linker)
-        if progress is not None:
-            progress(len(functions), len(kernels))
+    kernels: dict[Kernel, bool] = {}
+    for launch in (*plan.setup, *plan.launches):
+        kernels[launch.kernel] = kernels.get(launch.kernel) or not are_brief([launch])
+    linker, functions = Linker(), dict[Kernel, CompiledKernel]()
+    with closing(objects(kernels, Compiler(cpu))) as each:
+        for kernel, (content, scratch_bytes) in zip(kernels, each):
+            (address,) = linker.link(content, ENTRY)
+            functions[kernel] = CompiledKernel(address, scratch_bytes, linker)
+            if progress is not None:
+                progress(len(functions), len(kernels))
     return functions
-
-
-@contextmanager
-def _collector_paused() -> Generator[None]:
-    """Lets a kernel's IR die young. Grown old, it sets off full collections, and in a process
-    that holds PyTorch one of those takes as long as compiling the layer. The switch is the whole
-    process's, so it is left alone where another thread could notice."""
-    pauses = gc.isenabled() and threading.active_count() == 1
-    if pauses:
-        gc.disable()
-    try:
-        yield
-    finally:
-        if pauses:
-            gc.enable()
 
 
 def _program(

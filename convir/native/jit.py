@@ -49,21 +49,21 @@ class Compiler:
         self._features = ",".join(f"+{feature}" for feature in sorted(cpu.features))
         self._machine = _target_machine(cpu.triple, self._features)
 
+    def key(self, *source: str) -> str:
+        """In the cache, of what this compiler makes of a source."""
+        cpu = self.cpu.triple, self.cpu.name, self._features
+        return cache.key_of(code_digest(), _LLVMLITE_VERSION, *cpu, *source)
+
     def object(self, text: str, *, optimise: bool) -> bytes:
-        """`optimise` runs LLVM's IR passes, which only scalar loops need."""
-        identity = (
-            code_digest(),
-            _LLVMLITE_VERSION,
-            self.cpu.triple,
-            self.cpu.name,
-            self._features,
-        )
-        key = cache.key_of(*identity, str(optimise), text)
-        content = cache.load(key)
+        """As `compiled`, but kept in the cache."""
+        content = cache.load(key := self.key(str(optimise), text))
         if content is None:
-            content = bytes(self._machine.emit_object(self._module(text, optimise)))
-            cache.store(key, content)
+            cache.store(key, content := self.compiled(text, optimise=optimise))
         return content
+
+    def compiled(self, text: str, *, optimise: bool) -> bytes:
+        """`optimise` runs LLVM's IR passes, which only scalar loops need."""
+        return bytes(self._machine.emit_object(self._module(text, optimise)))
 
     def assembly(self, text: str, *, optimise: bool) -> str:
         return str(self._machine.emit_assembly(self._module(text, optimise)))

@@ -36,9 +36,9 @@ def guarded_bytes(size, *, at_end, fill):
     return memory[start : start + size]
 
 
-def plan_of(module, target, winograd=False):
+def plan_of(module, target, winograd=False, once=False):
     FuseEpiloguePass().apply(PassContext(verifies=False), module)
-    return plan_module(module, find_target(target), winograd=winograd)
+    return plan_module(module, find_target(target), winograd=winograd, once=once)
 
 
 def kernel_names(plan):

@@ -23,7 +23,6 @@ from xdsl.printer import Printer
 from xdsl.rewriter import Rewriter
 from xdsl.traits import Pure
 from xdsl.utils.exceptions import VerifyException
-from xdsl.utils.hints import isa
 
 from convir._errors import ShapeError
 from convir.dialect.elements import ELEMENTS, Element, element_of, tensor_type
@@ -136,7 +135,7 @@ class TensorOp(IRDLOperation, ABC):
             elif given is not None and not type_.verifies(given):
                 yield type_.fault(name, given)
         types = (*self.operand_types, self.result.type)
-        names = {element_name(type_.element_type) for type_ in types if isa(type_, TensorType)}
+        names = {element_name(type_.element_type) for type_ in types if type(type_) is TensorType}
         yield from map(unknown_element, sorted(names - ELEMENTS.keys()))
 
     def faults(self) -> Iterator[Finding]:

@@ -57,7 +57,7 @@ class Tuning(NamedTuple):
     """The program's weights are too many to stay in the caches from one call to the next."""
 
 
-class _Layer(NamedTuple):
+class Layer(NamedTuple):
     problem: Problem
     input: Factor
     filter: Filter
@@ -71,7 +71,7 @@ def convolution_launches(
     if not isinstance(anchor, ConvolutionOp):
         return None
     operands = [op.outer(each) if isinstance(op, FusedOp) else each for each in anchor.operands]
-    layer = _convolution(op, anchor, operands[1])
+    layer = layer_of(op, anchor, operands[1])
     if layer is None:
         return None
     arguments = [buffers[value] for value in (*operands, *epilogue_operands(op))]
@@ -80,7 +80,7 @@ def convolution_launches(
     return scheduler.launches
 
 
-def _convolution(op: TensorOp, anchor: ConvolutionOp, filter_: SSAValue) -> _Layer | None:
+def layer_of(op: TensorOp, anchor: ConvolutionOp, filter_: SSAValue) -> Layer | None:
     conv, geometry = anchor.conv, anchor.geometry
     axes = [axis.as_forward() if geometry.transposed else axis for axis in geometry.axes]
     if conv.filter_layout is None or conv.batch_groups > 1 or conv.flat_result:
@@ -104,12 +104,12 @@ def _convolution(op: TensorOp, anchor: ConvolutionOp, filter_: SSAValue) -> _Lay
         View.of(anchor.input, conv.input_layout),
         Output.of(op, conv.result_layout, anchor.bias),
     )
-    return _Layer(problem, Factor(element_of(anchor.input), (anchor.zero_points[0],)), described)
+    return Layer(problem, Factor(element_of(anchor.input), (anchor.zero_points[0],)), described)
 
 
 class _Scheduler:
     def __init__(
-        self, layer: _Layer, arguments: list[Buffer], result: Buffer, tuning: Tuning
+        self, layer: Layer, arguments: list[Buffer], result: Buffer, tuning: Tuning
     ) -> None:
         self.problem, self.input, self.filter = layer
         self.source, weights, *self.finishing = arguments

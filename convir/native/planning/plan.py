@@ -15,6 +15,9 @@ from convir.native.kernels.base import Kernel
 _BRIEF_CYCLES = 1e8
 """Over in a few hundredths of a second, and yet hundreds of times the cost of a thread."""
 
+COMPILING_CYCLES = 1e8
+"""About what it takes to write and compile one kernel."""
+
 
 @dataclass(eq=False)
 class Buffer:

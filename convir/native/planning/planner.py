@@ -12,18 +12,25 @@ from convir.dialect.elements import element_of, static_shape
 from convir.dialect.functions import body_ops, entry_function, require_supported
 from convir.dialect.ops.base import TensorOp
 from convir.dialect.ops.fused import FusedOp
+from convir.dialect.ops.selection import ConcatOp
 from convir.dialect.ops.shaping import ReshapeOp
 from convir.native.kernels.base import Kernel
 from convir.native.kernels.output import epilogue_operands
 from convir.native.kernels.plain import Copy, LoopNest
 from convir.native.kernels.pooling import Pooling
+from convir.native.kernels.sizeless import Sizeless
 from convir.native.planning.convolution import Tuning, convolution_launches
-from convir.native.planning.plan import Buffer, Launch, Plan
+from convir.native.planning.indirect import indirect_launches
+from convir.native.planning.maps import map_launches
+from convir.native.planning.plan import COMPILING_CYCLES, Buffer, Launch, Plan
 from convir.native.target import LAST_CACHE_BYTES, Target
 
 
-def plan_module(module: ModuleOp, target: Target, *, winograd: bool) -> Plan:
-    """The module must be verified, with static sizes and no calls. It is left as it is."""
+def plan_module(module: ModuleOp, target: Target, *, winograd: bool, once: bool = False) -> Plan:
+    """The module must be verified, with static sizes and no calls. It is left as it is.
+
+    A plan that runs `once` counts the time to compile its kernels. Its values are the same.
+    """
     function = entry_function(module)
     require_supported(function)
     ops, returned = body_ops(function)
@@ -32,7 +39,7 @@ def plan_module(module: ModuleOp, target: Target, *, winograd: bool) -> Plan:
     }
     cold = sum(buffer.bytes for buffer in constants.values()) > 2 * LAST_CACHE_BYTES
     plan = Plan([*map(_buffer, function.args)], [*map(_buffer, returned)])
-    planner = _Planner(plan, Tuning(target, winograd, cold))
+    planner = _Planner(plan, Tuning(target, winograd, cold), once)
     planner.known.update(constants.values())
     buffers = planner.buffers = {**constants, **dict(zip(function.args, plan.inputs))}
     for value, output in zip(returned, plan.outputs):
@@ -49,8 +56,8 @@ def plan_module(module: ModuleOp, target: Target, *, winograd: bool) -> Plan:
 
 
 class _Planner:
-    def __init__(self, plan: Plan, tuning: Tuning) -> None:
-        self.plan, self.tuning = plan, tuning
+    def __init__(self, plan: Plan, tuning: Tuning, once: bool) -> None:
+        self.plan, self.tuning, self.once = plan, tuning, once
         self.buffers: dict[SSAValue, Buffer] = {}
         self.known: set[Buffer] = set()
         """Those that are filled before the first call."""
@@ -68,11 +75,23 @@ class _Planner:
     def scheduled(self, op: TensorOp) -> list[Launch] | None:
         if not all(self.buffers[operand].bytes for operand in op.operands):
             return None
+        if self.once and (launches := self.shared(op)):
+            return launches
         if pooling := Pooling.of(op, self.tuning.target):
             source = op.outer(op.anchor.operands[0]) if isinstance(op, FusedOp) else op.operands[0]
             inputs = tuple(self.buffers[value] for value in (source, *epilogue_operands(op)))
             return [Launch(pooling, inputs, self.buffers[op.result])]
         return convolution_launches(op, self.buffers, self.known, self.tuning)
+
+    def shared(self, op: TensorOp) -> list[Launch] | None:
+        """On kernels that take their sizes as parameters."""
+        if isinstance(op, ConcatOp) and any(self.buffers[each] in self.known for each in op.inputs):
+            return None  # The part that is known would be filled once, in memory that is reused.
+        target = self.tuning.target
+        if launches := map_launches(op, self.buffers, target):
+            cycles = sum(launch.kernel.cycles for launch in launches)
+            return launches if cycles < COMPILING_CYCLES else None
+        return None if self.tuning.winograd else indirect_launches(op, self.buffers, target)
 
     def loop_nest(self, op: TensorOp) -> Launch:
         nest = LoopNest.of(op)
@@ -84,7 +103,8 @@ class _Planner:
         return Launch(nest, (*tables, *operands), self.buffers[op.result])
 
     def add(self, launch: Launch) -> None:
-        launch = launch._replace(kernel=self.kernels.setdefault(launch.kernel, launch.kernel))
+        if not isinstance(kernel := launch.kernel, Sizeless):
+            launch = launch._replace(kernel=self.kernels.setdefault(kernel, kernel))
         known = all(each in self.known or each.data is not None for each in launch.inputs)
         if known and launch.output not in self.plan.outputs:
             self.known.add(launch.output)

@@ -38,12 +38,13 @@ from convir.readers.mlir.numbers import element_size, unpack
 from convir.readers.protocol import Attribute, SignlessByte, Type
 from convir.shapes.layout import Shape
 
+_SHAPED = (TensorType, MemRefType)
 _NUMBERS = (IntegerType, IndexType, AnyFloat)
 
 
 def element_name(type_: ir.Attribute) -> str:
     """As the readers spell it, with `si8` as `i8`."""
-    if isa(type_, IntegerType):
+    if type(type_) is IntegerType:
         return f"{'u' if type_.signedness.data == Signedness.UNSIGNED else ''}i{type_.bitwidth}"
     return type_.name if isinstance(type_, AnyFloat) else str(type_)
 
@@ -51,9 +52,9 @@ def element_name(type_: ir.Attribute) -> str:
 def shape_of(typed: ir.SSAValue | ir.Attribute) -> Shape:
     """An unknown size is None. Raises UnsupportedError unless it is a ranked tensor or memref."""
     type_ = typed.type if isinstance(typed, ir.SSAValue) else typed
-    if not isinstance(type_, TensorType | MemRefType):
+    if not isinstance(type_, _SHAPED):
         raise UnsupportedError(f"convir needs a ranked tensor, not {str(type_)[:60]}")
-    return tuple([None if size == DYNAMIC_INDEX else size for size in type_.get_shape()])
+    return tuple([None if size.data == DYNAMIC_INDEX else size.data for size in type_.shape.data])
 
 
 def plain_type(type_: ir.Attribute, dialects: Dialects = no_dialects) -> Type:

@@ -27,7 +27,7 @@ def golden_arrays(
     program = Program(module, described)
     program.parameters = fitted_parameters(program)
     inputs = seeded_inputs(program)
-    outputs, notes = named_outputs(program, inputs, Options(winograd=False))
+    outputs, notes = named_outputs(program, inputs, Options(winograd=False, once=True))
     shape = next((output.shape for output in outputs.values()), ())
     asking = _size_operands(module, described)
     for at, argument in enumerate(entry_inputs(module)):

@@ -108,6 +108,7 @@ def build(module: ModuleOp, options: Options) -> Executable:
             module,
             threads=options.threads,
             winograd=options.winograd,
+            once=options.once,
             target=options.target,
             progress=options.progress,
             planned=options.planned,

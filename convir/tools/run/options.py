@@ -23,6 +23,8 @@ class Options(NamedTuple):
     """A long run is logged before it starts, and so reaches stderr. Otherwise it gets a note."""
     planned: Callable[[Any], None] | None = None
     """Shown the native engine's plan."""
+    once: bool = False
+    """It is run once or a few times, so the time to compile it counts. The values are the same."""
 
 
 def thread_count(threads: int | None) -> int:

@@ -115,7 +115,7 @@ class Runner:
         known = self._kernels.get(key)
         if known is None or known.calls_left <= 0:
             calls = 0 if known or self._options else _calls_to_interpret(op)
-            options = self._options or Options("interpreter" if calls else "native")
+            options = self._options or Options("interpreter" if calls else "native", once=True)
             executable = build(single_op_module(op, operands, element), options)
             kernel = Kernel(parameters, lambda _: executable)
             known = self._kernels[key] = _Compiled(kernel, executable.seconds, calls or inf)

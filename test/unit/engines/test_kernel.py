@@ -233,7 +233,7 @@ def test_a_fork_waits_until_llvm_is_left(monkeypatch, tmp_path):
         from convir.native.jit import Compiler
         from support.programs import function
 
-        compile_object, inside, left = Compiler.object, threading.Event(), threading.Event()
+        compile_object, inside, left = Compiler.compiled, threading.Event(), threading.Event()
 
         def dawdle(*given, **named):
             inside.set()
@@ -241,7 +241,7 @@ def test_a_fork_waits_until_llvm_is_left(monkeypatch, tmp_path):
             left.set()
             return compile_object(*given, **named)
 
-        Compiler.object = dawdle
+        Compiler.compiled = dawdle
         pair = "tensor<2xf32>"
         text = function([pair], [("convir.relu %0", [pair], pair)])
         threading.Thread(target=convir.compile, args=[text]).start()

@@ -1,14 +1,21 @@
 import os
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from support.graphs import module_of
+from support.own_process import run_python
 from support.schedule_cases import Layer, build_case
 
 import convir
-from convir.native import cache
+from convir.dialect import builders as build
+from convir.native import cache, objects
 from convir.native.jit import Compiler
+from convir.native.target import host_cpu
 from convir.native.thread_pool import shared_pool
+from convir.tools.run import compile as driver
+from convir.tools.run.options import Options
 
 
 @pytest.fixture
@@ -69,8 +76,8 @@ LIMIT = 64
 
 @pytest.fixture
 def small_cache(monkeypatch):
-    for name, objects in [("MOST_BYTES", LIMIT), ("KEPT_BYTES", 48), ("BYTES_BETWEEN_COUNTS", 4)]:
-        monkeypatch.setattr(cache, f"_{name}", objects * 4096)
+    for name, count in [("MOST_BYTES", LIMIT), ("KEPT_BYTES", 48), ("BYTES_BETWEEN_COUNTS", 4)]:
+        monkeypatch.setattr(cache, f"_{name}", count * 4096)
 
 
 def test_what_was_used_least_recently_goes_first(small_cache, cache_folder, monkeypatch):
@@ -100,3 +107,103 @@ def test_several_writers_keep_to_the_limit_and_seldom_count(small_cache, cache_f
         assert all(writers.map(store_and_load, range(600)))
     assert 0 < len(os.listdir(cache_folder)) < 2 * LIMIT
     assert len(counts) < 200
+
+
+def test_a_hit_writes_no_kernel(compiled, monkeypatch):
+    compiled()
+    monkeypatch.delattr(objects, "translate")
+    assert compiled() == 0
+
+
+def test_another_library_or_cpu_misses(compiled, monkeypatch):
+    compiled()
+    monkeypatch.setattr("convir.native.jit._LLVMLITE_VERSION", "0.0")
+    assert compiled() == 2
+    monkeypatch.setattr("xdsl.__version__", "0.0")
+    assert compiled() == 2
+    cpu = host_cpu()
+    for other in (cpu._replace(name=""), cpu._replace(features=cpu.features - {"cx16", "crc"})):
+        monkeypatch.setattr("convir.native.jit.host_cpu", lambda other=other: other)
+        assert compiled() == 2
+
+
+@pytest.mark.parametrize("once", [False, True])
+def test_ops_that_barely_differ_have_their_own_kernels(once):
+    x, y = np.float32([-1, 2, 7] * 8), np.float32([3] * 24)
+    tiny = float(np.nextafter(np.float32(6), 7))
+    for body, expected in [
+        (lambda x, y: build.clamp(x, 0.0, 6.0), x.clip(0, 6)),
+        (lambda x, y: build.clamp(x, -0.0, 6.0), np.where(x < 0, np.float32(-0.0), x.clip(0, 6))),
+        (lambda x, y: build.clamp(x, 0.0, tiny), x.clip(0, tiny)),
+        (lambda x, y: build.sub(x, y), x - y),
+        (lambda x, y: build.sub(y, x), y - x),
+        (lambda x, y: build.sub(x, x), x - x),
+        (lambda x, y: build.cast(x, "i8"), x.astype(np.int8)),
+        (lambda x, y: build.cast(x, "ui8"), x.clip(0).astype(np.uint8)),
+    ]:
+        result = np.empty_like(expected)
+        driver.build(module_of(body, [x, y]), Options(once=once)).run([x, y], [result])
+        assert result.tobytes() == expected.tobytes()
+
+
+_MANY_KERNELS = """
+    import os, signal, sys, threading, time
+    import numpy as np
+    from support.graphs import module_of
+    from convir.dialect import builders as build
+    from convir.native import objects
+    from convir.tools.run import compile as driver
+
+    objects.usable_cpus = lambda: 2
+    parent, translate, forks = os.getpid(), objects.translate, []
+    os.register_at_fork(before=lambda: forks.append(1))
+
+    def has_children():
+        try:
+            return bool(os.waitpid(-1, os.WNOHANG))
+        except ChildProcessError:
+            return False
+
+    def check(first, in_parent=int, in_child=int):
+        def watched(*given, **named):
+            (in_parent if os.getpid() == parent else in_child)()
+            return translate(*given, **named)
+
+        objects.translate = watched
+        arrays = [np.arange(size, dtype="f") - 2 for size in range(first, first + 8)]
+        module = module_of(lambda *values: [*map(build.relu, values)], arrays)
+        results = [*map(np.empty_like, arrays)]
+        driver.build(module, driver.Options()).run(arrays, results)
+        np.testing.assert_equal(results, [each.clip(0) for each in arrays])
+        assert not has_children()
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks only there")
+def test_kernels_are_compiled_side_by_side_and_no_process_is_left(cache_folder):
+    run_python(
+        _MANY_KERNELS,
+        f"""
+        own = []
+
+        def wait_for_the_child():
+            own.append(1)
+            while len(os.listdir({str(cache_folder)!r})) < 8:
+                time.sleep(0.01)
+
+        os.makedirs({str(cache_folder)!r})
+        check(10, wait_for_the_child)
+        assert len(own) == len(forks) == 1
+        check(20, in_child=lambda: time.sleep(1000))
+        check(30, in_child=lambda: 1 / 0)
+        try:
+            check(40, lambda: signal.raise_signal(signal.SIGINT), lambda: time.sleep(1000))
+        except KeyboardInterrupt:
+            assert len(forks) == 4 and not has_children()
+        else:
+            sys.exit("Ctrl-C was lost")
+        threading.Thread(target=time.sleep, args=[1000], daemon=True).start()
+        check(40)
+        assert len(forks) == 4
+        """,
+    )

@@ -118,7 +118,9 @@ def outputs_of(
     program: Program, inputs: Sequence[Array], work: int
 ) -> tuple[tuple[Array, ...], Sequence[str]]:
     """And what had to be assumed."""
-    options = Options("interpreter" if work <= _INTERPRETED else "native", announce=False)
+    options = Options(
+        "interpreter" if work <= _INTERPRETED else "native", announce=False, once=True
+    )
     outputs, notes = named_outputs(program, inputs, options)
     return tuple(outputs.values()), notes
 
