@@ -51,10 +51,12 @@ class Seeded(NamedTuple):
         return Seeded(Graph(program, blanks, stand_in), weights)
 
     def holder(self, at: int) -> SSAValue | Sizes:
-        """The constant that has these weights, or their shape if importing has changed them."""
+        """The constant that has these weights, or their shape if importing has reordered them."""
         array, given = self.weights[at], self.graph.given
-        same = (own for own in given if given[own].shape == array.shape)
-        return next((own for own in same if np.array_equal(given[own], array)), array.shape)
+        same = (own for own in given if given[own].size == array.size)
+        return next(
+            (own for own in same if np.array_equal(given[own].ravel(), array.ravel())), array.shape
+        )
 
 
 def matched_weights(ours: Seeded, theirs: Seeded) -> list[Array]:
@@ -72,13 +74,16 @@ def matched_weights(ours: Seeded, theirs: Seeded) -> list[Array]:
     holders = [list(map(side.holder, range(len(side.weights)))) for side in (ours, theirs)]
     # Lowerings read the four vectors of a batch norm in different orders.
     used = [[*zip(own, map(_use, values))] for own, values in zip(kinds, holders)]
-    spare, wanted = used if Counter(used[0]) == Counter(used[1]) else kinds
+    unclear = {kind for kind, _ in Counter(used[0]) - Counter(used[1])}
+    spare, wanted = ([(kind, kind in unclear or use) for kind, use in own] for own in used)
     matched: list[Array] = []
     free = list(range(len(spare)))
     for kind, holder, array in zip(wanted, holders[1], theirs.weights):
         free.remove(source := next(at for at in free if spare[at] == kind))
         places = places_in(ours.graph, holders[0][source], theirs.graph, holder)
-        matched.append(np.asarray(ours.weights[source].ravel()[places], array.dtype))
+        matched.append(
+            np.asarray(ours.weights[source].ravel()[places.reshape(array.shape)], array.dtype)
+        )
     return matched
 
 

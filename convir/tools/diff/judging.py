@@ -14,6 +14,8 @@ from convir.dialect.elements import element_of
 from convir.tools.compare.agreement import Agreement, agreement_of
 from convir.tools.compare.criteria import USUAL, Criteria
 from convir.tools.compare.estimate import Estimate
+from convir.tools.compare.perturbation import spread
+from convir.tools.compare.precision import is_short
 from convir.tools.compare.subgraph import Subgraph
 from convir.tools.diff.arrangement import Arrangement
 from convir.tools.diff.pairing import Contents, Pair, apart
@@ -74,6 +76,10 @@ class Gap:
         return found.arrange if found and fits else None
 
     @property
+    def has_same_ops(self) -> bool:
+        return [op.name for op in self.ops] == [op.name for op in self.other_ops]
+
+    @property
     def error(self) -> float:
         """As a share of the values."""
         return apart(self.subgraph.golden.values, self.actual)
@@ -108,10 +114,14 @@ class Joint(Subgraph):
     def _other_tolerance(self) -> Array | None:
         (_, after, criteria, _), (_, target, arrange) = self._gap.sides, self._gap.pair
         known = _known(after, target, self._gap.starts)
-        error = Subgraph(after.graph, target, known, after.run, criteria).golden.error
+        values, error = Subgraph(after.graph, target, known, after.run, criteria).golden
         if error is None or arrange is None:
             return None
-        return arrange(np.broadcast_to(error.tolerance(), arrange.source))
+        tolerance = error.tolerance()
+        if not self._gap.has_same_ops and any(is_short(element_of(op.result)) for op in self.ops):
+            # Weights are rounded anew when a scale is folded in, which only the samples allow for.
+            tolerance = np.maximum(tolerance, spread(values, error.samples()))
+        return arrange(np.broadcast_to(tolerance, arrange.source))
 
 
 def _known(trace: Trace, value: SSAValue, paired: Container[SSAValue]) -> dict[SSAValue, Estimate]:

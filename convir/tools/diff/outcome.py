@@ -216,7 +216,7 @@ def _suspects(trace: Trace, ops: Sequence[TensorOp], with_moves: bool) -> list[O
 def _constant_note(gap: Gap) -> Iterator[str]:
     """Where both programs have the same ops, the first constant in which they differ."""
     before = gap.sides.before
-    if [op.name for op in gap.ops] != [op.name for op in gap.other_ops]:
+    if not gap.has_same_ops:
         return
     for op, other in zip(gap.ops, gap.other_ops):
         for operands in zip(op.operands, other.operands):

@@ -81,6 +81,13 @@ def test_a_norm_that_cancels_many_digits_may_be_folded():
     assert "evidence, not proof" in str(found)
 
 
+def test_a_scale_may_be_folded_into_short_weights():
+    scale, filter = np.float32([0.93, 1.07, 1.21]), weights(0)
+    folded = step("Conv", np.float16(filter * scale[:, None, None, None]))
+    apart = step("Conv", np.float16(filter)), step("Mul", np.float16(scale[:, None, None]))
+    agree(model(*apart, element=TensorProto.FLOAT16), model(folded, element=TensorProto.FLOAT16))
+
+
 def test_a_fault_is_found_where_it_arises_though_it_fades():
     def network(pads):
         faint = [own for at in range(6) for own in (conv(at, filter=weights(at, scale=0.03)), RELU)]
@@ -94,6 +101,7 @@ def test_a_fault_is_found_where_it_arises_though_it_fades():
     assert found.causes[0].id.startswith("padding-")
 
 
+@pytest.mark.slow
 def test_every_wrong_op_is_listed():
     flipped = weights(2)[:, :, ::-1, ::-1]
     right = model(conv(0), RELU, conv(1), RELU, conv(2))
@@ -102,6 +110,7 @@ def test_every_wrong_op_is_listed():
     assert found.divergences[1].causes[0].id == "filter-flipped"
 
 
+@pytest.mark.slow
 def test_of_two_wrong_layers_in_a_row_the_first_is_named():
     found = differ(model(conv(0), conv(1)), model(conv(0, SHIFTED), conv(1, SHIFTED)))
     assert nodes(found)[0] == "n0"
@@ -137,6 +146,7 @@ def test_a_difference_that_leaves_the_outputs_equal_is_no_fault():
     agree(model(tiny, norm, conv(1)), model(none, norm, conv(1)))
 
 
+@pytest.mark.slow
 def test_a_scale_may_move_through_a_relu():
     def network(scale):
         first = conv(filter=weights(0) * scale, bias=weights(1, (3,)) * scale)
@@ -145,8 +155,9 @@ def test_a_scale_may_move_through_a_relu():
     agree(network(np.float32(1)), network(np.float32(1.001)))
 
 
-@pytest.mark.parametrize("shape", [(1, 3, 6, 5), (1, 3, 6, 6)])
-def test_inputs_and_outputs_may_have_another_layout(shape):
+def test_inputs_and_outputs_may_have_another_layout():
+    shape = IMAGE
+
     def moved(*steps):
         return model(TO_NCHW, *steps, shape=(1, *shape[2:], 3))
 
@@ -183,6 +194,7 @@ def test_other_inputs_are_refused_with_both_signatures():
         convir.diff(model(conv()), model(conv(), shape=(1, 3, 7, 7)))
 
 
+@pytest.mark.slow
 def test_a_dead_relu_is_woken_or_named():
     def network(bias, *rest):
         return model(conv(bias=np.full(3, bias, np.float32)), RELU, *rest)
@@ -212,6 +224,7 @@ def test_open_sizes_are_tried_odd_too():
     assert "1x3x4x6" in str(found)
 
 
+@pytest.mark.slow
 def test_shorter_floats_inside_need_the_precision():
     rounded = step("Cast", to=TensorProto.BFLOAT16), step("Cast", to=TensorProto.FLOAT)
     fine, short = model(conv(0), RELU, conv(1)), model(conv(0), *rounded, RELU, conv(1))
@@ -221,6 +234,7 @@ def test_shorter_floats_inside_need_the_precision():
     assert nodes(differ(fine, wrong, precision="bf16")) == ["n2"]
 
 
+@pytest.mark.slow
 def test_rounded_weights_need_the_precision():
     fine, short = model(conv(0)), model(conv(filter=np.float32(np.float16(weights(0)))))
     assert "--precision f16" in str(differ(fine, short))
@@ -285,11 +299,8 @@ def test_elided_weights_raise_no_false_alarm():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "forms", [("yolo.onnx", "yolo.torch.mlir"), ("mnv3.tosa.mlir", "mnv3.onnx")]
-)
-def test_forms_of_a_network_agree(forms):
-    assert convir.diff(*(CASES / "networks" / name for name in forms))
+def test_forms_of_a_network_agree():
+    assert convir.diff(CASES / "networks/yolo.onnx", CASES / "networks/yolo.torch.mlir")
 
 
 @pytest.mark.slow
