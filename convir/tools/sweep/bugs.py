@@ -84,6 +84,11 @@ def _cause_ids(causes: Sequence[Cause]) -> set[str]:
     return {own.id for own in causes} - {_VAGUE_CAUSE}
 
 
+def _marks(bug: Bug) -> set[str]:
+    """Its causes, or for lack of any the rule that its result breaks."""
+    return _cause_ids(bug.causes) or set(filter(None, [bug.example.code]))
+
+
 def _telling(bug: Bug) -> list[Condition]:
     return [own for own in bug.trigger.conditions if not own.is_incidental]
 
@@ -102,9 +107,9 @@ def _widened(old: Bug, new: Bug, passed: Sequence[Facts]) -> Trigger | None:
     names, others = ({own.quantity for own in _telling(bug)} for bug in (old, new))
     disputed = {own.quantity for own in {*_telling(old)} ^ {*_telling(new)}}
     is_close = names == others and len(disputed) == 1
-    if _cause_ids(old.causes) & _cause_ids(new.causes):
+    if _marks(old) & _marks(new):
         lost = ([own for own in _telling(bug) if own not in shared] for bug in (old, new))
-        is_close |= max(map(len, lost)) == 1 and min(len(names), len(others)) > 1
+        is_close |= max(map(len, lost)) == 1 and max(len(names), len(others)) > 1
     if not is_close or old.example.kind != new.example.kind:
         return None
     kept = [own for own in old.trigger.conditions if own in shared]

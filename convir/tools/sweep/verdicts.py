@@ -45,6 +45,8 @@ class Verdict(NamedTuple):
     actual: Array | None = None
     causes: tuple[Cause, ...] = ()
     """Those that come without a search."""
+    code: str | None = None
+    """Of the rule that a transformed program breaks."""
 
     @property
     def is_wrong(self) -> bool:
@@ -148,8 +150,8 @@ class Judge(NamedTuple):
             if flaw:
                 return Verdict(case, "unjudged", "an invalid case stays invalid, for a later check")
             message = error.message.partition("\n")[0].split("error: ", 1)[-1]
-            causes = _faults(case, source)
-            return Verdict(case, "wrong-shape", f"in the result, {message}", causes=causes)
+            verdict = Verdict(case, "wrong-shape", f"in the result, {message}", code=error.code)
+            return verdict._replace(causes=_faults(case, source))
         except ConvirError as error:
             raise UnsupportedError(f"the result cannot be run: {error.message}") from None
         if flaw:

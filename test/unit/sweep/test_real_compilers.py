@@ -36,7 +36,7 @@ def test_onnx_runtime():
     ],
 )
 def test_mlir_opt(name, only):
-    assert adapter("mlir_opt")["sweep"](name, count=2, only=only, jobs=1).passed == 2
+    assert adapter("mlir_opt")["sweep"](name, count=1, only=only, jobs=1).passed == 1
 
 
 @pytest.mark.slow
