@@ -164,3 +164,5 @@ def test_alternatives_are_told_from_mistakes_that_come_together(tmp_path):
     either = judge(tmp_path, str(module_of(layer, arrays)), arrays, actual)
     assert causes(either) == ["filter-flipped", "filter-layout"]
     assert [cause.get("alternative") for cause in either["causes"]] == [None, True]
+    text = str(convir.compare(str(module_of(layer, arrays)), arrays, [actual]))
+    assert "\n  or else, likely cause [filter-layout]" in text

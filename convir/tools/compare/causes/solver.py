@@ -43,7 +43,7 @@ _AFTER_EACH_STAGE = (
 
 _SAMPLED_VALUES, _SAMPLED_PRODUCTS, _LEAST_ROWS, _MOST_ROWS = 1 << 14, 1 << 25, 32, 512
 _MOST_STAGES, _FIRSTS, _MOST_CONFIRMATIONS, _REFITS = 8, 12, 8, 3
-# The work for the first few mistakes of a pair grows with the layer. Further ones get what is spare.
+# The work for the first few mistakes of a pair grows with the layer. Others get what is spare.
 _LEAST_WORK, _MOST_WORK, _WORK_PER_PRODUCT, _SPARE_WORK = 1e9, 4e9, 40, 3e8
 GAIN = 6
 """A mistake must divide the error of the values that it mends by this."""
