@@ -30,9 +30,9 @@ class Outcome(NamedTuple):
 
 
 def outcome_of(fault):
-    start = time.perf_counter()
+    start = time.process_time()
     found = convir.compare(fault.source, fault.inputs, [fault.actual], precision=fault.precision)
-    seconds = time.perf_counter() - start
+    seconds = time.process_time() - start
     said = "; ".join(f"[{cause.id}] {cause.message}" for cause in found.causes)
     verdict = {True: "a match", False: "no cause", None: "cannot be judged"}[found.match]
     grade = fault.grade([cause.id for cause in found.causes])

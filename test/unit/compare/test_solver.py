@@ -83,8 +83,13 @@ def test_a_mistake_is_said_in_numbers(actual, words):
 
 
 def test_a_fitted_window_gets_the_names_of_its_parts():
-    actual = relu(convolve(X, W[:, ::-1, ::-1], BIAS, low=(1, 3), dilation=(2, 2)))
+    actual = relu(convolve(X, W[:, ::-1, ::-1], BIAS, low=(1, 2), dilation=(2, 2)))
     assert said(layer, ARRAYS, actual).keys() == {"filter-flipped", "dilation", "padding-side"}
+
+
+def test_a_shift_that_no_padding_gives():
+    actual = relu(convolve(X, W, BIAS, low=(1, 3)))
+    assert said(layer, ARRAYS, actual) == {"window-taps": "reads every tap at an offset of [0, -2]"}
 
 
 def test_two_mistakes_show_through_bf16():

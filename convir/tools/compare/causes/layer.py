@@ -56,6 +56,8 @@ class Layer(NamedTuple):
     filter_zero: Array = np.zeros(1)
     divisor: str = ""
     """Which cells an average counts: see `counts`."""
+    recounts: bool = False
+    """Whether it counts only the taps that are read."""
     fill: float | str | None = None
     """What takes the place of all cells outside the real ones: a number or a mode."""
     gaps: float = 0.0
@@ -121,9 +123,9 @@ class Layer(NamedTuple):
         return found.reshape(*found.shape[:2], self.groups, -1).transpose(2, 0, 3, 1)
 
     def counts(self, rows: Array, which: str) -> Array:
-        """How many cells of each window are `real`, in the `input`, in the `padded` input, in the
-        `window` at all, or among the `taps` that are read and in the input."""
-        offsets = (self.taps if which == "taps" else self.window).offsets
+        """How many cells of each window are `real`, in the `input`, in the `padded` input, or in
+        the `window` at all."""
+        offsets = (self.taps if self.recounts else self.window).offsets
         counted = np.ones((len(rows), len(offsets)), bool)
         for axis, real, cell in zip(self.axes, self.real, self._cells(rows, offsets)[1]):
             size = dilated(axis.input, axis.input_dilation)

@@ -41,7 +41,7 @@ def lost_taps(guess: Guess) -> Iterator[Mistake]:
         words = f"leaves out {_show_taps(layer, window.numbers[lost])}"
         yield mistake("window-taps", words, 0.3, moved=taps)
         if layer.divisor:
-            yield mistake("window-taps", words, 0.3, moved=taps, divisor="taps")
+            yield mistake("window-taps", words, 0.3, moved=taps, recounts=True)
     steps = np.eye(len(kernel), dtype=int)
     for line, move in product(lines, [*steps, *-steps]):
         if layer.kind != "conv" and np.ptp(window.offsets[line] @ move) == 0:

@@ -95,7 +95,9 @@ def padding_constant(guess: Guess) -> Iterator[Mistake]:
         if (base == ones).all():
             return
         values = [factor(base, ones - base, bounds, True, own).value for own in (False, True)]
-    yield from (filled(layer, value) for value in dict.fromkeys(map(float, values)))
+    # An average that pads with 0 only has another divisor.
+    values = [float(value) for value in values if value or not layer.divisor]
+    yield from (filled(layer, value) for value in dict.fromkeys(values))
 
 
 def filled(layer: Layer, value: float) -> Mistake:
@@ -124,9 +126,15 @@ def _sides(layer: Layer) -> list[tuple[int, int]]:
 
 
 def shifted(layer: Layer, shifts: Sequence[int]) -> Cause:
-    """For windows that start so many cells earlier."""
+    """For windows that start so many cells earlier. It is a padding's fault if any gives them."""
     sides, sign = _sides(layer), -1 if layer.transposed else 1
     lows = [low + sign * shift for (low, _), shift in zip(sides, shifts)]
+    for axis, (low, high), new, (_, end) in zip(layer.axes, sides, lows, layer.real):
+        # A strided window may leave the last cells unread.
+        needed = high if layer.transposed else _overhang(axis) + axis.input - end + axis.stride - 1
+        if new < min(low, 0) or needed + low - new < min(high, 0):
+            offset = [-int(shift) for shift in shifts]
+            return Cause("window-taps", f"the device reads every tap at an offset of {offset}")
     verb, (left, right) = "crops" if layer.transposed else "pads", sides[-1]
     is_bottom = lows == [sides[0][0], sides[0][1]] and lows[1] not in (0, right, left + right)
     if is_bottom and not layer.transposed:
