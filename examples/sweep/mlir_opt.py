@@ -30,11 +30,18 @@ PIPELINES = {
     "specialize": ("linalg", "linalg-generalize-named-ops,linalg-specialize-generic-ops"),
     **{name: ("linalg", rewrite(name)) for name in ("im2col", "winograd", "decompose")},
 }
+# Few other cases have an op that the rewrite takes.
+ONLY = {
+    "im2col": "op=conv rank=2 groups=none,depthwise",
+    "winograd": "op=conv rank=2 groups=none stride=1 dilation=1 layout=channels-last static",
+    "decompose": "rank=2",
+}
 
 
 def sweep(name, **options):
     dialect, passes = PIPELINES[name]
     command = shlex.join([MLIR_OPT, f"--pass-pipeline=builtin.module({passes})", "{program}"])
+    options.setdefault("only", ONLY.get(name, ()))
     return convir.sweep(transform=command, dialect=dialect, **options)
 
 
