@@ -29,7 +29,12 @@ _LEADING = ("op", "rank", "groups", "element", "layout", "flaw")
 _START, _FOR_A_PAIR, _FOR_A_SINGLE = 1 << 16, 1 << 5, 1 << 14
 _FORGETTING = 4
 """A weight loses so many bits when its triple is seen."""
-_CANDIDATES = 6
+_CANDIDATES = 4
+# Real models have these most, and a pool would lose out for having fewer features.
+_FAVOURED = (
+    *product(["op"], ("conv", "max-pool", "avg-pool")),
+    *product(["padding"], ("even", "uneven")),
+)
 
 
 def _compatible() -> Array:
@@ -84,6 +89,7 @@ class Covering:
         worth = np.array(
             [1 if FEATURES[name].is_plain(value) else 3 for name, value in _VALUES], np.int64
         )
+        worth[[_PLACE[pair] for pair in _FAVOURED]] = 9
         same = np.eye(len(_VALUES), dtype=bool)
         first, second, third = same[:, :, None], same[:, None, :], same[None]
         weights = np.einsum("i,j,k->ijk", worth, worth, worth) * _START

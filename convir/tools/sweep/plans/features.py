@@ -83,6 +83,16 @@ def _output_channels(recipe: Recipe) -> object:
     return None if is_tied else _around(recipe.output_channels)
 
 
+def _counts_padding(recipe: Recipe) -> bool | None:
+    """Either way is a feature of a padded average, and neither is one of another op."""
+    is_padded = _padding(recipe) not in ("none", "valid")
+    return (
+        recipe.count_padding
+        if recipe.count_padding or (recipe.op == "avg-pool" and is_padded)
+        else None
+    )
+
+
 def _tail(recipe: Recipe) -> str | None:
     channels = recipe.input_channels
     gap = channels - _nearest_width(channels)
@@ -104,7 +114,7 @@ FEATURES: Mapping[str, Feature] = {
     "padding": Feature(("none", "even", "uneven", *_MODES, "negative"), _padding, 3),
     "output-padding": Feature(_SWITCH, lambda r: any(axis.output_padding for axis in r.axes)),
     "ceil-mode": Feature(_SWITCH, lambda r: r.ceil_mode),
-    "count-padding": Feature(_SWITCH, lambda r: r.count_padding),
+    "count-padding": Feature(_SWITCH, _counts_padding, has_plain=False, always=False),
     "input-dilation": Feature(_SWITCH, lambda r: any(axis.input_dilation > 1 for axis in r.axes)),
     "reversed": Feature(_SWITCH, lambda r: r.reversed),
     "batch": Feature(_SWITCH, lambda r: r.batch > 1, 2),

@@ -30,7 +30,7 @@ def drawn(choices: Choices, form: Form, random: Random) -> Recipe:
         batch=random.choice((2, 2, 3)) if own["batch"] else 1,
         padding=mode if mode in ("SAME", "SAME_LOWER", "VALID") else "EXPLICIT",
         ceil_mode=own["ceil-mode"],
-        count_padding=own["count-padding"],
+        count_padding=own.get("count-padding", False),
         reversed=own["reversed"],
         layout=own["layout"],
         block=own.get("block", 1),
