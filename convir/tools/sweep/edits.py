@@ -139,7 +139,7 @@ def _kind(recipe: Recipe) -> object:
 
 def _within(recipe: Recipe, allows: Mapping[str, Iterable[object]]) -> Recipe:
     found = features_of(recipe)
-    misfits = (name for name in _TIED if found[name] not in allows[name])
+    misfits = (name for name in _TIED if name in found and found[name] not in allows[name])
     fields: dict[str, Any] = {name.replace("-", "_"): next(iter(allows[name])) for name in misfits}
     return _consistent(recipe._replace(**fields))
 
