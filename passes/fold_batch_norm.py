@@ -17,6 +17,7 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewri
 
 from convir.dialect import builders as build
 from convir.dialect.constants import Array, constant, constant_array, dtype_of
+from convir.dialect.converting import as_dtype
 from convir.dialect.elements import element_of, static_shape
 from convir.dialect.ops.convolution import ConvolutionOp
 from convir.dialect.ops.scaling import BatchNormOp
@@ -53,7 +54,7 @@ class ExpandToMulAdd(RewritePattern):
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: BatchNormOp, rewriter: PatternRewriter) -> None:
         if terms := _factor_and_shift(op):
-            factor, shift = (array.astype(dtype_of(element_of(op.result))) for array in terms)
+            factor, shift = (as_dtype(array, dtype_of(element_of(op.result))) for array in terms)
             scaled = build.mul(op.input, constant(factor))
             rewriter.replace(op, (), build.add(scaled, constant(shift)).results)
 
@@ -84,10 +85,10 @@ def _into_filter(op: ConvolutionOp, factor: Array, shift: Array) -> Operation | 
     if any(size != 1 for at, size in enumerate(sizes) if at != axis):
         return None
     factor, shift = (np.broadcast_to(array.ravel(), shape[axis]) for array in (factor, shift))
-    spread = _over_filter(conv, weights.shape, factor.astype(weights.dtype))
+    spread = _over_filter(conv, weights.shape, as_dtype(factor, weights.dtype))
     if spread is None:
         return None
-    new_bias: SSAValue = constant((bias * factor + shift).astype(weights.dtype)).result
+    new_bias: SSAValue = constant(as_dtype(bias * factor + shift, weights.dtype)).result
     return rebuilt(op, conv, op.input, constant(weights * spread).result, new_bias)
 
 

@@ -25,6 +25,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from convir._errors import ShapeError, UnboundSizes, UnsupportedError
 from convir.dialect.attributes import PaddingAttr
 from convir.dialect.constants import AnyOperand, constant, dtype_of, tensor
+from convir.dialect.converting import as_dtype
 from convir.dialect.elements import ELEMENTS, I16, I32, I64, Element, element_of
 from convir.dialect.ops import elementwise, pooling, reduction, scaling, selection, shaping
 from convir.dialect.ops.base import TensorOp
@@ -265,7 +266,7 @@ def pool(kind: str, input: Operand, conv: Conv, count_padding: bool = False) -> 
 
 def scalar(number: float, like: Operand) -> Operation:
     """A constant of rank 0 with the element type of `like`."""
-    return constant(np.array(number, dtype_of(element_of(SSAValue.get(like)))))
+    return constant(as_dtype(number, dtype_of(element_of(SSAValue.get(like)))))
 
 
 def _elementwise(kind: type[TensorOp]):

@@ -15,6 +15,7 @@ from xdsl.utils.hints import isa
 from convir._errors import ShapeError, UnsupportedError
 from convir._memory import Array as Array
 from convir._memory import dtype_named
+from convir.dialect.converting import as_dtype
 from convir.dialect.elements import (
     ELEMENTS,
     F32,
@@ -92,7 +93,7 @@ def _number(number: float, element: Element) -> Array:
     """A float may be rounded, but nothing may be cut off or overflow."""
     with suppress(OverflowError), np.errstate(over="ignore"):
         if element.holds(number):
-            array = np.array(float(number) if element.is_float else int(number), dtype_of(element))
+            array = as_dtype(float(number) if element.is_float else int(number), dtype_of(element))
             if isfinite(array.item()) == isfinite(number):
                 return array
     message = f"the number {number} does not fit {element.name}, which its operand must hold"

@@ -19,6 +19,7 @@ from xdsl.utils.hints import isa
 
 from convir.codegen.elementwise import MathErfcOp
 from convir.dialect.constants import Array, dtype_of
+from convir.dialect.converting import as_dtype
 from convir.dialect.elements import element_of
 
 
@@ -46,7 +47,7 @@ def _in_f64(function: Callable[..., Any]) -> Callable[..., Array]:
 
     def rounded(*values: Array) -> Array:
         exact = function(*(value.astype(np.float64) for value in values))
-        return np.asarray(exact).astype(values[0].dtype)
+        return as_dtype(exact, values[0].dtype)
 
     return rounded
 
@@ -130,7 +131,7 @@ class ScalarFunctions(InterpreterFunctions):
     @impl(arith.ConstantOp)
     def run_constant(self, _: Interpreter, op: arith.ConstantOp, args: PythonValues):
         assert isa(op.value, IntegerAttr | FloatAttr)
-        return (np.asarray(op.value.value.data, lane_dtype(op.result.type)),)
+        return (as_dtype(op.value.value.data, lane_dtype(op.result.type)),)
 
     @impl(arith.CmpiOp)
     def run_cmpi(self, _: Interpreter, op: arith.CmpiOp, args: PythonValues):
@@ -156,7 +157,7 @@ def _register_tables() -> None:
             if function is not None:
                 return (function(*args),)
             value = _unsigned(args[0]) if unsigned else args[0]
-            return (value.astype(lane_dtype(op.results[0].type)),)
+            return (as_dtype(np.array(value), lane_dtype(op.results[0].type)),)
 
         return impl(kind)(run)
 

@@ -94,7 +94,7 @@ def build_case(layer, draw=whole_numbers):
         expected = (
             np.clip(np.rint(expected), -128, 127).astype(np.int8)
             if whole
-            else np.maximum(expected, 0)
+            else np.maximum(expected, np.zeros_like(expected))
         )
 
     def body(x, w, bias, scale=None, skip=None):

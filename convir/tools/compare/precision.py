@@ -7,6 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from convir.dialect.constants import Array, dtype_of, element_for
+from convir.dialect.converting import as_dtype
 from convir.dialect.elements import BF16, F16, F32, Element
 
 _FRACTION_BITS = {"f64": 52, "f32": 23, "tf32": 10, "f16": 10, "bf16": 7}
@@ -46,7 +47,7 @@ def flushed(values: Array, element: Element) -> Array:
 def rounded_to(values: Array, element: Element) -> Array:
     """In their own dtype."""
     if element != TF32:
-        return values.astype(dtype_of(element)).astype(values.dtype)
+        return as_dtype(values, dtype_of(element)).astype(values.dtype)
     fraction, exponent = np.frexp(promoted(values))
     return np.asarray(np.ldexp(np.rint(fraction * 2048) / 2048, exponent), values.dtype)
 

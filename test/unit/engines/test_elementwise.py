@@ -83,3 +83,12 @@ def test_a_cast_to_bf16_rounds_once(engine, source):
     own = tensor(x.shape, source)
     kernel = convir.compile(function([own], [("convir.cast %0", [own], "tensor<2xbf16>")]), engine)
     assert kernel(x).astype(float).tolist() == [2**24 + 2**17, -(2**30) - 2**23]
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_doubles_at_the_edges_of_bf16(engine):
+    own = tensor((5,), "f64")
+    kernel = convir.compile(function([own], [("convir.cast %0", [own], "tensor<5xbf16>")]), engine)
+    edges = [1e39, -np.inf, 1e-60, 1 + 2**-8 + 2**-50, 1 + 3 * 2**-8 - 2**-50]
+    rounded = kernel(np.array(edges)).astype(float).tolist()
+    assert rounded == [np.inf, -np.inf, 0, 1 + 2**-7, 1 + 2**-7]

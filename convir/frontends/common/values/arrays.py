@@ -12,6 +12,7 @@ import numpy as np
 
 from convir._errors import ReadError, UnsupportedError
 from convir.dialect.constants import Array, dtype_of
+from convir.dialect.converting import as_dtype
 from convir.dialect.elements import ELEMENTS, I8, I64, UI8, Element
 from convir.readers.attributes import dense
 from convir.readers.protocol import Attribute, Dense, Type
@@ -75,7 +76,7 @@ def to_array(attribute: Attribute, type_: Type | None) -> Array | None:
     except OverflowError:
         return None
     if type_ and type_.element in ELEMENTS:
-        return array.astype(dtype_of(element_named(type_.element)))
+        return as_dtype(array, dtype_of(element_named(type_.element)))
     return None if array.dtype == object else array
 
 
@@ -89,7 +90,7 @@ def _decode(data: Dense) -> Array | None:
         values = None if raw is None else np.frombuffer(raw, dtype)
     else:
         dtype, numbers = dtype_named(name), data.numbers()
-        values = None if numbers is None else _wrapped(np.array(numbers, dtype), name)
+        values = None if numbers is None else _wrapped(as_dtype(numbers, dtype), name)
     if values is None:
         return None
     if values.size == prod(shape):
@@ -129,10 +130,10 @@ def seeded_array(type_: Type, name: str) -> Array:
     except (MemoryError, ValueError):
         raise UnsupportedError("an elided constant would not fit in memory") from None
     if sum(size > 1 for size in shape) <= 1:
-        return np.asarray(values + 0.5, dtype)
+        return as_dtype(values + 0.5, dtype)
     values -= 0.5
     values *= sqrt(12 * max(shape) / max(values.size, 1))
-    return values.astype(dtype, copy=False)
+    return as_dtype(values, dtype)
 
 
 class ArrayDense:

@@ -18,6 +18,7 @@ from xdsl.ir import Operation, SSAValue
 from convir._errors import ConvirError, UnsupportedError
 from convir.dialect import constants
 from convir.dialect.constants import Array, constant_array
+from convir.dialect.converting import as_dtype
 from convir.dialect.elements import ELEMENTS, Element
 from convir.frontends.common.node import Node, known, not_constant
 from convir.frontends.common.reading import Described
@@ -150,7 +151,7 @@ class Context(ABC):
 
     def constant(self, values: object, element: Element | None = None) -> SSAValue:
         """From an array or from numbers, which are converted to `element` if there is one."""
-        array = np.asarray(values, constants.dtype_of(element) if element else None)
+        array = as_dtype(values, constants.dtype_of(element)) if element else np.asarray(values)
         return constants.constant(array.view(np.uint8) if array.dtype == bool else array).result
 
     def bind(self, value: Value, binding: Binding | Failure) -> None:
@@ -255,7 +256,7 @@ def _as_declared(array: Array, value: Value) -> Array:
     """A constant's data has a type of its own. Axes of size 1 and a single value leave no doubt."""
     declared = value.type.shape if value.type and value.type.kind == "tensor" else None
     if value.type and value.type.element in ELEMENTS and not value.type.quantization:
-        array = array.astype(constants.dtype_of(element_named(value.type.element)), copy=False)
+        array = as_dtype(array, constants.dtype_of(element_named(value.type.element)))
     if declared is None or agree(array.shape, declared):
         return array
     if None not in declared and array.size == 1:

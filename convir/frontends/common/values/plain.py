@@ -12,6 +12,7 @@ from convir._errors import UnboundSizes, UnsupportedError
 from convir.dialect import builders as build
 from convir.dialect.builders import Operand
 from convir.dialect.constants import Array, dtype_of
+from convir.dialect.converting import as_dtype
 from convir.frontends.common.node import Node, known
 from convir.frontends.common.values.arrays import element_named
 from convir.frontends.common.values.context import Binding, Context, Result
@@ -84,7 +85,7 @@ def array_of(numbers: Numbers, term: Term) -> Array:
     if None in numbers:
         raise UnboundSizes
     dtype = np.uint64 if term.element == "ui64" else dtype_of(element_named(term.element))
-    return np.array(numbers, dtype).reshape(known(term.shape))
+    return as_dtype(numbers, dtype).reshape(known(term.shape))
 
 
 def _computes(term: Term) -> bool:

@@ -10,6 +10,7 @@ from xdsl.ir import SSAValue
 
 from convir._errors import UnsupportedError
 from convir.dialect.constants import Array
+from convir.dialect.converting import as_dtype
 from convir.dialect.elements import BF16, F16, F32, F64, element_of
 from convir.frontends.common.layers import is_float
 from convir.frontends.common.node import Node, known
@@ -70,7 +71,7 @@ def compare(context: Context, op: Node) -> Results:
 
 def constant_like(context: Context, op: Node) -> Array:
     refuse_quantized(op)
-    number = np.array(op.number("value")).astype(dtype_named(op.result_type().element or ""))
+    number = as_dtype(np.array(op.number("value")), dtype_named(op.result_type().element or ""))
     return np.broadcast_to(number, known(op.terms[0].shape))
 
 

@@ -15,6 +15,7 @@ from convir._errors import UnsupportedError
 from convir.dialect import builders as build
 from convir.dialect.builders import Operand
 from convir.dialect.constants import Array, dtype_of
+from convir.dialect.converting import as_dtype
 from convir.dialect.elements import F32, F64, I64, element_of
 from convir.frontends.common.node import Node, known
 from convir.frontends.common.values import lookups, norms
@@ -205,7 +206,7 @@ def arange(context: Context, op: Node) -> Array:
     axis = op.axis("arange_dimension", default=-1, rank=len(shape))
     steps = np.indices(shape, np.int64, sparse=True)[axis] * op.integer("step")
     dtype = dtype_of(context.element(op.result_type()))
-    return np.broadcast_to((steps + op.integer("start")).astype(dtype), shape)
+    return np.broadcast_to(as_dtype(steps + op.integer("start"), dtype), shape)
 
 
 def _parameters(context: Context, op: Node, *names: str) -> dict[str, SSAValue]:

@@ -9,6 +9,7 @@ from convir._errors import UnsupportedError
 from convir.dialect import builders as build
 from convir.dialect.builders import Operand
 from convir.dialect.constants import Array, dtype_of
+from convir.dialect.converting import as_dtype
 from convir.frontends.common.layers import cast, number_as
 from convir.frontends.common.node import Node, known
 from convir.frontends.common.values.context import Binding, Context
@@ -29,21 +30,23 @@ def filled(context: Context, op: Node) -> Array:
     number = int("ones" in op.name) if at is None else op.number(at)
     element = result_element(op, default="f32" if at is None or type(number) is float else None)
     array = np.array(number != 0 if element == "i1" else number)
-    return np.broadcast_to(array.astype(dtype_of(result_storage(op, default=element))), _shape(op))
+    return np.broadcast_to(
+        as_dtype(array, dtype_of(result_storage(op, default=element))), _shape(op)
+    )
 
 
 def counted(context: Context, op: Node) -> Array:
     given = [op.number(at) for at in range(len(op.operands) - 4)]
     start, _, step = (*[0] * (len(given) == 1), *given, 1)[:3]
     element = result_storage(op, default="f32" if float in map(type, given) else "i64")
-    return (start + step * np.arange(*_shape(op))).astype(dtype_of(element))
+    return as_dtype(start + step * np.arange(*_shape(op)), dtype_of(element))
 
 
 def spaced(context: Context, op: Node) -> Array:
     element = result_storage(op, default="f32")
     if not element.is_float:
         raise UnsupportedError("convir computes it only on floats")
-    return np.linspace(op.number(0), op.number(1), _shape(op)[0]).astype(dtype_of(element))
+    return as_dtype(np.linspace(op.number(0), op.number(1), _shape(op)[0]), dtype_of(element))
 
 
 def identity(context: Context, op: Node) -> Array:

@@ -63,7 +63,7 @@ def factor(base: Array, term: Array, bounds: Array, shared: bool, centred: bool 
     gap, slope = gap * target.weights, slope * target.weights
     norm, count = np.square(slope).sum(axis), np.count_nonzero(slope, axis)
     best = finite((gap * slope).sum(axis) / norm)
-    variance = np.square(gap - best * slope).sum(axis) / np.count_nonzero(gap, axis).clip(1)
+    variance = np.square(gap - best * slope).sum(axis) / np.maximum(np.count_nonzero(gap, axis), 1)
     doubt = _DEVIATIONS * np.sqrt(variance / norm) + 1e-7 * np.abs(best)
     doubt = np.where(count > _DEVIATIONS, doubt, inf)
     ends = np.sort((bounds - base) / term, 0)
