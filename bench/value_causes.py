@@ -55,7 +55,11 @@ def print_table(heading, rows):
 def score_small_layers(arguments):
     outcomes = []
     for at, fault in enumerate(faults(arguments.faults, arguments.seed, arguments.causes)):
-        outcomes.append(outcome := outcome_of(fault))
+        try:
+            outcomes.append(outcome := outcome_of(fault))
+        except convir.UnsupportedError as refusal:
+            print(f"{at} is left out: {refusal}")
+            continue
         if arguments.misses and outcome.grade != ("right" if fault.causes else "none"):
             print(f"{at} {outcome.grade}: {fault}\n    {outcome.said}", flush=True)
     noise, singles, pairs = ([o for o in outcomes if len(o.fault.causes) == n] for n in range(3))
