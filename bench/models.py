@@ -141,7 +141,7 @@ def efficientnet_b0():
             y = swish(graph.conv(y, wide, kernel, 1 if block else first_stride, groups=wide))
             squeezed = swish(graph.conv(graph.node("GlobalAveragePool", y), graph.channels[x] // 4))
             y = graph.node("Mul", y, graph.node("Sigmoid", graph.conv(squeezed, wide)))
-            y = graph.conv(y, channels, gain=1.4 if block else 2.8)
+            y = graph.conv(y, channels, gain=0.5 if block else 1.6)
             x = graph.node("Add", x, y) if block else y
     return graph.classifier(swish(graph.conv(x, 1280)))
 
