@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 PEERS := torch jax iree-opt
 
-.PHONY: demo test test-peers test-all lint docs bench
+.PHONY: demo test test-peers test-all test-neon lint docs bench
 
 demo: $(VENV)/.has-onnx
 	@echo "== The faulty MobileNet stem"
@@ -28,6 +28,10 @@ test-peers: $(VENV)/.has-peers
 test-peers: REQUIRED := $(PEERS)
 test-all: $(VENV)/.has-all-peers
 test-all: REQUIRED := $(PEERS) tensorflow ai_edge_litert onnxscript mlir-opt
+
+# Needs Debian's qemu-user, gcc-aarch64-linux-gnu and libc6-dev-arm64-cross.
+test-neon: $(VENV)/.has-dev
+	$(BIN)/pytest --quiet --numprocesses $(JOBS) --dist worksteal --qemu -k neon test/unit/native
 
 lint: $(VENV)/.has-dev
 	$(BIN)/ruff check .

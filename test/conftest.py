@@ -13,6 +13,7 @@ def pytest_addoption(parser):
         metavar="NAME",
         help="fail if a test is skipped for lack of this module or program",
     )
+    parser.addoption("--qemu", action="store_true", help="run the NEON kernels as Arm code")
     parser.addoption("--list-skipped", metavar="FILE", help="for a later `pytest @FILE`")
 
 

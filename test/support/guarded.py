@@ -3,6 +3,8 @@
 Every buffer, and a kernel's scratch, has a mapping of its own between inaccessible pages. The plan
 runs twice: with the buffers against the upper page and the tasks in order, then against the lower
 one and with the tasks in random pieces, last piece first.
+
+With `pytest --qemu`, the plans for an Arm target run as Arm code. Otherwise they run as the host's.
 """
 
 import ctypes
@@ -22,6 +24,8 @@ from convir.passes.fuse_epilogue import FuseEpiloguePass
 
 _POINTERS = [ctypes.c_void_p] * 2
 _KERNEL = ctypes.CFUNCTYPE(None, *_POINTERS, *[ctypes.c_int64] * 2, *_POINTERS)
+EMULATORS = {}
+"""By their targets."""
 
 
 def guarded_bytes(size, *, at_end, fill):
@@ -47,19 +51,30 @@ def kernel_names(plan):
 
 def run_guarded(plan, inputs, target):
     """The plan's only result."""
-    functions = compile_kernels(plan, cpu_for(find_target(target)))
-    whole = _run(plan, functions, inputs, at_end=True)
-    pieces = _run(plan, functions, inputs, at_end=False)
+    if emulator := EMULATORS.get(target):
+        kernels = {launch.kernel for launch in (*plan.setup, *plan.launches)}
+        functions, call = {kernel: emulator.compiled(kernel) for kernel in kernels}, emulator.call
+    else:
+        functions, call = compile_kernels(plan, cpu_for(find_target(target))), _call
+    whole = _run(plan, functions, call, inputs, at_end=True)
+    pieces = _run(plan, functions, call, inputs, at_end=False)
     assert whole.tobytes() == pieces.tobytes(), "it depends on the tasks' order or on stale memory"
     return whole
 
 
-def _run(plan, functions, inputs, at_end):
+def _call(function, arrays, arguments, tasks, scratch, at_end):
+    addresses = np.array([array.ctypes.data for array in arrays], np.uint64)
+    stop = np.zeros(1, np.int64)
+    kernel = _KERNEL(function.address)
+    kernel(addresses.ctypes, arguments.ctypes, *tasks, scratch.ctypes, stop.ctypes)
+
+
+def _run(plan, functions, call, inputs, at_end):
     launches, chance = [*plan.setup, *plan.launches], random.Random(0)
     fill = 0xFF if at_end else 0x47  # NaN, and a large number.
     given = dict(zip(plan.inputs, inputs))
-    memory, stop = {}, np.zeros(1, np.int64)
-    for buffer in {buffer for launch in launches for buffer in launch.buffers}:
+    memory = {}
+    for buffer in {*plan.outputs, *(buffer for launch in launches for buffer in launch.buffers)}:
         memory[buffer] = guarded_bytes(buffer.bytes, at_end=at_end, fill=fill)
         values = given.get(buffer) if buffer.data is None else dense_array(buffer.data)
         if values is not None:
@@ -67,14 +82,13 @@ def _run(plan, functions, inputs, at_end):
     for launch in launches:
         function, tasks = functions[launch.kernel], launch.kernel.tasks
         before = [memory[buffer].tobytes() for buffer in launch.inputs]
-        addresses = np.array([memory[buffer].ctypes.data for buffer in launch.buffers], np.uint64)
-        arguments = np.array([*range(len(addresses)), *launch.parameters], np.int64)
+        distinct = list(dict.fromkeys(launch.buffers))
+        arrays = [memory[buffer] for buffer in distinct]
+        arguments = np.array([*map(distinct.index, launch.buffers), *launch.parameters], np.int64)
         cuts = {0, tasks, *(() if at_end else (chance.randrange(tasks) for _ in range(4)))}
         for end, begin in pairwise(sorted(cuts, reverse=True)):
             scratch = guarded_bytes(function.scratch_bytes, at_end=at_end, fill=fill)
-            _KERNEL(function.address)(
-                addresses.ctypes, arguments.ctypes, begin, end, scratch.ctypes, stop.ctypes
-            )
+            call(function, arrays, arguments, (begin, end), scratch, at_end)
         assert before == [memory[buffer].tobytes() for buffer in launch.inputs]
     (result,) = plan.outputs
     return memory[result].view(dtype_of(result.element)).reshape(result.shape).copy()

@@ -1,4 +1,6 @@
 import pytest
+from support.emulated import CORES, Emulator
+from support.guarded import EMULATORS
 
 
 @pytest.fixture(autouse=True)
@@ -6,3 +8,20 @@ def cache_folder(tmp_path, monkeypatch):
     """Every test compiles from nothing, and leaves the user's cache alone."""
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     return tmp_path / "cache" / "convir"
+
+
+@pytest.fixture(autouse=True, scope="session")
+def emulators(request, tmp_path_factory):
+    if request.config.getoption("qemu"):
+        EMULATORS.update({name: Emulator(tmp_path_factory.mktemp(name), name) for name in CORES})
+    yield EMULATORS
+    for emulator in EMULATORS.values():
+        emulator.close()
+
+
+@pytest.fixture(params=CORES)
+def arm(request, emulators):
+    """The name of a target whose guarded runs are really Arm code."""
+    if not emulators:
+        pytest.skip("`make test-neon` runs it")
+    return request.param

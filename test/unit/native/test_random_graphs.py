@@ -1,0 +1,39 @@
+"""Whole random networks, float and quantised, through every pass and between guard pages."""
+
+import numpy as np
+import pytest
+from support.guarded import run_guarded
+from support.random_graphs import FORMS, random_graph
+
+from convir.native.target import TARGETS
+from convir.tools.run.compile import kernel_of
+from convir.tools.run.options import Options
+from convir.tools.run.program import Program
+
+QUICK = [*zip(FORMS[1:] * 4, TARGETS), ("f32", "avx2"), ("f32", "neon")]
+
+
+def check(form, target, seed):
+    """The engine's own run has the buffers share memory, which the guarded one does not."""
+    model, x, expected = random_graph(form, seed * len(TARGETS) + list(TARGETS).index(target))
+    plans = []
+    # A QDQ layer may run in floats, where Winograd's error would tip the ties of the next rounding.
+    options = Options(threads=2, winograd=form != "qdq", target=target, planned=plans.append)
+    compiled = kernel_of(Program.of(model), options)(x)
+    assert len(np.unique(expected)) > 4
+    for result in (compiled, run_guarded(*plans, [x], target)):
+        if form == "f32":
+            np.testing.assert_allclose(result, expected, 0, 1e-5 * np.abs(expected).max())
+        else:
+            np.testing.assert_array_equal(result, expected, strict=True)
+
+
+@pytest.mark.parametrize(("form", "target"), QUICK)
+def test_a_random_graph(form, target):
+    check(form, target, 0)
+
+
+@pytest.mark.parametrize("seed", range(1, 5))
+@pytest.mark.parametrize("form", FORMS)
+def test_more_graphs_as_arm_code(form, arm, seed):
+    check(form, arm, seed)
