@@ -209,7 +209,7 @@ def read_arguments():
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--only", default="", help="the models with this text in their names")
     parser.add_argument("--threads", nargs="+", type=int, choices=(1, 2), default=[1, 2])
-    parser.add_argument("--rounds", type=int, default=8, help="the turns of each engine")
+    parser.add_argument("--rounds", type=int, default=6, help="the turns of each engine")
     parser.add_argument("--write", action="store_true")
     arguments = parser.parse_args()
     if arguments.write and (arguments.files or arguments.only or arguments.threads != [1, 2]):

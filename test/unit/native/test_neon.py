@@ -52,6 +52,12 @@ def test_each_schedule(kernel, layer, arm):
     assert kernel in kernel_names(check(layer, arm, winograd=kernel == "winograd"))
 
 
+@pytest.mark.parametrize("elements", ELEMENTS)
+@pytest.mark.parametrize("family", FAMILIES[:-1])
+def test_the_kernels_of_a_single_run(family, elements, arm):
+    check(random_layer(family, ELEMENTS[elements], f"{arm} once"), arm, once=True)
+
+
 @pytest.mark.parametrize("winograd", [False, True])
 @pytest.mark.parametrize(("x", "dtype"), [(-128, np.int8), (127, np.int8), (255, np.uint8)])
 def test_bytes_at_their_extremes(x, dtype, winograd, arm):
@@ -63,11 +69,12 @@ def test_bytes_at_their_extremes(x, dtype, winograd, arm):
 
 
 @pytest.mark.parametrize("arm", ["neon"], indirect=True)
+@pytest.mark.parametrize("once", [False, True])
 @pytest.mark.parametrize("name", CASES)
 @np.errstate(all="ignore")
-def test_every_other_op(name, arm):
+def test_every_other_op(name, once, arm):
     body, oracle, inputs = CASES[name]
-    result = run_guarded(plan_of(module_of(body, inputs), arm), inputs, arm)
+    result = run_guarded(plan_of(module_of(body, inputs), arm, once=once), inputs, arm)
     expected = oracle(*inputs)
     if expected.dtype.kind in "iu":
         np.testing.assert_array_equal(result, expected, strict=True)

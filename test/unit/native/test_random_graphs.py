@@ -10,7 +10,11 @@ from convir.tools.run.compile import kernel_of
 from convir.tools.run.options import Options
 from convir.tools.run.program import Program
 
-QUICK = [*zip(FORMS[1:] * 4, TARGETS), ("f32", "avx2"), ("f32", "neon")]
+GRAPHS = [(form, "avx2", 0) for form in FORMS] + [("qdq", "avx512-vnni", 1)]
+GRAPHS += [
+    pytest.param(form, target, 2, marks=pytest.mark.slow)
+    for form, target in zip(FORMS[1:] * 4, TARGETS)
+]
 
 
 def check(form, target, seed):
@@ -19,6 +23,8 @@ def check(form, target, seed):
     plans = []
     # A QDQ layer may run in floats, where Winograd's error would tip the ties of the next rounding.
     options = Options(threads=2, winograd=form != "qdq", target=target, planned=plans.append)
+    if seed % 2:
+        options = options._replace(winograd=False, once=True)  # As in `convir run`.
     compiled = kernel_of(Program.of(model), options)(x)
     assert len(np.unique(expected)) > 4
     for result in (compiled, run_guarded(*plans, [x], target)):
@@ -28,9 +34,9 @@ def check(form, target, seed):
             np.testing.assert_array_equal(result, expected, strict=True)
 
 
-@pytest.mark.parametrize(("form", "target"), QUICK)
-def test_a_random_graph(form, target):
-    check(form, target, 0)
+@pytest.mark.parametrize(("form", "target", "seed"), GRAPHS)
+def test_a_random_graph(form, target, seed):
+    check(form, target, seed)
 
 
 @pytest.mark.parametrize("seed", range(1, 5))
