@@ -27,6 +27,11 @@ class Origins:
         self._read: dict[int, set[int]] = {}
         """For each source op that depends on an input, those of that kind that it reads."""
         function = entry_function(imported.module)
+        for op in reversed(list(function.body.ops)):
+            # One that only fills memory is in no step, and counts with a reader.
+            readers = (use.operation for result in op.results for use in result.uses)
+            if op not in numbers and (reader := next(filter(numbers.__contains__, readers), None)):
+                numbers[op] = numbers[reader]
         makers: dict[SSAValue, set[int]] = {value: set() for value in function.args}
         for op in function.body.ops:
             if not (varying := [makers[value] for value in op.operands if value in makers]):
