@@ -34,6 +34,18 @@ def is_unedited(*others: str) -> bool:
     return not any(_IMPORTED_AT <= changed <= now for changed in times)
 
 
+def installation(origin: str) -> object:
+    """Of a library, given its first file. The version is in the name of a folder, since
+    `importlib.metadata` is too slow to import."""
+    site, name = os.path.split(os.path.dirname(origin))
+    try:
+        status = os.stat(origin)
+        versions = sorted(own for own in os.listdir(site) if own.startswith(f"{name}-"))
+    except OSError:
+        return os.urandom(16)
+    return origin, versions, status.st_size, status.st_mtime_ns
+
+
 def _sources() -> Iterator[tuple[str, str]]:
     """Names and paths. In a checkout `passes` lies apart, behind a link that is not followed."""
     own, passes = os.path.dirname(__file__), find_spec("convir.passes")

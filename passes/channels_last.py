@@ -19,6 +19,7 @@ from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
 from convir.dialect import builders as build
+from convir.dialect.constants import constant, constant_array
 from convir.dialect.elements import element_of, static_shape
 from convir.dialect.ops.base import TensorOp
 from convir.dialect.ops.convolution import ConvolutionOp
@@ -147,10 +148,13 @@ class MoveBeforeTranspose(RewritePattern):
     def _aligned(self, value: SSAValue, order: Order) -> SSAValue:
         """An operand in the new order, with the leading axes that broadcasting gave it."""
         shape = static_shape(value)
-        if len(shape) < len(order):
-            if all(size == 1 for size in shape):
-                return value
-            value = build.reshape(value, (1,) * (len(order) - len(shape)) + shape).result
+        if len(shape) < len(order) and all(size == 1 for size in shape):
+            return value
+        widened = (1,) * (len(order) - len(shape)) + shape
+        if (array := constant_array(value)) is not None and value.has_one_use():
+            return constant(array.reshape(widened).transpose(order)).result
+        if widened != shape:
+            value = build.reshape(value, widened).result
         return self.transposes.of(value, order)
 
 

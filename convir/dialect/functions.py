@@ -16,8 +16,9 @@ from xdsl.utils.hints import isa
 from convir._errors import UnsupportedError
 from convir._memory import require_bytes
 from convir.dialect.constants import Array, element_for
-from convir.dialect.elements import Element, element_of, memref_type, static_shape, tensor_type
+from convir.dialect.elements import Element, element_of, static_shape, tensor_type
 from convir.dialect.ops.base import TensorOp
+from convir.readers.live.attributes import shape_of
 from convir.readers.live.locations import error_place
 from convir.readers.live.module import LiveOp
 
@@ -75,7 +76,8 @@ def require_supported(function: func.FuncOp) -> None:
             raise UnsupportedError(f"cannot run {name[:80]!a}", place=error_place(op))
         for value in function.args if op is function else op.results:
             try:
-                memref_type(value)
+                shape_of(value)
+                element_of(value)
             except UnsupportedError as error:
                 raise UnsupportedError(
                     f"cannot run '{name}': {error}", place=error_place(op)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Generic, Self, TypeAlias
 
 from xdsl.dialects.builtin import (
@@ -66,7 +67,12 @@ class PropertyType(AttrConstraint[AttributeCovT], Generic[AttributeCovT]):
 
 
 def integer_array(numbers: Iterable[int], element: IntegerType = i64) -> IntegerArray:
-    return DenseArrayBase.from_list(element, [fitting(number) for number in numbers])
+    return _integer_array(tuple(map(fitting, numbers)), element)
+
+
+@lru_cache(maxsize=256)
+def _integer_array(numbers: tuple[int, ...], element: IntegerType) -> IntegerArray:
+    return DenseArrayBase.from_list(element, numbers)
 
 
 def integer_attribute(number: int) -> IntegerAttr:

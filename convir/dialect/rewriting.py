@@ -71,7 +71,9 @@ class _Applier(GreedyRewritePatternApplier):
             new.location = op.location
             rewriter.insert(new)
 
-        if isinstance(op.parent_op(), FusedOp):
+        # Half of a network's ops are constants, which patterns reach through their users.
+        is_weight = type(op) is arith.ConstantOp and op.result.first_use is not None
+        if is_weight or type(op.parent_op()) is FusedOp:
             return
         try:
             if self.dynamic or is_static(op):

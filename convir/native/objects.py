@@ -16,9 +16,11 @@ from enum import Enum
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
 import xdsl
 from xdsl.ir import Data, ParametrizedAttribute
 
+from convir._code import installation
 from convir._cpus import usable_cpus
 from convir.dialect.elements import Element
 from convir.native import cache
@@ -39,16 +41,13 @@ class Object(NamedTuple):
 
 def objects(kernels: Mapping[Kernel, bool], compiler: Compiler) -> Generator[Object]:
     """In order. `kernels` says of each whether it must be stoppable."""
-    jobs = [_Job(*each, compiler, _key(*each, compiler)) for each in kernels.items()]
+    # Equal kernels have the same text, as long as the code that writes it is the same.
+    writers = repr((sys.version, np.__version__, installation(xdsl.__file__)))
+    jobs = [_Job(*each, compiler, compiler.key(writers, *_spelt(each))) for each in kernels.items()]
     found = [job.stored() for job in jobs]
     with _helped_with([job for job, known in zip(jobs, found) if known is None]):
         for job, known in zip(jobs, found):
             yield known or job.stored() or job.compiled()
-
-
-def _key(kernel: Kernel, stoppable: bool, compiler: Compiler) -> str:
-    """Equal kernels have the same text, as long as the code that writes it is the same."""
-    return compiler.key(str(xdsl.__version__), str(stoppable), *_spelt(kernel))
 
 
 def _spelt(value: object) -> Iterator[str]:

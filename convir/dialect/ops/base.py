@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import ClassVar, Self
 
 from xdsl.dialects.builtin import TensorType
@@ -46,6 +47,12 @@ class InvalidOpError(ShapeError):
     def __reduce__(self) -> tuple[object, ...]:
         """The op stays in its process."""
         return ShapeError, self.args, {"code": self.code}
+
+
+@lru_cache(maxsize=256)
+def _result_shape(spelling: str, rule: ShapeRule, *shapes: Shape) -> Shape:
+    """Every op is asked several times. Rules that differ can be equal, as two empty ranges are."""
+    return result_shape(rule, *shapes)
 
 
 class TensorOp(IRDLOperation, ABC):
@@ -217,7 +224,7 @@ class LayerOp(FlatOp, ABC):
             yield Finding("element-type", message, ("convir.cast converts",))
 
     def infer_shape(self) -> Shape:
-        return result_shape(self.rule, *map(shape_of, self.operands))
+        return _result_shape(repr(rule := self.rule), rule, *map(shape_of, self.operands))
 
     def shape_faults(self) -> Sequence[Finding]:
         try:

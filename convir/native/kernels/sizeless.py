@@ -20,6 +20,7 @@ from convir.native.kernels.base import WrittenKernel
 from convir.native.kernels.code import Code
 from convir.native.kernels.microkernel import as_rows, flatten
 from convir.native.kernels.products import Products
+from convir.native.target import CACHE_LINE
 
 
 @dataclass(frozen=True)
@@ -164,6 +165,7 @@ class Tile(NamedTuple):
 
 
 TILES_IN_A_TASK = 16
+_LINES_AHEAD = 64
 
 
 @dataclass(frozen=True)
@@ -191,6 +193,8 @@ class Indirect(Sizeless):
         tiles, groups, panels, taps, steps, width = _parameters(code, "size", 6)
         steps, pack = 1 if lanewise else steps, products.pack
 
+        line = CACHE_LINE * 8 // products.filter.bits
+
         def entries(row: Index) -> list[Index]:
             numbers = (code.load(table, row * pixels + at) for at in range(pixels))
             return [code.unknown(code.create(arith.IndexCastOp, [each], INDEX)) for each in numbers]
@@ -203,6 +207,8 @@ class Indirect(Sizeless):
             def add_step(step: Index, sums: Values) -> Values:
                 place = start + step * (size * pack)
                 row = [code.load(weights, place + at * pack, lanes * pack) for at in (0, lanes)]
+                for at in range(0, size * pack * (not lanewise), line):
+                    code.prefetch(weights, place + at + _LINES_AHEAD * line)
                 added: Values = []
                 for own, cell in zip(as_rows(sums, 2), inputs):
                     if lanewise:

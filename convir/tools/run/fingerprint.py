@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from hashlib import file_digest
 from importlib.util import find_spec
 
-from convir._code import code_digest, is_unedited
+from convir._code import code_digest, installation, is_unedited
 from convir._memory import memory_limit
 from convir.native.target import find_target, host_cpu
 
@@ -22,7 +22,9 @@ def of_machine() -> str:
     """With the memory limit, since that decides what is refused."""
     triple, name, features = host_cpu()
     cpu = triple, name, sorted(features), find_target(None)
-    return repr((code_digest(), sys.version, [*map(_installed, _libraries())], cpu, memory_limit()))
+    return repr(
+        (code_digest(), sys.version, [*map(installation, _libraries())], cpu, memory_limit())
+    )
 
 
 def is_machine_settled() -> bool:
@@ -54,14 +56,3 @@ def of_weights(model: str, location: str) -> str | None:
 def _libraries() -> Iterator[str]:
     """The first file of each that is there. None is imported."""
     return (spec.origin for spec in map(find_spec, _LIBRARIES) if spec and spec.origin)
-
-
-def _installed(origin: str) -> object:
-    """The version is in the name of a folder. `importlib.metadata` is too slow to import."""
-    site, name = os.path.split(os.path.dirname(origin))
-    try:
-        status = os.stat(origin)
-        versions = sorted(own for own in os.listdir(site) if own.startswith(f"{name}-"))
-    except OSError:
-        return os.urandom(16)
-    return origin, versions, status.st_size, status.st_mtime_ns

@@ -119,7 +119,7 @@ def test_another_library_or_cpu_misses(compiled, monkeypatch):
     compiled()
     monkeypatch.setattr("convir.native.jit._LLVMLITE_VERSION", "0.0")
     assert compiled() == 2
-    monkeypatch.setattr("xdsl.__version__", "0.0")
+    monkeypatch.setattr(objects, "installation", lambda _: "another xDSL")
     assert compiled() == 2
     cpu = host_cpu()
     for other in (cpu._replace(name=""), cpu._replace(features=cpu.features - {"cx16", "crc"})):
