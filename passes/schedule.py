@@ -7,6 +7,7 @@ its tasks; the engine shares them among threads, and makes the calls marked `set
 from __future__ import annotations
 
 from dataclasses import dataclass
+from math import prod
 from typing import cast
 
 from xdsl.context import Context
@@ -36,6 +37,7 @@ from convir.native.planning.planner import plan_module
 from convir.native.target import find_target
 from convir.passes.verify_shapes import require_valid
 from convir.readers.entry import find_entry
+from convir.readers.live.attributes import shape_of
 from convir.readers.live.locations import error_place
 from convir.readers.live.module import LiveModule, LiveOp
 
@@ -111,6 +113,9 @@ class _PlanWriter:
         value = self.values[buffer]
         if value.type == type_:
             return value
+        if None in shape_of(type_):
+            flat = self.viewed(buffer, MemRefType(buffer.element.storage, [prod(buffer.shape)]))
+            return self.add(memref.CastOp.create(operands=[flat], result_types=[type_]))
         shape = static_shape(type_)
         return self.add(
             memref.ReinterpretCastOp.from_dynamic(value, [0], shape, dense_strides(shape), type_)

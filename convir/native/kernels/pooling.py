@@ -47,7 +47,7 @@ class Pooling(WrittenKernel):
     NAME = "pool"
 
     @staticmethod
-    def of(op: TensorOp, target: Target) -> Pooling | None:
+    def of(op: TensorOp, target: Target, *, unrolled: bool) -> Pooling | None:
         """None where the op is better left to its loop nest."""
         anchor = op.anchor if isinstance(op, FusedOp) else op
         if isinstance(anchor, PoolOp):
@@ -81,7 +81,7 @@ class Pooling(WrittenKernel):
         else:
             output = Output.of(op, layout)
         lanes = target.vector_bytes * 8 // element.working.bits
-        panels = Panels(channels, lanes, min(ceil_div(channels, lanes), 4))
+        panels = Panels(channels, lanes, min(ceil_div(channels, lanes), 4 if unrolled else 1))
         spans = (Span.pointwise(batch), *map(Span.of, axes))
         return Pooling(spans, source, output, reduction, counts_padding, panels)
 

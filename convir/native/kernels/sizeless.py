@@ -84,6 +84,10 @@ class Map(Sizeless):
 
     NAME = "map"
 
+    def describe(self) -> str:
+        names = [step.name for step in self.chain.steps] if self.chain else ["a copy"]
+        return f"map of {', '.join(names)}"
+
     def write(self, code: Code) -> None:
         buffers = [code.buffer("values", each, DYNAMIC_INDEX) for each in self.elements]
         counts = _parameters(code, "count", self.outer_axes + 2)

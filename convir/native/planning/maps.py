@@ -79,7 +79,7 @@ def map_launch(
     for at, box in enumerate(boxes):
         parameters += [box.start, *(strides[at] for _, strides in axes)]
     length = len(boxes) + (len(chain.steps) if chain else 0)
-    work = prod(counts), prod(shape) * length / (lanes or 1)
+    work = prod(counts), prod(shape) * length / (4 if lanes else 1)  # Vectors wait for memory.
     kernel = Map(work, elements, chain, len(outer), lanes, steps)
     *inputs, output = (box.buffer for box in boxes)
     return Launch(kernel, tuple(inputs), output, tuple(parameters))

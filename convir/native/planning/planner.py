@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from math import prod
+from typing import cast
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import ModuleOp
@@ -18,7 +19,7 @@ from convir.native.kernels.base import Kernel
 from convir.native.kernels.output import epilogue_operands
 from convir.native.kernels.plain import Copy, LoopNest
 from convir.native.kernels.pooling import Pooling
-from convir.native.kernels.sizeless import Sizeless
+from convir.native.kernels.sizeless import Map, Sizeless
 from convir.native.planning.convolution import Tuning, convolution_launches
 from convir.native.planning.indirect import indirect_launches
 from convir.native.planning.maps import map_launches
@@ -75,23 +76,26 @@ class _Planner:
     def scheduled(self, op: TensorOp) -> list[Launch] | None:
         if not all(self.buffers[operand].bytes for operand in op.operands):
             return None
-        if self.once and (launches := self.shared(op)):
+        if launches := self.shared(op):
             return launches
-        if pooling := Pooling.of(op, self.tuning.target):
+        if pooling := Pooling.of(op, self.tuning.target, unrolled=not self.once):
             source = op.outer(op.anchor.operands[0]) if isinstance(op, FusedOp) else op.operands[0]
             inputs = tuple(self.buffers[value] for value in (source, *epilogue_operands(op)))
             return [Launch(pooling, inputs, self.buffers[op.result])]
         return convolution_launches(op, self.buffers, self.known, self.tuning)
 
     def shared(self, op: TensorOp) -> list[Launch] | None:
-        """On kernels that take their sizes as parameters."""
+        """On kernels that take their sizes as parameters. Those cost no speed on whole vectors."""
         if isinstance(op, ConcatOp) and any(self.buffers[each] in self.known for each in op.inputs):
             return None  # The part that is known would be filled once, in memory that is reused.
         target = self.tuning.target
         if launches := map_launches(op, self.buffers, target):
             cycles = sum(launch.kernel.cycles for launch in launches)
-            return launches if cycles < COMPILING_CYCLES else None
-        return None if self.tuning.winograd else indirect_launches(op, self.buffers, target)
+            is_quick = all(cast(Map, launch.kernel).lanes for launch in launches)
+            return launches if is_quick or (self.once and cycles < COMPILING_CYCLES) else None
+        if self.once and not self.tuning.winograd:
+            return indirect_launches(op, self.buffers, target)
+        return None
 
     def loop_nest(self, op: TensorOp) -> Launch:
         nest = LoopNest.of(op)

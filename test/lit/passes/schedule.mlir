@@ -29,10 +29,10 @@ func.func @main(%x: tensor<1x28x28x64xf32>) -> tensor<1x28x28x64xf32> {
 
 // UNKNOWN: unknown target 'avx3'; choose from host, avx512-vnni,
 
-// Unless it is fused first, an op with no kernel of its own is left to its plain loop nest.
+// Unless it is fused first, an elementwise op gets a kernel that takes its sizes as arguments.
 // RUN: xdsl-opt %s -p 'schedule{target=avx2 winograd=false}' | filecheck %s --check-prefix PLAIN
-// PLAIN: func.func private @loops.2({{.*}}schedule = "the loop nest of convir.relu"
-// PLAIN: scf.parallel
+// PLAIN: func.func private @map.2(%values: memref<?xf32>, {{.*}}schedule = "map of convir.relu"
+// PLAIN: vector.store
 
 // xdsl-opt verifies the vector ops too.
 // RUN: xdsl-opt %s -p 'fuse-epilogue,schedule{target=avx2}' | filecheck %s --check-prefix VECTORS

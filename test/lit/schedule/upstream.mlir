@@ -6,7 +6,8 @@
 func.func @main(%x: tensor<1x6x9x9xf32>, %w: tensor<6x1x3x3xf32>) -> tensor<1x6x7x7xf32> {
   %sum = convir.conv2d %x, %w {layout = "NCHW", filter_layout = "OIHW", groups = 6 : i64}
       : (tensor<1x6x9x9xf32>, tensor<6x1x3x3xf32>) -> tensor<1x6x7x7xf32>
-  %y = convir.mul %sum, %sum : (tensor<1x6x7x7xf32>, tensor<1x6x7x7xf32>) -> tensor<1x6x7x7xf32>
+  %turned = convir.transpose %sum {permutation = array<i64: 0, 1, 3, 2>} : (tensor<1x6x7x7xf32>) -> tensor<1x6x7x7xf32>
+  %y = convir.mul %turned, %turned : (tensor<1x6x7x7xf32>, tensor<1x6x7x7xf32>) -> tensor<1x6x7x7xf32>
   return %y : tensor<1x6x7x7xf32>
 }
 
@@ -15,3 +16,4 @@ func.func @main(%x: tensor<1x6x9x9xf32>, %w: tensor<6x1x3x3xf32>) -> tensor<1x6x
 // CHECK: func.func private @depthwise.2
 // CHECK: func.func private @loops.3({{.*}}, %[[BEGIN:arg[0-9]+]]: index, %[[END:arg[0-9]+]]: index)
 // CHECK:   scf.parallel {{.*}} = (%{{.*}}, %[[BEGIN]], {{.*}}) to (%{{.*}}, %[[END]],
+// CHECK: func.func private @map.4

@@ -170,11 +170,11 @@ _MANY_KERNELS = """
             return translate(*given, **named)
 
         objects.translate = watched
-        arrays = [np.arange(size, dtype="f") - 2 for size in range(first, first + 8)]
-        module = module_of(lambda *values: [*map(build.relu, values)], arrays)
-        results = [*map(np.empty_like, arrays)]
+        arrays = [np.arange(3 * size).reshape(3, size) for size in range(first, first + 8)]
+        module = module_of(lambda *values: [build.transpose(v, (1, 0)) for v in values], arrays)
+        results = [np.empty(each.T.shape, each.dtype) for each in arrays]
         driver.build(module, driver.Options()).run(arrays, results)
-        np.testing.assert_equal(results, [each.clip(0) for each in arrays])
+        np.testing.assert_equal(results, [each.T for each in arrays])
         assert not has_children()
 """
 
