@@ -8,12 +8,11 @@ from itertools import product
 from typing import TypeAlias
 
 import numpy as np
-from ml_dtypes import bfloat16
 from xdsl.dialects.builtin import BoolAttr
 
 from convir.dialect import builders as build
 from convir.dialect.constants import Array, dtype_of
-from convir.dialect.elements import F32, F64, element_of
+from convir.dialect.elements import BF16, F16, F32, F64, element_of
 from convir.dialect.ops.base import TensorOp
 from convir.dialect.ops.convolution import ConvolutionOp
 from convir.dialect.ops.elementwise import CastOp, RoundEvenOp
@@ -22,7 +21,7 @@ from convir.dialect.ops.reduction import MatmulOp, ReduceOp
 from convir.dialect.ops.scaling import QuantizeOp, RescaleOp
 from convir.tools.compare.causes.variants import OpVariant, as_op
 from convir.tools.compare.estimate import Estimate, Estimator
-from convir.tools.compare.precision import promoted
+from convir.tools.compare.precision import TF32, promoted, rounded_to
 from convir.tools.run.stepwise import Runner
 
 _Rounding: TypeAlias = Callable[[Array], Array]
@@ -37,15 +36,6 @@ def _half_away(values: Array) -> Array:
     return np.copysign(_half_up(np.abs(values)), values)
 
 
-def _tf32(values: Array) -> Array:
-    fraction, exponent = np.frexp(values)
-    return np.ldexp(np.rint(fraction * 2048) / 2048, exponent)
-
-
-def _stored_as(dtype: type) -> _Rounding:
-    return lambda values: values.astype(dtype).astype(values.dtype)
-
-
 _TO_INTEGER: Mapping[str, _Rounding] = {
     "toward zero": np.trunc,
     "down": np.floor,
@@ -55,9 +45,9 @@ _TO_INTEGER: Mapping[str, _Rounding] = {
     "up": np.ceil,
 }
 TO_FEWER_BITS: Mapping[str, _Rounding] = {
-    "bf16": _stored_as(bfloat16),
-    "f16": _stored_as(np.float16),
-    "TF32": _tf32,
+    "bf16": partial(rounded_to, element=BF16),
+    "f16": partial(rounded_to, element=F16),
+    "TF32": partial(rounded_to, element=TF32),
 }
 
 
