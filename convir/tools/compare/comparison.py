@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from math import sqrt
-from time import monotonic
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +17,7 @@ from convir.shapes.findings import Cause, counted
 from convir.shapes.layout import Layout
 from convir.tools.compare.agreement import Agreement, shorter_floats
 from convir.tools.compare.arrangement import Arranger
-from convir.tools.compare.causes.search import Search
+from convir.tools.compare.causes.search import MOST_WORK, Search
 from convir.tools.compare.criteria import USUAL, Criteria
 from convir.tools.compare.difference import describe_place
 from convir.tools.compare.habits import Habit, layout_habit, precision_habit
@@ -31,8 +30,6 @@ from convir.tools.run.stepwise import Graph, Runner
 # A match that is further off than this share of the values gets a note.
 _NOTABLE_ERROR = 0.005
 _DEVICE = "the device"
-# After so long, no further search for a cause starts.
-_SEARCH_SECONDS = 30
 
 
 class ComparedArray(NamedTuple):
@@ -202,7 +199,7 @@ def _divergences(
     progress: Callable[[str], None],
 ) -> Iterator[Divergence]:
     """Leaves out a value that an earlier divergence accounts for. Adds to `notes`."""
-    deadline, untried, unsearched = monotonic() + _SEARCH_SECONDS, 0, list[str]()
+    work, untried, unsearched = 0.0, 0, list[str]()
     wrong, explained = set[SSAValue](), set[tuple[int, tuple[Cause, ...]]]()
     for actual, subgraph in judged.wrong:
         # An array that is no use as an operand leaves the ops after it with unknown ones.
@@ -210,20 +207,20 @@ def _divergences(
             continue
         wrong.add(actual.value)
         value = compared[actual.name]
-        if monotonic() > deadline:
+        if work > MOST_WORK:
             unsearched.append(actual.name)
             yield Divergence(value, value.source, _suspects(graph, subgraph), (), 0)
             continue
         search = Search(subgraph, actual.array)
         divergence = explain(graph, subgraph, value, search, progress)
-        untried += search.untried
+        work, untried = work + search.work, untried + search.untried
         if (key := (id(divergence.source), divergence.causes)) not in explained:
             explained.add(key)
             yield divergence
     notes += _untried_note(untried)
     if unsearched:
         notes.append(
-            f"no cause was sought for {listed(unsearched)}, since the search took too long"
+            f"no cause was sought for {listed(unsearched)}, since the search has reached its limit"
         )
 
 

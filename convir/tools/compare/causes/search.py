@@ -33,9 +33,18 @@ from convir.tools.run.stepwise import multiply_adds
 
 # The search stops after about this many multiply-adds, with other work counted as such.
 _BUDGET = 10**12
+_FITTING_BUDGET = _BUDGET // 8
 _COST_OF_AN_OP = 10**8
 _COST_OF_A_VALUE = 1000
+_COST_OF_A_NANOSECOND = 100
 _UNNAMED = Cause("", "")
+
+MOST_WORK = 3 * _BUDGET
+"""Once the searches of a comparison have done so much, no further one starts."""
+
+
+def cost_of(op: TensorOp) -> int:
+    return _COST_OF_AN_OP + multiply_adds(op) + _COST_OF_A_VALUE * prod(static_shape(op.result))
 
 
 class Alternative(Cause):
@@ -59,23 +68,25 @@ class Search:
         """Whether the error is too large to come of narrower floats."""
         self._wrong = difference.wrong if difference and difference.differing else ...
         self._golden_error = self._mean_error(subgraph.golden)
-        self._budget, self._fitting_budget = _BUDGET, _BUDGET // 8
-        self._costs = {
-            op: _COST_OF_AN_OP
-            + multiply_adds(op)
-            + _COST_OF_A_VALUE * prod(static_shape(op.result))
-            for op in subgraph.ops
-        }
+        self._budget, self._fitting_budget = _BUDGET, _FITTING_BUDGET
+        self._costs = {op: cost_of(op) for op in subgraph.ops}
         self._costs_from: dict[tuple[SSAValue, ...], int] = {}
+        self._solvers: list[Solver] = []
         self.tried = 0
         self.untried = 0
+
+    @property
+    def work(self) -> float:
+        """It is counted and not timed, so that an answer does not depend on the machine."""
+        running = _BUDGET - self._budget + _FITTING_BUDGET - self._fitting_budget
+        return running + _COST_OF_A_NANOSECOND * sum(own.evidence.work for own in self._solvers)
 
     def run(self, sources: Mapping[Operation, Op], progress: Callable[[str], None]) -> list[Trial]:
         """The mistakes that together give the device's values, and then any that do so alone."""
         subgraph, actual = self._subgraph, self._actual
         is_solvable = subgraph.golden.values.shape == actual.shape and actual.size
         found = scenes(subgraph) if is_solvable else ()
-        solvers = [Solver(subgraph, scene, actual) for scene in found]
+        solvers = self._solvers = [Solver(subgraph, scene, actual) for scene in found]
         trials = variant_trials(subgraph, sources)
         hopeful = [trial for trial in trials if self._may_fit(trial, solvers)]
         self.tried += len(trials) - len(hopeful)
