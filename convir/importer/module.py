@@ -38,8 +38,8 @@ class Imported(NamedTuple):
     notes: tuple[str, ...]
     unfinished: Mapping[str, SSAValue]
     """By their source names, the tensors of which later ops write the rest. That has zeros."""
-    uninitialized: frozenset[SSAValue]
-    """The values that have zeros for memory which nothing has written."""
+    uninitialized: Mapping[SSAValue, Array]
+    """The values that have zeros for memory which nothing has written, with a mask of it."""
     folded: Mapping[str, Array]
     """By their source names, the tensors that ops computed from constants while importing."""
     inexact: Mapping[SSAValue, Array]
@@ -87,9 +87,9 @@ def import_module(
         raise refusal({failure.op: failure.error} | found, entry) from None
     _erase_dead_ops(block)
     signature = (block.arg_types, [output.type for output in outputs])
-    unwritten = {value: own.name for value, own in context.unwritten.items() if value.first_use}
+    unwritten = {value: own for value, own in context.unwritten.items() if value.first_use}
     if unwritten:
-        names = _listed(list(dict.fromkeys(unwritten.values())))
+        names = _listed(list(dict.fromkeys(own.name for own in unwritten.values())))
         context.note(f"using zeros for uninitialised memory that may reach a result ({names})")
     return Imported(
         ModuleOp([func.FuncOp("main", signature, Region(block))]),
@@ -102,7 +102,7 @@ def import_module(
             *context.notes,
         ),
         _unfinished(context),
-        frozenset(unwritten),
+        {value: own.cells for value, own in unwritten.items()},
         context.folded,
         context.inexact,
     )

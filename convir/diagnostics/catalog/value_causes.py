@@ -169,7 +169,8 @@ VALUE_CAUSES: Mapping[str, CatalogEntry] = {
     ),
     "unwritten": CatalogEntry(
         "A block of the result is not written",
-        "The device has one value throughout a block, and the right values elsewhere.",
+        "The device has one value throughout a block, and the right values elsewhere. In "
+        "`convir diff`, it may also be that one program reads memory which nothing has written.",
         "The count of tiles is rounded down, so the last one keeps what the buffer held.",
         _PLAIN,
         _program(

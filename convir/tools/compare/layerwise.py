@@ -110,7 +110,7 @@ def _guess(
     """What the right values rest on that the device may not share."""
     made_up = {
         "elided constants; give the program with its weights": seeded,
-        "uninitialised memory, in which a device may have anything": graph.uninitialized,
+        "uninitialised memory, in which a device may have anything": {*graph.uninitialized},
     }
     for what, values in made_up.items():
         if not values.isdisjoint(subgraph.values) and not _proves_itself(subgraph, agreement):

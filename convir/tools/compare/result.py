@@ -49,6 +49,20 @@ class ComparisonResult:
     def notes(self) -> tuple[str, ...]:
         return self._comparison.notes
 
+    @property
+    def first_bad_pass(self) -> str | None:
+        """Of a pass log. None also if it is only known to be one of the `suspect_passes`."""
+        return None
+
+    @property
+    def suspect_passes(self) -> tuple[str, ...]:
+        return ()
+
+    @property
+    def skipped(self) -> tuple[dict[str, object], ...]:
+        """The dumps of a pass log that could not be run, as in the JSON."""
+        return ()
+
     def raise_for_errors(self) -> None:
         """Raises ShapeError if values differ, and UnsupportedError if some cannot be judged.
 

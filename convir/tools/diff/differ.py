@@ -12,6 +12,7 @@ from convir.importer.module import entry_inputs
 from convir.shapes.findings import counted, show_shape
 from convir.shapes.layout import Shape
 from convir.tools.diff.binding import Binder, Bound, Shapes
+from convir.tools.diff.leftovers import exposed, notes_of
 from convir.tools.diff.outcome import Outcome
 from convir.tools.diff.rounding import judged
 from convir.tools.diff.signature import output_pairs, signature_notes
@@ -28,6 +29,7 @@ class Differ:
 
     `inputs` must fit it, and `shapes` name its inputs. Without the former, sets of them are made
     up; the first programs that are prepared or compared then settle the unknown sizes.
+    `may_mend` is for passes, which may give any values to memory that nothing has written.
     """
 
     def __init__(
@@ -38,9 +40,10 @@ class Differ:
         precision: str | None = None,
         progress: Callable[[str], None] = lambda _: None,
         run: Runner | None = None,
+        may_mend: bool = False,
     ) -> None:
         self._reference, self._inputs, self._precision = reference, inputs, precision
-        self._progress, self._run = progress, run or Runner()
+        self._progress, self._run, self._may_mend = progress, run or Runner(), may_mend
         self._binder = Binder(reference, inputs, shapes or {})
 
     def prepare(self, program: Program) -> None:
@@ -109,7 +112,7 @@ class Differ:
         ]
 
     def _outcome(self, bound: Sequence[Bound], traces: Sequence[Trace]) -> Outcome:
-        before, after = traces
+        before, after = exposed(traces[0], traces[1], self._may_mend)
         theirs = {route.source: at for at, route in enumerate(bound[1].routes)}
         sources = [theirs[route.source] for route in bound[0].routes]
         ours, others = before.inputs, [after.inputs[at] for at in sources]
@@ -122,7 +125,7 @@ class Differ:
             for at, pair in enumerate(outputs)
         ]
         outcome.notes[:0] = [
-            *dict.fromkeys([*before.graph.notes, *after.graph.notes]),
+            *dict.fromkeys([*notes_of(before), *notes_of(after)]),
             *signature_notes("input", ours, others, sources),
             *signature_notes(
                 "output", before.outputs, [after.outputs[at] for at in places], places

@@ -164,7 +164,6 @@ class LogResult(ComparisonResult):
 
     @property
     def first_bad_pass(self) -> str | None:
-        """None also if it is only known to be one of the `suspect_passes`."""
         return self._found.change and self._found.change.culprit
 
     @property
@@ -173,7 +172,6 @@ class LogResult(ComparisonResult):
 
     @property
     def skipped(self) -> tuple[dict[str, object], ...]:
-        """The dumps that could not be run, as in the JSON."""
         return _skipped(self._found)
 
     def __str__(self) -> str:

@@ -123,7 +123,7 @@ class StageRunner:
             def show(text: str) -> None:
                 progress(f"{self._status}: {text}")
 
-            differ = Differ(program, inputs, shapes, precision, show, self._run)
+            differ = Differ(program, inputs, shapes, precision, show, self._run, may_mend=True)
             differ.prepare(program)
             self._engines[baseline] = differ, program
         return self._engines[baseline]

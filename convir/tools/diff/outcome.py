@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice
-from time import monotonic
 
 import numpy as np
 from xdsl.ir import SSAValue
@@ -16,7 +15,7 @@ from convir.dialect.ops.base import TensorOp
 from convir.readers.protocol import Op
 from convir.shapes.findings import Cause, counted
 from convir.tools.compare.agreement import Agreement
-from convir.tools.compare.causes.search import Search
+from convir.tools.compare.causes.search import MOST_WORK, Search, cost_of
 from convir.tools.compare.comparison import (
     ComparedArray,
     Comparison,
@@ -31,12 +30,15 @@ from convir.tools.compare.names import DeviceArray
 from convir.tools.diff import elided
 from convir.tools.diff.alignment import Alignment
 from convir.tools.diff.judging import Gap, Sides, plain_agreement
+from convir.tools.diff.leftovers import leftover_causes
 from convir.tools.diff.pairing import Pair, apart
 from convir.tools.diff.trace import Layer, Trace, layer_count
 from convir.tools.run.stepwise import Graph
 
 SUBJECT = "the second program"
-_MOST_FAULTS, _SECONDS = 8, 20
+_MOST_FAULTS = 8
+# Finding the next wrong op costs about as much as so many runs of the first program.
+_RUNS_PER_FAULT = 4
 # Rounding to 16 bits moves one layer by less than this share.
 _ROUNDING = 0.02
 
@@ -61,6 +63,8 @@ class Outcome:
             for pair in outputs
         ]
         self._later: Iterator[Gap] = iter(())
+        self._explanations: dict[Gap, Divergence] = {}
+        self._work = 0.0
         self._first = None if self._is_plainly_right() else self._first_fault()
         self._doubt = self._first and self._doubt_of(self._first)
 
@@ -113,17 +117,14 @@ class Outcome:
         ours, theirs = map(element_of, gap.pair[:2])
         if gap.pair.arrange and ours.is_float != theirs.is_float:
             return f"it holds {theirs.name} where the program has {ours.name}, and other numbers"
+        if any(leftover_causes(gap)):
+            return None
         for graph, ops in ((before.graph, gap.ops), (after.graph, gap.other_ops)):
             if notes := [note for op in ops for note in graph.assumptions.get(op, ())]:
                 return f"it differs, but its values rest on an assumption: {notes[0]}"
-        if self._is_seeded and elided.may_be_the_weights(gap, self._divergence.causes):
+        if self._is_seeded and elided.may_be_the_weights(gap, self._explained(gap).causes):
             return elided.DOUBT
         return None
-
-    @cached_property
-    def _divergence(self) -> Divergence:
-        assert self._first
-        return self._explained(self._first)
 
     def explained(self) -> Comparison:
         """With every op that is wrong on the second program's own values, and its causes."""
@@ -140,10 +141,15 @@ class Outcome:
             values[f"output{at}"] = self._value(f"output{at}", pair, agreement)
         notes = list(self.notes)
         if self._first:
-            divergences, deadline = [self._divergence], monotonic() + _SECONDS
+            divergences = [self._explained(self._first)]
             for gap in () if self._doubt else self._later:
-                if len(divergences) == _MOST_FAULTS or monotonic() > deadline:
+                self._work += _RUNS_PER_FAULT * sum(map(cost_of, graph.ops))
+                if len(divergences) == _MOST_FAULTS or self._work > MOST_WORK:
                     notes.append("later ops differ too, and are not listed")
+                    break
+                if doubt := self._doubt_of(gap):
+                    name = _name(graph, gap.pair.before)
+                    notes.append(f"nothing is known from '{name}' on: {doubt}")
                     break
                 divergences.append(self._explained(gap))
             if not self._doubt:
@@ -168,7 +174,7 @@ class Outcome:
         """As after a pass that rounds the weights, but leaves their type."""
         if self._sides.criteria.precision or gap.error > _ROUNDING:
             return
-        if {cause.id for cause in self._divergence.causes} <= {"rounding"}:
+        if {cause.id for cause in self._explained(gap).causes} <= {"rounding"}:
             for name in ("f16", "bf16"):
                 sides = self._sides._replace(criteria=Criteria(precision=name), is_coarse=True)
                 if Outcome(sides, self._outputs, False, self._progress).match:
@@ -187,19 +193,27 @@ class Outcome:
         return compared_array(self._sides.before.graph, actual, agreement)
 
     def _explained(self, gap: Gap) -> Divergence:
+        if gap not in self._explanations:
+            self._explanations[gap] = self._explanation(gap)
+        return self._explanations[gap]
+
+    def _explanation(self, gap: Gap) -> Divergence:
         before, after, *_ = gap.sides
         value = self._value(_name(before.graph, gap.pair.before), gap.pair, gap.verdict)
-        divergence = explain(
-            before.graph, gap.subgraph, value, Search(gap.subgraph, gap.actual), self._progress
-        )
+        if causes := tuple(leftover_causes(gap)):
+            divergence = Divergence(value, value.source, 1, causes, 0)
+        else:
+            search = Search(gap.subgraph, gap.actual)
+            divergence = explain(before.graph, gap.subgraph, value, search, self._progress)
+            self._work += search.work
         if not divergence.causes and (order := gap.reordering):
             how = "transposes them otherwise" if order.swaps else "reshapes where it must transpose"
             cause = Cause("data-layout", f"{SUBJECT} has the right values, but {how}")
             divergence = divergence._replace(causes=(cause,))
         moves = any(cause.id == "data-layout" for cause in divergence.causes)
         ours = _suspects(before, gap.ops, moves)
-        if ours and (divergence.suspects > 1 or not divergence.causes):
-            divergence = divergence._replace(source=ours[0], suspects=len(ours))
+        if ours and (causes or divergence.suspects > 1 or not divergence.causes):
+            divergence = divergence._replace(source=ours[0], suspects=1 if causes else len(ours))
         theirs = _suspects(after, gap.other_ops, moves) or [None]
         others = tuple(filter(None, theirs[1:]))
         return divergence._replace(counterpart=Counterpart(after.graph.file, theirs[0], others))

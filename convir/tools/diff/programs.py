@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
 from convir._errors import ConvirError, UnsupportedError
 from convir.checking.binding.inputs import valid_shapes
 from convir.checking.module import Rules
-from convir.checking.source import Ops, described_by, read_source
+from convir.checking.source import Ops, allowed_codes, described_by, read_source
 from convir.importer.part import Part
 from convir.readers.entry import find_entry, symbols_of
 from convir.readers.protocol import Module
@@ -34,6 +34,7 @@ def diff(
     input_shapes: Mapping[str, Sequence[int | None]] | None = None,
     precision: str | None = None,
     function: str | None = None,
+    allow: Iterable[str] = (),
     ops: Ops = None,
     run_all: bool = False,
 ) -> ComparisonResult:
@@ -42,17 +43,18 @@ def diff(
     Without `after`, it takes a pass log or a folder of dumps, and the result has the
     `first_bad_pass` and the dumps that were `skipped`. `run_all` runs each of its programs.
     """
-    described, precision = described_by(ops), checked_criteria(precision).precision
+    rules = Rules(described_by(ops), allow=allowed_codes(allow))
+    precision = checked_criteria(precision).precision
     shapes = None if input_shapes is None else valid_shapes(input_shapes)
     given = (
         None if inputs is None else partial(read_inputs, dumps=dumps_of(inputs, "inputs", "input"))
     )
     if after is None:
-        settings = Settings(given, shapes, precision, described, (), function, run_all)
+        settings = Settings(
+            given, shapes, precision, rules.described, rules.allow, function, run_all
+        )
         return LogResult(diff_log(before, settings))
-    first, second = programs_of(
-        [read_source(before), read_source(after)], Rules(described), function
-    )
+    first, second = programs_of([read_source(before), read_source(after)], rules, function)
     return ComparisonResult(diff_programs(first, second, given, shapes, precision))
 
 

@@ -311,3 +311,52 @@ def test_a_fault_is_found_across_dialects():
     found = convir.diff(CASES / "networks/mnv3.onnx", wrong)
     assert [own.op for own in found.divergences] == ["onnx.HardSwish"]
     assert f":{line}:" in str(found)
+
+
+def summed(start):
+    """The rows' sums, onto zeros or onto memory that nothing has written."""
+    return f"""func.func @main(%x: tensor<4x3xf32>) -> tensor<4xf32> {{
+      %zero = arith.constant 0.0 : f32
+      %empty = tensor.empty() : tensor<4xf32>
+      %filled = linalg.fill ins(%zero : f32) outs(%empty : tensor<4xf32>) -> tensor<4xf32>
+      %y = linalg.reduce {{arith.addf}} ins(%x : tensor<4x3xf32>) outs(%{start} : tensor<4xf32>)
+        dimensions = [1]
+      return %y : tensor<4xf32>
+    }}"""
+
+
+def test_a_lost_fill_is_a_fault():
+    found = differ(summed("filled"), summed("empty"))
+    assert [own.op for own in found.divergences] == ["linalg.reduce"]
+    assert [own.id for own in found.causes] == ["unwritten"]
+    assert found.first_bad_pass is None
+    agree(summed("empty"), summed("empty"))
+
+
+def test_a_pass_may_add_a_fill_but_not_lose_one():
+    def log(**starts):
+        return "\n".join(
+            f"// -----// IR Dump After {name} (pass) //----- //\n{summed(start)}"
+            for name, start in starts.items()
+        )
+
+    assert convir.diff(log(First="filled", Second="empty")).first_bad_pass == "Second"
+    assert convir.diff(log(First="empty", Second="filled")).match
+
+
+def test_a_later_difference_in_elided_weights_is_not_blamed():
+    def network(pads, flip):
+        first = elided("a", pads).replace("@main", "private @first")
+        second = elided("b", shape="4x4x3x3", flip=flip).replace("1x2x5x5", "1x4x5x5")
+        y = "tensor<1x4x5x5xf32>"
+        return f"""{first}
+        {second.replace("@main", "private @second")}
+        func.func @main(%x: tensor<1x2x5x5xf32>) -> ({y}, {y}) {{
+          %0 = func.call @first(%x) : (tensor<1x2x5x5xf32>) -> {y}
+          %1 = func.call @second(%0) : ({y}) -> {y}
+          return %0, %1 : {y}, {y}
+        }}"""
+
+    found = convir.diff(network("[1, 1], [1, 1]", "false"), network("[2, 0], [1, 1]", "true"))
+    assert [own.causes[0].id for own in found.divergences] == ["padding-side"]
+    assert "cannot match elided weights" in str(found)
