@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 
 import numpy as np
 from xdsl.ir import SSAValue
@@ -56,6 +57,14 @@ class Subgraph:
         """With the golden target, or with a variant of it."""
         is_variant = estimate is not self.golden
         return agreement_of(estimate, actual, self._criteria, self._negligible(), is_variant)
+
+    def on(self, sources: Mapping[SSAValue, Estimate]) -> Subgraph:
+        """The same ops, if these known values were otherwise."""
+        other = copy(self)
+        other.known = {**self.known, **sources}
+        other.values = {value: own.values for value, own in other.known.items()}
+        other.golden = self._evaluate(self.ops, dict(other.known), {}, self.estimate, other.values)
+        return other
 
     def array_of(self, value: SSAValue) -> Array | None:
         """Also of a known value that lies before the subgraph."""

@@ -171,3 +171,11 @@ def test_alternatives_are_told_from_mistakes_that_come_together(tmp_path):
     assert [cause.get("alternative") for cause in either["causes"]] == [None, True]
     text = str(convir.compare(str(module_of(layer, arrays)), arrays, [actual]))
     assert "\n  or else, likely cause [filter-layout]" in text
+
+
+def test_a_mistake_in_a_result_of_another_layout():
+    actual = relu(sums(constant_values=-1.5)).transpose(0, 3, 1, 2).reshape(1, 7, 8, 6)
+    assert said(layer, ARRAYS, actual) == {
+        "data-layout": "writes its result as NCHW, not NHWC",
+        "padding-value": "pads with -1.5",
+    }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from math import inf, prod
+from math import inf, prod, sqrt
 
 import numpy as np
 from xdsl.ir import Operation, SSAValue
@@ -25,7 +25,7 @@ from convir.tools.compare.causes.result_mistakes import commonest
 from convir.tools.compare.causes.scene import scenes
 from convir.tools.compare.causes.solver import GAIN, Solver
 from convir.tools.compare.causes.trials import Trial, Variants, op_trials, rank, variant_trials
-from convir.tools.compare.difference import distance
+from convir.tools.compare.difference import correlation, distance
 from convir.tools.compare.estimate import Estimate
 from convir.tools.compare.perturbation import RUNS
 from convir.tools.compare.subgraph import Subgraph
@@ -37,6 +37,8 @@ _FITTING_BUDGET = _BUDGET // 8
 _COST_OF_AN_OP = 10**8
 _COST_OF_A_VALUE = 1000
 _COST_OF_A_NANOSECOND = 100
+# A correlation counts from so many times what chance gives.
+_CHANCE = 5
 _UNNAMED = Cause("", "")
 
 MOST_WORK = 3 * _BUDGET
@@ -83,11 +85,52 @@ class Search:
 
     def run(self, sources: Mapping[Operation, Op], progress: Callable[[str], None]) -> list[Trial]:
         """The mistakes that together give the device's values, and then any that do so alone."""
+        trials = variant_trials(self._subgraph, sources)
+        layouts = [trial for trial in trials if trial.cause.id == "data-layout"]
+        if found := self._in_this_layout(trials, progress):
+            return found
+        if (layout := self._nearest_layout(layouts)) is None:
+            return []
+        # Nothing can be fitted to values that lie elsewhere, so they are first put back.
+        subgraph, actual = self._subgraph.on(self._sources(layout)), self._actual
+        if layout.finish:
+            shape = subgraph.golden.values.shape
+            order = layout.finish(np.arange(actual.size).reshape(shape))
+            actual = actual.ravel()[np.argsort(order, None)].reshape(shape)
+        second = Search(subgraph, actual)
+        others = [trial for trial in trials if trial.cause.id != "data-layout"]
+        found = second._in_this_layout(others, progress)
+        self.tried += second.tried
+        self._solvers += second._solvers
+        found = [own for own in found if not isinstance(own.cause, Alternative)]
+        return [layout, *found] if found else []
+
+    def _nearest_layout(self, trials: Sequence[Trial]) -> Trial | None:
+        """The one, if any, under which the device's values are far more like the right ones."""
+        subgraph, actual = self._subgraph, self._actual
+
+        def likeness(values: Array) -> float:
+            return abs(correlation(values, actual) or 0) if values.shape == actual.shape else 0
+
+        least = max(2 * likeness(subgraph.golden.values), _CHANCE / sqrt(actual.size or 1))
+        if least >= 1 or sum(isinstance(op, WindowOp) for op in subgraph.ops) != 1:
+            return None
+        moved = {id(trial.source): trial._replace(finish=None) for trial in trials}
+        values = {key: self._outcome(own, with_errors=False).values for key, own in moved.items()}
+        scores = [likeness((own.finish or np.asarray)(values[id(own.source)])) for own in trials]
+        return trials[int(np.argmax(scores))] if max(scores, default=0) > least else None
+
+    def _sources(self, trial: Trial) -> dict[SSAValue, Estimate]:
+        if trial.source is None:
+            return {}
+        value, move = trial.source
+        return {value: self._subgraph.known[value].rearranged(move)}
+
+    def _in_this_layout(self, trials: list[Trial], progress: Callable[[str], None]) -> list[Trial]:
         subgraph, actual = self._subgraph, self._actual
         is_solvable = subgraph.golden.values.shape == actual.shape and actual.size
         found = scenes(subgraph) if is_solvable else ()
         solvers = self._solvers = [Solver(subgraph, scene, actual) for scene in found]
-        trials = variant_trials(subgraph, sources)
         hopeful = [trial for trial in trials if self._may_fit(trial, solvers)]
         self.tried += len(trials) - len(hopeful)
         if (fitting := self._fitting(hopeful, progress)) or not is_solvable:
@@ -180,11 +223,7 @@ class Search:
             return False  # No op can be wrong in this way.
 
     def _outcome(self, trial: Trial, with_errors: bool) -> Estimate:
-        subgraph, sources = self._subgraph, dict[SSAValue, Estimate]()
-        if trial.source:
-            value, move = trial.source
-            sources[value] = subgraph.known[value].rearranged(move)
-        outcome = subgraph.with_changes(trial.computes, sources, with_errors)
+        outcome = self._subgraph.with_changes(trial.computes, self._sources(trial), with_errors)
         return outcome.rearranged(trial.finish) if trial.finish else outcome
 
     def _mean_error(self, outcome: Estimate) -> float:
