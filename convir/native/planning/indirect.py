@@ -124,10 +124,12 @@ class _Writer:
 
     @property
     def wasted_cycles(self) -> float:
-        """Beside a kernel of its own, which works near the peak."""
+        """Beside a kernel of its own, which works near the peak and makes no copies."""
         problem = self.problem
         products = problem.pixels * problem.taps * self.steps * problem.groups * problem.width
-        return self.cycles(problem.pixels, problem.taps) - 0.4 * products / self.full_lanes
+        views = (problem.source, problem.output.result)
+        moving = sum(view.size * (1 if view.channels == CONTIGUOUS else 4) for view in views)
+        return self.cycles(problem.pixels, problem.taps) + moving - 0.4 * products / self.full_lanes
 
     def cycles(self, pixels: int, taps: int) -> float:
         tiles = ceil_div(pixels, self.tile.pixels) * self.groups * self.panels

@@ -72,6 +72,12 @@ def test_layers_of_any_size_share_their_kernels():
     assert kernel_names(plans[0]) == {"indirect", "map"}
 
 
+def test_they_give_the_same_values_while_they_watch_for_ctrl_c(monkeypatch):
+    monkeypatch.setattr("convir.native.engine.are_brief", lambda _: False)
+    module, inputs, expected = build_case(Layer((7, 9), 5, 20, (3, 3)))
+    np.testing.assert_array_equal(run_once(module, inputs)[0], expected, strict=True)
+
+
 def test_a_heavy_layer_is_worth_its_own_kernel():
     x, w = np.empty((1, 256, 256, 512), np.float32), np.empty((6, 512, 3, 3), np.float32)
     module = module_of(lambda x, w: build.conv2d(x, w, layout="NHWC", filter_layout="OIHW"), [x, w])
