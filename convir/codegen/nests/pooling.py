@@ -40,6 +40,7 @@ def value_at(op: PoolOp, nest: Nest, indices: Sequence[Index]) -> SSAValue:
     positions = conv.input_layout.spatial
     neutral = nest.constant(reducer.neutral(element), element)
     axes = window_axes(nest, conv, op.input, [k or 1 for k in conv.kernel_sizes], op.result)
+    axes = [_cropped(nest, conv, axis, window) for axis, window in enumerate(axes)]
     outputs = [indices[at] for at in positions]
 
     def walk(initial: SSAValue, take: Take) -> SSAValue:
@@ -58,6 +59,14 @@ def value_at(op: PoolOp, nest: Nest, indices: Sequence[Index]) -> SSAValue:
     return reducer.reduce(nest, walk, element, wide, count)
 
 
+def _cropped(nest: Nest, conv: Conv, axis: int, window: WindowAxis) -> WindowAxis:
+    """Without the cells that negative padding takes, which an incomplete last window would read."""
+    high = conv.windows[axis].high or 0
+    if high >= 0 or conv.rounding == "floor":
+        return window
+    return window._replace(input=nest.larger(window.input + high // window.input_dilation, 0))
+
+
 def _cells(
     op: PoolOp, nest: Nest, conv: Conv, axis: int, window: WindowAxis, output: Index
 ) -> Index:
@@ -66,7 +75,8 @@ def _cells(
         if conv.rounding == "floor" or conv.padding in ("SAME", "SAME_LOWER"):
             return window.kernel
         # What a last window reaches beyond the padding never counts.
-        last = (window.input - 1) * window.input_dilation + (conv.windows[axis].high or 0)
+        size = nest.size(op.input, conv.input_layout.spatial[axis])
+        last = (size - 1) * window.input_dilation + (conv.windows[axis].high or 0)
         room = last + window.low - output * window.stride
         return nest.smaller(window.kernel, room // window.dilation + 1)
 

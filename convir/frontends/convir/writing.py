@@ -53,11 +53,6 @@ def _rules(recipe: Recipe) -> Conv:
     return conv._replace(direction="gradient") if is_gradient else conv
 
 
-def _passes_a_crop(recipe: Recipe) -> bool:
-    """A last, incomplete window may or may not see the cells that negative padding took."""
-    return recipe.ceil_mode and any(axis.high < 0 for axis in recipe.axes)
-
-
 class _Convir(MlirWriter):
     def constant(self, data: Data) -> Tensor:
         return self.statement(f"arith.constant {dense_text(*data[:2])}", data)
@@ -163,6 +158,4 @@ _FORMS = (_PLANAR | {"op": ("conv",)}, _PLANAR | {"op": ("transposed",)}, _CONV,
 
 _PARTS = (part for own in _FORMS for part in in_range(own))
 
-TARGETS = {
-    "convir": Target(tuple(Form(own, _rules, _Convir, disputed=_passes_a_crop) for own in _PARTS))
-}
+TARGETS = {"convir": Target(tuple(Form(own, _rules, _Convir) for own in _PARTS))}

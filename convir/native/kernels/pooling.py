@@ -54,7 +54,8 @@ class Pooling(WrittenKernel):
             conv, geometry = anchor.conv, anchor.geometry
             layout, reduction, axes = conv.input_layout, anchor.REDUCTION, list(geometry.axes)
             batch, counts_padding = geometry.batch, anchor.counts_padding
-            if counts_padding and conv.rounding != "floor":
+            crops = any(axis.high < 0 for axis in axes)
+            if (counts_padding or crops) and conv.rounding != "floor":
                 return None
         elif isinstance(op, ReduceOp) and op.rank > 1 and op.rank - 1 not in op.rule.over:
             layout, reduction = Layout([*map(str, range(op.rank - 1)), "C"]), op.rule.function

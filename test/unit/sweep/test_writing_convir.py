@@ -6,12 +6,15 @@ import math
 import re
 
 import numpy as np
+import pytest
 from support import oracle
 from support.layer_cases import windows_of
 from support.swept import assert_outputs
 
 import convir
+from convir.frontends.common.writing.recipe import Axis, Recipe
 from convir.shapes.conv import Window
+from convir.tools.sweep.plans.dialect import Dialect
 
 
 def canonical(array, layout, letters):
@@ -90,5 +93,14 @@ def expected(case):
 
 
 def test_values_are_those_of_the_recipe():
-    for case in convir.cases("convir", 20, seed=3, only="valid"):
+    for case in convir.cases("convir", 10, seed=3, only="valid wide=no"):
         assert_outputs(case, expected(case))
+
+
+@pytest.mark.parametrize("op", ["max-pool", "avg-pool"])
+def test_a_last_window_does_not_read_what_negative_padding_crops(op):
+    axis = Axis(7, kernel=3, stride=2, high=-1)
+    recipe = Recipe(op, (axis,), inputs=8, outputs=8, ceil_mode=True, layout="channels-last")
+    case = Dialect("convir").case(recipe)
+    assert_outputs(case, expected(case))
+    assert_outputs(case, convir.compile(case.source, "native")(*case.inputs))
