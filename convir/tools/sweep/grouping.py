@@ -6,8 +6,9 @@ A case that one covers is run once more without it: if it still fails, it has an
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
 
 from convir.tools.sweep.bugs import UNSEARCHED, UNSTEADY, Bug
 from convir.tools.sweep.conditions import QUANTITIES, Facts, Trigger, facts_of
@@ -20,6 +21,7 @@ from convir.tools.sweep.verdicts import Verdict
 _ORDER = ("crash", "wrong-shape", "wrong-values", "hang", "accepted-invalid")
 _MOST_INQUIRIES = 40
 _MOST_EVIDENCE = 600
+_LEAST_RUNS_FOR_REFUSALS = 15
 
 
 class Grouping:
@@ -36,14 +38,19 @@ class Grouping:
         self._found: dict[int, list[Bug]] = {}
         """By the place of a verdict, the bugs that its case has."""
         self._inquiries: list[Inquiry] = []
+        self._runs_for_refusals = max(len(verdicts) // 2, _LEAST_RUNS_FOR_REFUSALS)
+        """A refusal is no bug, so its search may not cost as much as the sweep."""
 
     def search(self) -> None:
         """A refusal of a valid case explains that of an invalid one, so it is known earlier."""
+        gists = {at: own.gist for at, own in enumerate(self._verdicts) if own.kind == "refused"}
+        refused = Counter(gists.values())
 
-        def turn(at: int) -> tuple[bool, int, int]:
+        def turn(at: int) -> tuple[bool, int, int, int]:
             own = self._verdicts[at]
             order = (*_ORDER, own.kind).index(own.kind)
-            return bool(own.case.recipe.flaw), order, own.case.recipe.work
+            alike = refused[gists[at]] if at in gists else 0
+            return bool(own.case.recipe.flaw), order, -alike, own.case.recipe.work
 
         while places := [at for at in self._open() if at not in self._found]:
             at = min(places, key=turn)
@@ -57,8 +64,9 @@ class Grouping:
                 if own not in self._found and self._known(self._verdicts[own], self._facts[own]):
                     self._sort(own)
         for inquiry in self._inquiries:
-            if inquiry.bug in self._bugs:
-                inquiry.revise()
+            if inquiry.bug in self._bugs and self._affords(inquiry.bug.example):
+                with self._spending(inquiry.bug.example):
+                    inquiry.revise()
         for bug in [own for own in self._bugs if own.is_clear]:
             if same := self._absorbing(bug, self._bugs[: self._bugs.index(bug)]):
                 self._replace(bug, same)
@@ -75,6 +83,15 @@ class Grouping:
             found = self._found[at]
             next((own for own in found if not own.cases), found[0]).cases.append(self._verdicts[at])
         return self._bugs
+
+    def _affords(self, verdict: Verdict) -> bool:
+        return verdict.kind != "refused" or self._runs_for_refusals > 0
+
+    @contextmanager
+    def _spending(self, verdict: Verdict) -> Generator[None]:
+        before = self._trials.runs
+        yield
+        self._runs_for_refusals -= (self._trials.runs - before) * (verdict.kind == "refused")
 
     def _open(self) -> Iterator[int]:
         kinds = enumerate(own.kind for own in self._verdicts)
@@ -135,13 +152,16 @@ class Grouping:
     def _bug_of(self, verdict: Verdict) -> Bug:
         """For a case that no known trigger covers."""
         facts = facts_of(verdict.case)
-        if len(self._inquiries) >= _MOST_INQUIRIES:
+        searches = sum(own.bug.example.kind != "refused" for own in self._inquiries)
+        if searches >= _MOST_INQUIRIES or not self._affords(verdict):
             return self._lumped(verdict, UNSEARCHED)
         if not (verdict.kind in ("hang", "refused") or self._trials.repeats(verdict)):
             return self._lumped(verdict, UNSTEADY)
         first = second = self._inquired(verdict)
         if first.is_clear and not first.trigger.covers(facts):
             # Either shrinking slid into another bug, which it now avoids, or no trigger fits.
+            if not self._affords(verdict):
+                return self._lumped(verdict, UNSEARCHED)
             second = self._inquired(verdict)
         if second.trigger.covers(facts):
             return second
@@ -165,7 +185,9 @@ class Grouping:
                 if bug.is_clear and not bug.trigger.covers(facts)
             ]
 
-        self._inquiries.append(inquiry := Inquiry(self._trials, verdict, passed, suspects, known))
+        with self._spending(verdict):
+            inquiry = Inquiry(self._trials, verdict, passed, suspects, known)
+        self._inquiries.append(inquiry)
         if same := self._absorbing(inquiry.bug, self._bugs):
             return same
         self._bugs.append(inquiry.bug)

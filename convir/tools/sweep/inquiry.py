@@ -7,6 +7,7 @@ causes are found there, since in a case of one value most mistakes vanish or loo
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from math import inf
 
 from convir.shapes.findings import Cause
 from convir.tools.sweep.bugs import UNSEARCHED, Bug
@@ -19,6 +20,7 @@ from convir.tools.sweep.triggers import Answer, Evidence, TriggerSearch
 from convir.tools.sweep.verdicts import Verdict
 
 _MOST_HANGS = 30
+_RUNS_TO_SHRINK_A_REFUSAL = 20
 _MORE_DATA, _MORE_IMAGES = 2, 8
 
 
@@ -45,7 +47,11 @@ class Inquiry:
         self._evidence = Evidence([facts_of(verdict.case)], [], passed, suspects)
         self._hangs_left = _MOST_HANGS
         self._avoided = known()
-        self._roomy = Shrinker(verdict.case, self._fails, ROOMY).shrunk()
+        self._is_refusal = verdict.kind == "refused"
+        last_run = trials.runs + (_RUNS_TO_SHRINK_A_REFUSAL if self._is_refusal else inf)
+        self._roomy = Shrinker(
+            verdict.case, lambda case: trials.runs < last_run and self._fails(case), ROOMY
+        ).shrunk()
         self._path = list(self._evidence.failing)
         self.bug = Bug(verdict, Trigger((), UNSEARCHED), self._causes(self._roomy))
         self._find_trigger()
@@ -57,8 +63,7 @@ class Inquiry:
         def fails(case: WrittenCase) -> bool:
             return bug.trigger.covers(facts_of(case)) and self._fails(case)
 
-        is_refusal = bug.example.kind == "refused"
-        smallest = self._roomy if is_refusal else Shrinker(self._roomy, fails, 1).shrunk()
+        smallest = self._roomy if self._is_refusal else Shrinker(self._roomy, fails, 1).shrunk()
         if smallest is not self._verdict.case:
             example = trials.settled(trials.known[smallest.recipe])
             bug.example = example if example.kind == bug.example.kind else bug.example
@@ -81,7 +86,7 @@ class Inquiry:
 
     def _find_trigger(self) -> None:
         search = TriggerSearch(self._roomy, self._evidence, self._ask_of_trigger, self._is_open)
-        self._trigger = self.bug.trigger = search.run()
+        self._trigger = self.bug.trigger = search.run(is_brief=self._is_refusal)
         self._probes = self.bug.failing = list(self._evidence.failing)
 
     def _causes(self, case: WrittenCase) -> tuple[Cause, ...]:

@@ -27,7 +27,7 @@ from convir.tools.sweep.plans.dialect import WrittenCase
 Answer: TypeAlias = Literal["fails", "passes", "says nothing"]
 _Probe: TypeAlias = tuple[WrittenCase, Facts]
 
-_MOST_QUESTIONS = 30
+_MOST_QUESTIONS, _FEW_QUESTIONS = 30, 10
 _MOST_SILENCES = 3
 # After so many answers against its conditions, the sweep's passes are taken for luck.
 _MOST_REFUTATIONS = 10
@@ -74,7 +74,8 @@ class TriggerSearch:
 
         self._around = around
 
-    def run(self) -> Trigger:
+    def run(self, is_brief: bool) -> Trigger:
+        """A brief search soon settles for what the evidence at hand supports."""
         failing, near = self._evidence[:2]
         # Shrinking may have left one bug for another, and the cases before that are no evidence.
         while len(failing) > 1 and any(map(Trigger((*conditions_of(failing),)).covers, near)):
@@ -82,6 +83,8 @@ class TriggerSearch:
         while True:
             candidates = [own for own in conditions_of(failing) if own not in self._dismissed]
             trigger = self._cheapest(candidates)
+            if is_brief and len(self._asked) >= _FEW_QUESTIONS:
+                return trigger
             if len(self._asked) >= _MOST_QUESTIONS:
                 return self._proven(trigger)
             dismissed = len(self._dismissed)

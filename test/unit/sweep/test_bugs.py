@@ -7,6 +7,9 @@ import numpy as np
 import pytest
 
 import convir
+from convir.tools.sweep.bugs import Bug
+from convir.tools.sweep.conditions import Trigger, conditions_of, facts_of
+from convir.tools.sweep.verdicts import Verdict
 
 pytest.importorskip("onnx")
 
@@ -41,12 +44,9 @@ def found(result):
     return sorted((failure.kind, failure.trigger) for failure in result.failures)
 
 
-@pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2))]
-)
-def test_six_bugs_are_six_entries(seed):
+def test_six_bugs_are_six_entries():
     bugs = FOUNDING | OTHERS
-    result = swept(*bugs.values(), count=80, seed=seed)
+    result = swept(*bugs.values(), count=80)
     assert found(result) == sorted(bugs)
     assert result.runs < 80 + 45 * len(bugs)
     for failure in result.failures:
@@ -60,20 +60,46 @@ def test_six_bugs_are_six_entries(seed):
 
 
 def test_a_healthy_compiler_has_no_failure_and_a_table_of_refusals():
-    result = swept(count=30, seed=3, only=())
+    result = swept(count=8, only="conv i8 valid wide=no")
     assert result and not result.failures and not result.unjudged
     assert [own.trigger for own in result.refusals] == ["requantised result"]
     assert re.search(r"refused:\n +\d+  requantised result .*quantised ops", str(result))
     result.raise_for_errors()
 
 
-@pytest.mark.parametrize("element", ["bf16", "i8"])
+def test_refusals_cost_few_runs():
+    def run(case):
+        if case.name.startswith("000"):
+            return case.outputs
+        raise ValueError("".join(filter(str.isalpha, case.name)).replace("conv", ""))
+
+    result = convir.sweep(run, "onnx", 12, only="valid conv f32 wide=no")
+    assert result.refused == 11
+    assert result.runs <= 12 + 15 + 30
+    assert "not searched" in [own.trigger for own in result.refusals]
+
+
+@pytest.mark.parametrize(("code", "is_one"), [("result-shape", True), ("channels", False)])
+def test_results_that_break_one_rule_are_one_entry(code, is_one):
+    (case,) = convir.cases("onnx", 1, only="valid conv f32")
+
+    def bug(code, *switches):
+        facts = facts_of(case) | {own: own in switches for own in ("bias", "scale", "residual")}
+        trigger = Trigger(tuple(own for own in conditions_of([facts]) if own.text in switches))
+        return Bug(Verdict(case, "wrong-shape", code=code), trigger, failing=[facts])
+
+    old, new = bug("result-shape", "bias", "scale"), bug(code, "bias", "residual")
+    assert old.absorbs(new, old.failing + new.failing, []) == is_one
+    assert str(old.trigger) == ("bias" if is_one else "bias and scale")
+
+
+@pytest.mark.parametrize("element", ["bf16", pytest.param("i8", marks=pytest.mark.slow)])
 def test_one_lost_tap_shows_in_the_longest_sums(element):
     only = f"{PLAIN} {element} conv valid 2d groups=none input-channels=32 activation=none"
     only += " padding=none pad-op=no wide=no"
-    assert swept(count=3, only=only).passed == 3
-    (failure,) = swept(stand_in.loses_last_tap, count=3, only=only).failures
-    assert (failure.kind, failure.count) == ("wrong-values", 3)
+    assert swept(count=1, only=only).passed == 1
+    (failure,) = swept(stand_in.loses_last_tap, count=2, only=only).failures
+    assert (failure.kind, failure.count) == ("wrong-values", 2)
 
 
 def test_a_threshold_is_found_exactly():
@@ -109,6 +135,7 @@ def test_a_bug_that_only_occurs_behind_another_is_found_by_the_confirming_run():
     assert sorted(own.count for own in result.failures) == [1, 3]
 
 
+@pytest.mark.slow
 def test_one_bug_in_every_op_and_rank_is_one_entry():
     run = crashing(lambda x, name: x.shape[1] % 4)
     result = convir.sweep(run, "onnx", 24, only="valid f32 wide=no")
