@@ -219,13 +219,13 @@ _TRANSPOSED = _CONV | {"op": ("transposed",), "reversed": (False,), "output-padd
 _QUANTIZED = _CONV | {"element": ("i8",), "input-zero-point": (True,), "bias": (False,)}
 _AVERAGE = _ALL | {"op": ("avg-pool",), "element": _FLOATS}
 _PLAIN = (
-    *in_range(_CONV),
-    *in_range(_TRANSPOSED),
-    *in_range(_ALL | {"op": ("max-pool",)}),
+    _CONV,
+    _TRANSPOSED,
+    _ALL | {"op": ("max-pool",)},
     *({**_AVERAGE, **own} for own in SUMMED),
 )
 _FORMS = (
-    *(Form({**NEIGHBOURS, **own}, _rules, _StableHlo) for own in _PLAIN),
+    *(Form(part, _rules, _StableHlo) for own in _PLAIN for part in in_range({**NEIGHBOURS, **own})),
     Form(_QUANTIZED, _rules, _Quantized),
 )
 

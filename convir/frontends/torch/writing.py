@@ -130,12 +130,8 @@ _ALL = {
 }
 _GROUPS = {"groups": ("none", "grouped", "depthwise", "multiplier")}
 # The back ends take a mode only after its decomposition, so few cases are spent on one.
-_WITH_MODE = _GROUPS | {
-    "input-channels": (4,),
-    "output-channels": (8,),
-    "wide": (False,),
-    "flaw": ("none",),
-}
+_FEW = {"input-channels": (4,), "output-channels": (8,), "wide": (False,)}
+_WITH_MODE = _GROUPS | {"flaw": ("none",)}
 _MAXIMUM = _ALL | {"op": ("max-pool",), "ceil-mode": _SWITCH}
 _AVERAGE = _MAXIMUM | {
     "op": ("avg-pool",),
@@ -146,17 +142,15 @@ _AVERAGE = _MAXIMUM | {
 # A product or a sum of bytes would overflow.
 _BYTES = {"element": ("i8", "ui8"), "scale": (False,), "residual": (False,)}
 
-_CONVS = (
-    _ALL | _GROUPS | {"op": ("conv", "transposed"), "output-padding": _SWITCH},
-    _WITH_MODE | {"padding": ("same",), "stride": ("1",)},
-    _WITH_MODE | {"padding": ("valid",)},
-)
+_CONV = _ALL | _GROUPS | {"op": ("conv", "transposed"), "output-padding": _SWITCH}
+_MODES = ({"padding": ("same",), "stride": ("1",)}, {"padding": ("valid",)})
 _POOLS = (_MAXIMUM, _AVERAGE, _MAXIMUM | _BYTES | {"rank": (2, 3), "activation": ("none",)})
 
 TARGETS = {
     "torch": Target(
         (
-            *(Form(allows, _rules, _Torch) for allows in _CONVS),
+            Form(_CONV, _rules, _Torch),
+            *(Form(_WITH_MODE | own, _rules, _Torch, planned=_FEW) for own in _MODES),
             *(Form(allows, _rules, _Torch, _pytorch_takes_pool) for allows in _POOLS),
         )
     )

@@ -89,8 +89,7 @@ class Function:
     def job(self, case: WrittenCase) -> Job:
         def run(timeout: float, stop: Event) -> Reply:
             try:
-                # A copy, since the function may write into its arrays or its model.
-                return Reply("done", product=self._function(case.copy()))
+                return Reply("done", product=self._function(case.lent()))
             except subprocess.TimeoutExpired as error:
                 return _ending(None)._replace(stderr=_text(error.stderr))
             except subprocess.CalledProcessError as error:

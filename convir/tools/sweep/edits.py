@@ -171,13 +171,18 @@ def _consistent(recipe: Recipe) -> Recipe:
         count_padding=recipe.count_padding and recipe.op == "avg-pool" and is_padded,
         reversed=recipe.reversed and has_filter and any(axis.kernel > 1 for axis in axes),
         block=max(recipe.block, 4) if recipe.layout == "blocked" else 1,
-        input_zero_point=recipe.input_zero_point * is_integer,
-        filter_zero_point=recipe.filter_zero_point * (is_integer and has_filter),
+        input_zero_point=_moved(recipe.input_zero_point * is_integer, recipe),
+        filter_zero_point=_moved(recipe.filter_zero_point * (is_integer and has_filter), recipe),
         constant_filter=recipe.constant_filter and has_filter,
         bias=recipe.bias and has_filter,
         requantize=recipe.requantize and is_integer and has_filter,
         dynamic="none" if recipe.flaw else recipe.dynamic,
     )
+
+
+def _moved(zero_point: int, recipe: Recipe) -> int:
+    """Near the middle of the element's range, which may have been another's."""
+    return zero_point and (zero_point + 64) % 128 - 64 + 128 * (recipe.element == "ui8")
 
 
 def _nearest_first(numbers: Iterable[int], to: int) -> list[int]:

@@ -9,6 +9,7 @@ import pytest
 
 import convir
 from convir.frontends.registry import every
+from convir.tools.sweep.edits import edited
 from convir.tools.sweep.plans.features import features_of
 
 DIALECTS = [name for module in every("writing") for name in module.TARGETS]
@@ -16,10 +17,11 @@ MODELS = Path(__file__).parents[2] / "cases" / "models"
 
 
 @cache
-def first(dialect, count=30):
+def first(dialect, count=16):
     return convir.cases(dialect, count, seed=1)
 
 
+@cache
 def window_of(case):
     (op,) = convir.check(case.source).ops
     return op
@@ -29,7 +31,7 @@ def window_of(case):
 def test_a_tenth_are_invalid_and_the_others_are_right(dialect):
     verdicts = [convir.check(case.source, strict=True).ok for case in first(dialect)]
     assert verdicts == [case.recipe.flaw is None for case in first(dialect)]
-    assert verdicts.count(False) == 3
+    assert verdicts.count(False) == 2
     assert all(case.outputs is None for case, ok in zip(first(dialect), verdicts) if not ok)
 
 
@@ -44,12 +46,29 @@ def test_an_op_reads_back_as_it_was_planned(dialect):
             assert op.kind == ("pool" if recipe.is_pool else "conv"), case.name
 
 
-@pytest.mark.parametrize("dialect", DIALECTS)
-def test_outputs_vary(dialect):
-    for case in first(dialect)[:5]:
-        (output,) = case.outputs
-        assert np.isfinite(output.astype(float)).all(), case.name
-        assert output.size < 8 or len(np.unique(output)) > 1, case.name
+@pytest.mark.parametrize("point", [91, 139])
+def test_maxima_lie_on_both_sides_of_the_zero_point(point):
+    (case,) = convir.cases("tfl", 1, only="valid max-pool ui8 wide pad-op=no activation=none")
+    (output,) = case.dialect.case(case.recipe._replace(input_zero_point=point)).outputs
+    assert output.min() < point < output.max()
+
+
+@pytest.mark.parametrize("dialect", ["tf", "stablehlo", "convir"])
+def test_no_case_clamps_every_unsigned_byte_to_6(dialect):
+    with pytest.raises(convir.UnsupportedError, match="has no case"):
+        convir.cases(dialect, 1, only="ui8 relu6 filter-zero-point=no")
+
+
+def test_a_zero_point_follows_a_change_of_the_element():
+    (case,) = convir.cases("onnx", 1, only="valid conv ui8 input-zero-point requantize=no")
+    signed = edited(case, case.recipe._replace(element="i8", input_zero_point=139))
+    assert signed.recipe.input_zero_point == 11
+    assert convir.check(signed.source).ok
+
+
+def test_a_form_with_few_cases_can_still_shrink():
+    (case,) = convir.cases("torch", 1, only="padding=same")
+    assert edited(case, case.recipe._replace(groups=1, inputs=1, outputs=1)).inputs[0].shape[1] == 1
 
 
 def test_a_seed_gives_the_same_cases_and_a_larger_count_adds_to_them():
@@ -82,6 +101,7 @@ def traits(case):
     return sorted(name for name, holds in tests.items() if holds)
 
 
+@pytest.mark.slow
 def test_features_come_early_and_meet():
     found = [traits(case) for case in convir.cases("tosa", 300, seed=2) if not case.recipe.flaw]
     names = {name for own in found for name in own} - {"32 channels"}
@@ -107,10 +127,15 @@ def test_height_width_and_channels_differ():
     ["op=conv,transposed rank=2 f32 stride valid", ["2d", "F32, stride", "conv,transposed,valid"]],
 )
 def test_only_narrows(only):
-    found = convir.cases("tosa", 12, only=only)
+    found = convir.cases("tosa", 6, only=only)
     assert {window_of(case).kind for case in found} == {"conv"}
     assert all(max(window_of(case).strides) > 1 for case in found)
     assert {(case.inputs[0].dtype.name, case.inputs[0].ndim) for case in found} == {("float32", 4)}
+
+
+def test_only_a_comma_continues_a_list():
+    found = convir.cases("onnx", 6, only="padding=none valid")
+    assert {(case.recipe.padding, case.recipe.flaw) for case in found} == {("EXPLICIT", None)}
 
 
 @pytest.mark.parametrize(

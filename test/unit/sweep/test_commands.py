@@ -34,7 +34,7 @@ def has_ended(pid):
 
 
 @pytest.mark.parametrize(
-    ("end", "kind", "timeout"), [("wait", "hang", 0.3), ("kill -SEGV $$", "crash", 60)]
+    ("end", "kind", "timeout"), [("wait", "hang", 0.1), ("kill -SEGV $$", "crash", 60)]
 )
 def test_a_failure_ends_the_whole_group(tmp_path, end, kind, timeout):
     pids = tmp_path / "pids"
@@ -45,12 +45,11 @@ def test_a_failure_ends_the_whole_group(tmp_path, end, kind, timeout):
 
 
 def test_results_do_not_depend_on_the_jobs():
-    command = shell('grep -q depthwise "$0" && kill -ABRT $$; cat "$0"')
-    one, many = (
-        str(convir.sweep(transform=command, dialect="tosa", count=8, jobs=jobs)) for jobs in (1, 4)
-    )
+    command = shell('grep -q tosa.pad "$0" && kill -ABRT $$; cat "$0"')
+    options = {"dialect": "tosa", "count": 6, "only": "conv 2d f32 valid static wide=no"}
+    one, many = (str(convir.sweep(transform=command, jobs=jobs, **options)) for jobs in (1, 4))
     assert one == many
-    assert "SIGABRT" in one
+    assert "SIGABRT" in one and " 0 passed" not in one
 
 
 def test_a_folder_repeats_its_failure_and_loses_no_file(tmp_path, monkeypatch):
@@ -85,7 +84,7 @@ def test_a_folder_repeats_its_failure_and_loses_no_file(tmp_path, monkeypatch):
     ],
 )
 def test_status_0_without_arrays_is_unjudged(script, reason):
-    result = convir.sweep(shell(script, "{outputs}"), "tosa", 1)
+    result = convir.sweep(shell(script, "{outputs}"), "tosa", 1, only=SMALL)
     assert result.unjudged == 1
     assert reason in result.unusable
 

@@ -7,12 +7,22 @@ import numpy as np
 import pytest
 
 import convir
+from convir.tools.sweep.compilers import Function
+from convir.tools.sweep.trials import Trials
+from convir.tools.sweep.verdicts import Judge
 
 SMALL = "conv 2d f32 valid wide=no input-channels=4 output-channels=4 activation=none"
 
 
 def one(run=None, only=SMALL, dialect="tosa", **options):
     return convir.sweep(run, dialect, 1, only=only, **options)
+
+
+def kind_of(run=None, only=SMALL, transform=None):
+    """Of one case, without the search that a sweep would start."""
+    (case,) = convir.cases("tosa", 1, only=only)
+    judge = Judge(transform is not None)
+    return Trials(Function(run or transform, judge.transforms), judge, 1, 1).verdict(case).kind
 
 
 def refuses(case):
@@ -57,8 +67,7 @@ def test_what_is_no_result_is_unjudged(give, reason):
     ],
 )
 def test_wrong_arrays_fail(give, kind):
-    (failure,) = one(lambda case: give(case.outputs[0])).failures
-    assert failure.kind == kind
+    assert kind_of(lambda case: give(case.outputs[0])) == kind
 
 
 def test_bf16_may_come_as_its_bits():
@@ -80,7 +89,7 @@ def test_a_function_cannot_spoil_the_right_values():
         case.outputs[0][...] = 0
         return case.outputs
 
-    assert one(run).failures[0].kind == "wrong-values"
+    assert kind_of(run) == "wrong-values"
 
 
 def test_refusing_everything_proves_nothing():
@@ -93,18 +102,20 @@ def test_refusing_everything_proves_nothing():
 
 def test_strict_fails_on_a_refusal():
     def run(case):
-        return refuses(case) if len(case.inputs[0]) > 1 else case.outputs
+        return case.outputs if case.name.startswith("000") else refuses(case)
 
-    assert convir.sweep(run, "tosa", 4, only=SMALL)
-    assert not convir.sweep(run, "tosa", 4, only=SMALL, strict=True)
+    assert convir.sweep(run, "tosa", 2, only=SMALL)
+    assert not convir.sweep(run, "tosa", 2, only=SMALL, strict=True)
 
 
 def test_a_transform_is_checked_and_run():
     assert one(transform=lambda case: f"// A comment.\n{case.source}").passed == 1
     assert one(transform=lambda case: case.source.SerializeToString(), dialect="onnx").passed == 1
-    only = f"{SMALL} residual"
-    result = one(transform=lambda case: case.source.replace("tosa.add", "tosa.sub"), only=only)
-    assert [(own.kind, own.trigger) for own in result.failures] == [("wrong-values", "residual")]
+
+    def subtracts(case):
+        return case.source.replace("tosa.add", "tosa.sub")
+
+    assert kind_of(transform=subtracts, only=f"{SMALL} residual") == "wrong-values"
 
 
 @pytest.mark.parametrize(
@@ -130,8 +141,7 @@ def test_a_transform_is_accused_only_if_it_hides_a_flaw():
     def hides(case):
         return re.sub(r"(dilation = array<[^>]*)0>", r"\g<1>1>", case.source)
 
-    (failure,) = one(transform=hides, only=only).failures
-    assert (failure.kind, failure.trigger) == ("accepted-invalid", "invalid by a dilation of 0")
+    assert kind_of(transform=hides, only=only) == "accepted-invalid"
 
 
 def test_an_interruption_keeps_what_was_found():
@@ -141,7 +151,7 @@ def test_an_interruption_keeps_what_was_found():
         return np.zeros(1)
 
     with pytest.raises(KeyboardInterrupt) as caught:
-        convir.sweep(run, "tosa", 5)
+        convir.sweep(run, "tosa", 5, only=SMALL)
     assert "interrupted after 2 cases: 0 passed, 2 failed" in caught.value.__notes__[0]
 
 

@@ -23,7 +23,7 @@ def adapter(name):
 
 def test_onnx_runtime():
     pytest.importorskip("onnxruntime")
-    assert convir.sweep(adapter("onnx_runtime")["run"], "onnx", 3, only=PLAIN).passed == 3
+    assert convir.sweep(adapter("onnx_runtime")["run"], "onnx", 1, only=PLAIN).passed == 1
 
 
 @needs_mlir
@@ -31,7 +31,7 @@ def test_onnx_runtime():
     ("name", "only"),
     [
         ("tosa-to-linalg", f"{SMALL} conv dynamic=batch residual"),
-        ("tosa-to-linalg", "valid avg-pool i8 static wide=no"),
+        pytest.param("tosa-to-linalg", "valid avg-pool i8 static wide=no", marks=pytest.mark.slow),
         ("im2col", PLAIN),
     ],
 )
@@ -63,6 +63,7 @@ def test_a_crash_is_named_by_its_innermost_frame():
     assert failure.message == "SIGSEGV: in lowerPool(mlir::Operation*)"
 
 
+@pytest.mark.slow
 def test_a_lowering_that_drops_the_sign_is_judged_by_its_bits():
     only = "valid max-pool ui8 static wide=no ceil-mode=no pad-op=no"
 

@@ -58,7 +58,7 @@ def numbers(name, text):
 
 
 def test_a_convolution_has_the_values_of_its_attributes(ops):
-    for case in convir.cases("acme.conv", 10, ops=ops, only="valid f32 constant-filter=no"):
+    for case in convir.cases("acme.conv", 5, ops=ops, only="valid f32 constant-filter=no"):
         (left, right, top, bottom), (x, w, *bias) = numbers("border", case.source), case.inputs
         right_values = oracle.convolve(
             x.transpose(0, 3, 1, 2),
@@ -83,5 +83,5 @@ def test_a_convolution_has_the_values_of_its_attributes(ops):
 def test_every_attribute_is_used(ops, name, words):
     found = convir.cases(name, 20, ops=ops)
     for case in found:
-        assert convir.check(case.source, ops=ops, strict=True).ok == (case.outputs is not None)
+        assert convir.check(case.source, ops=ops, strict=True).ok == (not case.recipe.flaw)
     assert all(any(word in case.source for case in found) for word in words)

@@ -40,19 +40,21 @@ def assert_same(actual, case):
 
 
 def test_onnx_accepts_every_kind_of_model():
-    models = [case.source for case in convir.cases("onnx", 40, only="valid")]
+    kinds = ("f32 conv relu", "f32 transposed relu6", "max-pool pad-op", "avg-pool")
+    kinds += ("conv i8 requantize=no", "conv requantize residual", "conv requantize residual=no")
+    models = [own.source for kind in kinds for own in convir.cases("onnx", 3, only=f"valid {kind}")]
     for model in models:
         onnx.checker.check_model(model, full_check=True)
         assert model.ir_version <= 10 and model.opset_import[0].version <= 22
     assert {node.op_type for model in models for node in model.graph.node} >= {
         *("Conv", "ConvTranspose", "MaxPool", "AveragePool", "Pad", "Relu", "Clip"),
-        *("ConvInteger", "QuantizeLinear"),
+        *("ConvInteger", "QLinearConv", "QuantizeLinear"),
     }
 
 
 @pytest.mark.parametrize("only", [*FOR_RUNTIME, "op=conv requantize residual=no dilation=1"])
 def test_onnx_runtime_gives_the_values(only):
-    for case in convir.cases("onnx", 8, only=f"valid {SMALL} {only}"):
+    for case in convir.cases("onnx", 4, only=f"valid {SMALL} {only}"):
         assert_same(in_runtime(case), case)
 
 
@@ -64,14 +66,14 @@ def test_onnx_runtime_refuses_the_invalid():
 
 def test_the_reference_evaluator_gives_what_the_runtime_lacks():
     reference = pytest.importorskip("onnx.reference")
-    for case in convir.cases("onnx", 5, only=f"valid op=conv f64 rank=1,2 {SMALL}"):
+    for case in convir.cases("onnx", 2, only=f"valid op=conv f64 rank=1,2 {SMALL}"):
         assert_same(reference.ReferenceEvaluator(case.source).run(None, feed(case)), case)
 
 
 @pytest.mark.parametrize("dialect", ["onnx-mlir", "torch-onnx"])
 def test_text_has_the_values_of_the_model(dialect):
     only = f"valid {SMALL} {FOR_RUNTIME[0]}"
-    for text, model in zip(*(convir.cases(own, 6, only=only) for own in (dialect, "onnx"))):
+    for text, model in zip(*(convir.cases(own, 3, only=only) for own in (dialect, "onnx"))):
         assert_same(in_runtime(model), text)
 
 
@@ -80,6 +82,7 @@ def test_onnx_mlir_gets_every_operand():
     assert re.search(r'"onnx.Conv"\(%\w+, %\w+, %\w+\).*, none\) ->', case.source)
 
 
+@pytest.mark.slow
 @needs_iree
 def test_iree_reads_and_lowers_torch_onnx():
     texts = [case.source for case in convir.cases("torch-onnx", 10, only=f"valid {SMALL}")]

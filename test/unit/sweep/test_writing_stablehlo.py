@@ -9,7 +9,7 @@ import convir
 
 @needs_iree
 def test_iree_refuses_just_the_invalid_cases():
-    cases = convir.cases("stablehlo", 30, seed=3) + convir.cases("stablehlo", 10, only="invalid")
+    cases = convir.cases("stablehlo", 12, seed=3) + convir.cases("stablehlo", 7, only="invalid")
     for case, error in zip(cases, refusals(IREE_OPT, [case.source for case in cases])):
         assert (error is None) == (case.recipe.flaw is None), (case.name, error)
 

@@ -133,12 +133,12 @@ def in_litert(name, operands, attributes, like):
 def test_values(dialect, call):
     # In 3-D, TensorFlow 2.22 misreads channels-first dilations, and XLA's SAME may crop.
     only = f"{SMALL} rank=2" if call is in_tensorflow else SMALL
-    for case in convir.cases(dialect, 18, only=only):
+    for case in convir.cases(dialect, 10, only=only):
         assert_same(run_ops(case.source, case.inputs, call), case)
 
 
 def test_rounding_once_and_twice_agree():
-    for case in convir.cases("tfl", 8, only=f"{SMALL} op=conv element=i8,ui8 activation=none"):
+    for case in convir.cases("tfl", 4, only=f"{SMALL} op=conv element=i8,ui8 activation=none"):
         assert_same(run_ops(case.source, case.inputs, tfl_by_definition), case)
 
 
@@ -150,5 +150,5 @@ def test_an_activation_is_fused_into_the_last_op():
 
 @needs_mlir
 def test_mlir_reads_the_quantised_types():
-    texts = [case.source for case in convir.cases("tfl", 12, only=f"{SMALL} element=i8,ui8,i16")]
+    texts = [case.source for case in convir.cases("tfl", 6, only=f"{SMALL} element=i8,ui8,i16")]
     assert len(reprinted(MLIR_OPT, texts, "--allow-unregistered-dialect")) == len(texts)

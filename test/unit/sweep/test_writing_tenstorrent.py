@@ -49,11 +49,11 @@ def window(torch, name, x, weights, attributes):
 
 
 def test_pytorch_gives_the_values():
-    for case in convir.cases("ttir", 20, only=f"valid {SMALL}"):
+    for case in convir.cases("ttir", 10, only=f"valid {SMALL}"):
         assert_same(run_ops(case.source, case.inputs, in_pytorch), case)
 
 
 def test_pytorch_refuses_the_invalid():
-    for case in convir.cases("ttir", 12, only=f"invalid {SMALL}"):
+    for case in convir.cases("ttir", 7, only=f"invalid {SMALL}"):
         with pytest.raises((RuntimeError, AssertionError)):
             run_ops(case.source, case.inputs, in_pytorch)

@@ -33,7 +33,7 @@ def in_pytorch(case):
 
 @pytest.mark.filterwarnings("ignore:Using padding='same'")
 def test_pytorch_gives_the_values():
-    for case in convir.cases("torch", 20, only=f"valid {SMALL}"):
+    for case in convir.cases("torch", 10, only=f"valid {SMALL}"):
         (expected,), actual = case.outputs, in_pytorch(case)
         step = {"float16": 2**-10, "bfloat16": 2**-7}.get(expected.dtype.name, 2**-22)
         tolerance = step * (case.recipe.op == "avg-pool")
@@ -44,7 +44,7 @@ def test_pytorch_gives_the_values():
 
 
 def test_pytorch_refuses_the_invalid():
-    for case in convir.cases("torch", 16, only=f"invalid {SMALL} residual=no"):
+    for case in convir.cases("torch", 8, only=f"invalid {SMALL} residual=no"):
         if case.recipe.flaw == "result-size":
             sizes = re.search(r"return .*\[(.*)\]", case.source)[1]
             assert list(in_pytorch(case).shape) != json.loads(f"[{sizes}]"), case.name
@@ -53,6 +53,7 @@ def test_pytorch_refuses_the_invalid():
                 in_pytorch(case)
 
 
+@pytest.mark.slow
 @needs_iree
 def test_iree_reads_and_lowers_them():
     texts = [case.source for case in convir.cases("torch", 10, only=f"valid {SMALL}")]

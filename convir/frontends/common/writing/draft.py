@@ -79,8 +79,11 @@ class Draft:
         if recipe.op == "max-pool":
             # About half of the maxima are negative, which shows padding with 0 and a ReLU.
             top = 4 + _MAXIMUM_SPAN * 2 // 3 // prod(axis.kernel for axis in recipe.axes)
-            values = self._random.randint(top - _MAXIMUM_SPAN, top, shape)
-            values += 128 * element.is_unsigned
+            top += recipe.input_zero_point or 128 * element.is_unsigned
+            least = (
+                max(top - _MAXIMUM_SPAN, element.least) if self._is_byte else top - _MAXIMUM_SPAN
+            )
+            values = self._random.randint(least, top, shape)
         elif self._is_byte:
             values = self._random.randint(element.least, element.most, shape)
             values += values >= recipe.input_zero_point

@@ -102,6 +102,8 @@ class Form(NamedTuple):
     """The dialect's further limits. A recipe that breaks them is drawn again."""
     disputed: Callable[[Recipe], bool] = lambda recipe: False
     """Whether implementations of this dialect may rightly differ on it."""
+    planned: Mapping[str, Collection[object]] = {}
+    """The fewer values that a sweep spends cases on. Shrinking and `--only` may leave them."""
 
 
 class Target(NamedTuple):
@@ -118,15 +120,16 @@ Allows: TypeAlias = Mapping[str, Collection[object]]
 
 def in_range(allows: Allows) -> Iterator[Allows]:
     """The parts of a form that suit plain bytes. A pool of them leaves no room for arithmetic, and
-    sums that are all positive would be requantised to the largest."""
+    values that are all positive would be requantised or clamped to the largest."""
     is_pool = any(str(op).endswith("pool") for op in allows.get("op", ()))
     tight = [own for own in allows["element"] if own == "ui8" or (is_pool and own == "i8")]
     yield {**allows, "element": [own for own in allows["element"] if own not in tight]}
-    if tight:
-        barred = ("scale", "residual") if is_pool else ("requantize",)
-        yield {**allows, "element": tight, **dict.fromkeys(barred, (False,))}
+    barred = dict.fromkeys(("scale", "residual") if is_pool else ("requantize",), (False,))
+    for element in tight:
+        unclamped = {"activation": ("none", "relu")} if element == "ui8" else {}
+        yield {**allows, "element": (element,), **barred, **unclamped}
         if True in allows.get("filter-zero-point", ()):
-            yield {**allows, "element": tight, "filter-zero-point": (True,)}
+            yield {**allows, "element": (element,), "filter-zero-point": (True,)}
 
 
 # An average that is written as a sum over the kernel's size.

@@ -50,11 +50,6 @@ def _disputed(recipe: Recipe) -> bool:
     return len(recipe.axes) == 1
 
 
-def _takes(recipe: Recipe) -> bool:
-    """`relu6` would make every unsigned byte 6."""
-    return not (recipe.element == "ui8" and recipe.activation == "relu6")
-
-
 class _Tf(TensorFlowWriter):
     pad_op = "tf.Pad"
 
@@ -113,5 +108,5 @@ _FORMS = (
 )
 
 FORMS = tuple(
-    Form(part, _rules, _Tf, _takes, _disputed) for own in _FORMS for part in in_range(own)
+    Form(part, _rules, _Tf, disputed=_disputed) for own in _FORMS for part in in_range(own)
 )

@@ -62,9 +62,10 @@ class Cell(NamedTuple):
 def cells_of(forms: Sequence[Form], only: Allowed) -> list[Cell]:
     cells: list[Cell] = []
     for form in forms:
+        wanted = {**form.planned, **only}
         allowed = np.array(
             [
-                value in form.allows[name] and value in only.get(name, [value])
+                value in form.allows[name] and value in wanted.get(name, [value])
                 for name, value in _VALUES
             ]
         )

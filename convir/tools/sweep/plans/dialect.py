@@ -77,6 +77,7 @@ class WrittenCase(Case):
     ) -> None:
         self.dialect, self.recipe, self.conv = dialect, recipe, conv
         self._form, self.number = form, number
+        self._original: WrittenCase | None = None
 
     @property
     def name(self) -> str:
@@ -107,11 +108,19 @@ class WrittenCase(Case):
 
     @cached_property
     def _outputs(self) -> tuple[Array, ...]:
+        if self._original:
+            return tuple(own.copy() for own in self._original._outputs)
         return outputs_of(self.program, self.inputs, self.recipe.work)[0]
 
     def copy(self) -> WrittenCase:
         """Without what has been written and computed."""
         return WrittenCase(self.dialect, self._form, self.recipe, self.conv, self.number)
+
+    def lent(self) -> WrittenCase:
+        """A copy that may be written into, whose outputs need not be computed again."""
+        copy = self.copy()
+        copy._original = self
+        return copy
 
 
 def outputs_of(
@@ -168,4 +177,5 @@ def _reads_input(axis: AxisGeometry) -> bool:
         start = output * axis.stride - axis.low
         return range(start, start + axis.extent, axis.dilation)
 
-    return all(any(0 <= at < axis.input for at in cells(own)) for own in range(axis.output))
+    end = axis.input + min(axis.high, 0)
+    return all(any(0 <= at < end for at in cells(own)) for own in range(axis.output))

@@ -27,12 +27,12 @@ def narrowed(only: str | Iterable[str]) -> Allowed:
     allowed: dict[str, list[object]] = {}
     for text in [only] if isinstance(only, str) else only:
         name = None
-        for word in re.findall(
-            r"[^\s,;]+", re.sub(r"\s*=\s*", "=", text.lower().replace("_", "-"))
-        ):
+        text = re.sub(r"\s*([=,])\s*", r"\1", text.lower().replace("_", "-"))
+        # Only a comma continues a list, since `valid` and `batch` are also values.
+        for comma, word in re.findall(r"(,?)([^\s,;]+)", text):
             if "=" in word:
                 name, _, word = word.partition("=")
-            elif name and not _values(name, word):
+            elif name and not (comma and _values(name, word)):
                 name = None
             own, values = (name, _required(name, word)) if name else _alone(word)
             allowed.setdefault(own, []).extend(values)
