@@ -84,12 +84,16 @@ class Differ:
             traces = self._traces(bound, self._drawn(usual, number))
             if coverage.add(traces):
                 outcome = self._outcome(bound, traces)
-                outcome.notes += [f"the inputs were seeded values of about {scale:g}"] * bool(
-                    number
-                )
+                if number:
+                    outcome.notes.append(f"the inputs were seeded values of about {scale:g}")
                 yield outcome
             if coverage.is_complete:
                 break
+        for sign in coverage.signs():
+            if coverage.is_finite(traces := self._traces(bound, self._drawn(usual, 0, sign))):
+                outcome = self._outcome(bound, traces)
+                outcome.notes.append(f"all data was {'negative' if sign < 0 else 'positive'}")
+                yield outcome
         for shapes in others:
             try:
                 bound = [self._binder.bound(program, shapes) for program in (before, after)]
@@ -97,14 +101,14 @@ class Differ:
                 continue  # A pass may fix sizes that were open.
             yield self._outcome(bound, self._traces(bound, self._drawn(shapes, 0)))
 
-    def _drawn(self, shapes: Shapes, number: int) -> list[Array]:
+    def _drawn(self, shapes: Shapes, number: int, sign: int = 0) -> list[Array]:
         program, graph = self._reference, self._binder.bound(self._reference, shapes).graph
         types = entry_inputs(program.module, program.part.function).values()
         roles = [
             Role("flag", 2) if type_.element == "i1" else role
             for type_, role in zip(types, roles_of(graph))
         ]
-        return drawn(graph, roles, number)
+        return drawn(graph, roles, number, sign)
 
     def _traces(self, bound: Sequence[Bound], inputs: Sequence[Array]) -> list[Trace]:
         return [

@@ -41,6 +41,7 @@ _MOST_FAULTS = 8
 _RUNS_PER_FAULT = 4
 # Rounding to 16 bits moves one layer by less than this share.
 _ROUNDING = 0.02
+_SAME = 1e-4
 
 
 class Outcome:
@@ -142,7 +143,9 @@ class Outcome:
         notes = list(self.notes)
         if self._first:
             divergences = [self._explained(self._first)]
-            for gap in () if self._doubt else self._later:
+            notes += (mixups := list(self._mixed_up_outputs()))
+            is_open = not (self._doubt or mixups)
+            for gap in self._later if is_open else ():
                 self._work += _RUNS_PER_FAULT * sum(map(cost_of, graph.ops))
                 if len(divergences) == _MOST_FAULTS or self._work > MOST_WORK:
                     notes.append("later ops differ too, and are not listed")
@@ -152,7 +155,7 @@ class Outcome:
                     notes.append(f"nothing is known from '{name}' on: {doubt}")
                     break
                 divergences.append(self._explained(gap))
-            if not self._doubt:
+            if is_open:
                 notes += [*_constant_note(self._first), *self._precision_note(self._first)]
             found = {own.value.name: own.value for own in divergences}
             if self._doubt:
@@ -169,6 +172,14 @@ class Outcome:
             graph.file, tuple(values.values()), tuple(divergences), (), tuple(notes)
         )
         return comparison._replace(habits=self.habits).about(SUBJECT)
+
+    def _mixed_up_outputs(self) -> Iterator[str]:
+        before, after, *_ = self._sides
+        for at, pair in enumerate(self._outputs):
+            actual = pair.actual(after.values)
+            alike = (n for n, own in enumerate(before.outputs) if apart(own, actual) < _SAME)
+            if not self._ends[at].matches and (other := next(alike, at)) != at:
+                yield f"as its output{at}, {SUBJECT} gives what the first has as output{other}"
 
     def _precision_note(self, gap: Gap) -> Iterator[str]:
         """As after a pass that rounds the weights, but leaves their type."""

@@ -106,7 +106,9 @@ def _fitted(shape: Sizes, declared: Shape | None) -> Sizes | None:
         return shape
     if None not in declared:
         sizes = tuple(size or 0 for size in declared)
-        return sizes if prod(sizes) == prod(shape) else None
+        ours, theirs = sorted(squeezed(shape)), sorted(squeezed(sizes))
+        fits = ours == theirs or (len(ours) != len(theirs) and prod(ours) == prod(theirs))
+        return sizes if fits else None
     orders = _usual_orders(len(shape))
     moved = (tuple(shape[axis] for axis in order) for order in orders)
     return next((own for own in moved if agree(own, declared)), None)

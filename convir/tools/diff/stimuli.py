@@ -15,7 +15,8 @@ from convir.dialect.elements import element_of, static_shape
 from convir.dialect.ops import elementwise
 from convir.dialect.ops.base import TensorOp
 from convir.dialect.ops.convolution import ConvolutionOp
-from convir.dialect.ops.reduction import MatmulOp, SoftmaxOp
+from convir.dialect.ops.pooling import PoolOp
+from convir.dialect.ops.reduction import MatmulOp, ReduceOp, SoftmaxOp
 from convir.dialect.ops.scaling import BatchNormOp, DequantizeOp, QuantizeOp
 from convir.dialect.ops.selection import ConcatOp, GatherOp, PadOp, SliceOp
 from convir.dialect.ops.shaping import BroadcastOp
@@ -37,6 +38,7 @@ _LIVELY_SHARE, _STEEP_UP_TO, _DECIDED = 0.02, 2, 0.99
 # Two sets of inputs should move the outputs by this share, or the biases drown the data.
 _RESPONSE = 0.01
 _LIVELY = "lively"
+_SIGNS = {"max": -1, "min": 1}
 
 
 class Role(NamedTuple):
@@ -82,16 +84,18 @@ def _demands(op: TensorOp, own: Role | None) -> Iterator[tuple[int, Role]]:
         yield from ((at, own) for at in range(first, len(op.operands)))
 
 
-def drawn(graph: Graph, roles: Sequence[Role], number: int) -> list[Array]:
-    """One of the sets of inputs. The same number gives the same values."""
+def drawn(graph: Graph, roles: Sequence[Role], number: int, sign: int = 0) -> list[Array]:
+    """One of the sets of inputs. The same number gives the same values. Data may have one sign."""
     random = np.random.default_rng(number)
     return [
-        np.asarray(_values(random, value, role, SCALES[number]), dtype_of(element_of(value)))
+        np.asarray(_values(random, value, role, SCALES[number], sign), dtype_of(element_of(value)))
         for value, role in zip(graph.inputs, roles)
     ]
 
 
-def _values(random: np.random.Generator, value: SSAValue, role: Role, scale: float) -> Array:
+def _values(
+    random: np.random.Generator, value: SSAValue, role: Role, scale: float, sign: int
+) -> Array:
     shape, element = static_shape(value), element_of(value)
     if role.kind in ("index", "flag"):
         return random.integers(0, max(int(role.size), 1), shape)
@@ -99,10 +103,15 @@ def _values(random: np.random.Generator, value: SSAValue, role: Role, scale: flo
         reach = max(int(128 * min(scale, 1)), 2)
         middle = 128 if element.is_unsigned else 0
         low, high = (1, 8) if role.kind == "positive" else (middle - reach, middle + reach)
+        if sign and role.kind == "data":
+            low, high = (low, middle - reach // 2) if sign < 0 else (middle + reach // 2, high)
         return random.integers(low, high, shape)
     if role.kind == "positive":
         return random.uniform(0.5, 1.5, shape) * role.size
-    return random.standard_normal(shape, np.float32) * (scale if role.kind == "data" else role.size)
+    values = random.standard_normal(shape, np.float32)
+    if role.kind != "data":
+        return values * role.size
+    return sign * (2 + np.abs(values)) if sign else values * scale
 
 
 class Coverage:
@@ -119,7 +128,7 @@ class Coverage:
 
     def add(self, traces: Sequence[Trace]) -> bool:
         """Whether these runs may show what the earlier ones did not."""
-        if not all(map(_is_as_finite, self._first, traces)):
+        if not self.is_finite(traces):
             return False
         is_new = not self._responds
         for trace in traces:
@@ -133,6 +142,20 @@ class Coverage:
         self._responds |= any(map(_responds, self._first, traces))
         self._first = self._first or traces
         return is_new
+
+    def signs(self) -> list[int]:
+        """Those that all data must have to show a maximum or a minimum that starts from 0."""
+        signs: set[int] = set()
+        for trace in self._first:
+            for op in (op for op in trace.graph.ops if isinstance(op, PoolOp | ReduceOp)):
+                sign = _SIGNS.get(op.kind if isinstance(op, PoolOp) else op.rule.function)
+                data = trace.values[op.input]
+                if sign and (data.dtype.kind == "u" or (np.sign(promoted(data)) == sign).any()):
+                    signs.add(sign)
+        return sorted(signs) if self._first[0].inputs else []
+
+    def is_finite(self, traces: Sequence[Trace]) -> bool:
+        return all(map(_is_as_finite, self._first, traces))
 
     def notes(self) -> list[str]:
         dull = [op for (op, name), is_met in self._met.items() if name == _LIVELY and not is_met]

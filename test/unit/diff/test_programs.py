@@ -192,6 +192,24 @@ def test_another_shape_is_traced_to_its_layer():
 def test_other_inputs_are_refused_with_both_signatures():
     with pytest.raises(convir.UnsupportedError, match=r"(?=.*1x3x6x6)(?=.*1x3x7x7)"):
         convir.diff(model(conv()), model(conv(), shape=(1, 3, 7, 7)))
+    with pytest.raises(convir.UnsupportedError, match="cannot be given the same inputs"):
+        convir.diff(model(RELU), model(RELU, shape=(1, 3, 4, 9)))
+
+
+@pytest.mark.parametrize("before", [(), (conv(),)], ids=["input", "layer"])
+def test_a_maximum_that_starts_from_zero_shows(before):
+    pool = step("GlobalMaxPool")
+    assert convir.diff(model(*before, pool), model(*before, pool, RELU)).match is False
+
+
+def test_swapped_outputs_are_said_to_be():
+    def network(place):
+        built = model(step("Tanh"), RELU)
+        built.graph.output.insert(place, helper.make_tensor_value_info("v0", 1, None))
+        return built
+
+    found = differ(network(0), network(1))
+    assert "as its output0, the second program gives what the first has as output1" in found.notes
 
 
 @pytest.mark.slow

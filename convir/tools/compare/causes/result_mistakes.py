@@ -42,6 +42,7 @@ from convir.tools.compare.causes.tail import (
     curve,
     opened,
 )
+from convir.tools.compare.difference import distance
 from convir.tools.compare.precision import finite
 
 _CURVES: dict[str, Callable[[Array], Array]] = {
@@ -253,7 +254,9 @@ def _floor(values: Array, low: Array, high: Array) -> float:
 def unwritten(guess: Guess) -> Iterator[Mistake]:
     """A block that holds one value: in the device's array, or as zeros before the later stages."""
     scene, evidence, last = guess.scene, guess.evidence, len(guess.scene.stages) - 1
-    if not guess.wrong.any():
+    # Zeros for just the negative values are a ReLU's, or those of a maximum that starts from 0.
+    is_cut = distance(np.maximum(guess.values, 0), evidence.actual) <= evidence.allowed
+    if not guess.wrong.any() or is_cut.all():
         return
     options = [(last, commonest(evidence.actual[guess.wrong]))]
     options += [(at, 0.0) for at in range(last) if not scene.stages[at + 1].activation]
