@@ -188,7 +188,7 @@ def test_every_wrong_op_has_its_cause(tmp_path, monkeypatch):
     found = [(own["node"], own["causes"][0]["id"]) for own in verdict["divergences"]]
     assert found == [("node0", "filter-flipped"), ("node4", "bias-missing")]
     assert verdict["first_divergence"] | {"causes": verdict["causes"]} == verdict["divergences"][0]
-    monkeypatch.setattr(comparison, "monotonic", iter([0, 1, 1000]).__next__)
+    monkeypatch.setattr(comparison, "MOST_WORK", 0)
     result = convir.compare(MODEL, X, values)
     assert blamed(result) == [("node0", ["filter-flipped"]), ("node4", [])]
     assert "no cause was sought for 'Conv4_0'" in result.notes[-1]
