@@ -57,7 +57,7 @@ def leftover_causes(gap: Gap) -> Iterator[Cause]:
     for name, trace, ops in (("first", before, gap.ops), ("second", after, gap.other_ops)):
         marks = [op for op in ops if op.result in trace.graph.uninitialized]
         if marks and isinstance(trace.run, _Soiling):
-            where = (place := trace.place(marks[0])) and f", from {place}"
+            where = (place := trace.place(marks[0])) and f", in the result of {place}"
             words = f"the {name} program reads memory that nothing has written"
             yield Cause("unwritten", words + (where or ""))
 

@@ -160,3 +160,23 @@ def test_leading_zeros_are_counted(bits):
     }}"""
     actual = convir.compile(text, "interpreter")(np.array(numbers, f"int{bits}"))
     assert actual.tolist() == [bits - (n % 2**bits).bit_length() for n in numbers]
+
+
+def test_the_turns_around_an_empty_loop_count():
+    type_, ends = "tensor<2xf32>", ["%many"] * 4 + ["%c0"]
+    heads = "\n".join(
+        f"%r{at} = scf.for %i{at} = %c0 to {end} step %c1 iter_args(%a{at} = %x) -> ({type_}) {{"
+        for at, end in enumerate(ends)
+    )
+    tails = "\n".join(f"scf.yield %{own} : {type_} }}" for own in ("x", "r4", "r3", "r2", "r1"))
+    text = f"""func.func @main(%x: {type_}) -> {type_} {{
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %half = arith.constant 100 : index
+      %many = arith.addi %half, %half : index
+      {heads}
+      {tails}
+      return %r0 : {type_}
+    }}"""
+    with pytest.raises(convir.UnsupportedError, match="limit of 256 turns"):
+        convir.compile(text, "interpreter")

@@ -21,7 +21,6 @@ from convir.readers.overlay import source_op
 from convir.readers.protocol import Op, Value
 
 _MOST_TURNS = 256
-_LOOPS = ("scf.for", "scf.forall")
 _ON_CELLS = ("memref.store", "tensor.insert")
 
 
@@ -111,8 +110,10 @@ def _require_insertion(context: Context, insert: Op, shared: Sequence[Value]) ->
 
 
 def _run_turn(context: Context, body: Sequence[Op]) -> None:
-    context.turns += all(inner.name not in _LOOPS for inner in body)
+    """It counts unless the turns of a loop within it do."""
+    before = context.turns
     context.run(body)
+    context.turns += context.turns == before
 
 
 def _require_room(context: Context, body: Sequence[Op], turns: int) -> None:
