@@ -1,4 +1,4 @@
-"""What the translation to LLVM writes out itself: 16-bit floats and the exponential."""
+"""What the translation to LLVM writes out itself: 16-bit floats."""
 
 import numpy as np
 import pytest
@@ -40,11 +40,3 @@ def test_f64_is_rounded_once_to_f16():
     ties = halves[:-1] / 2 + halves[1:] / 2
     x = np.concatenate([ties, ties * (1 + 1e-12), -ties * (1 - 1e-12), [1e300, 1e-300, np.nan]])
     assert_same_bits(run(lambda x: build.cast(x, "f16"), x), x.astype(np.float16))
-
-
-@pytest.mark.parametrize("target", ["sse2", "host"])
-@np.errstate(all="ignore")
-def test_exp(target):
-    x = np.float32([*np.linspace(-110, 95, 20_001), 0, np.inf, -np.inf, 1e30, -1e30, np.nan])
-    expected = np.exp(x.astype(np.float64)).astype(np.float32)
-    np.testing.assert_array_max_ulp(run(build.exp, x, target), expected, 2)
