@@ -92,7 +92,8 @@ class Differ:
         for sign in coverage.signs():
             if coverage.is_finite(traces := self._traces(bound, self._drawn(usual, 0, sign))):
                 outcome = self._outcome(bound, traces)
-                outcome.notes.append(f"all data was {'negative' if sign < 0 else 'positive'}")
+                half = "lower" if sign < 0 else "upper"
+                outcome.notes.append(f"all data lay in the {half} half of its type's range")
                 yield outcome
         for shapes in others:
             try:

@@ -137,6 +137,7 @@ def test_a_changed_weight_is_shown():
     assert "[1, 2, 0, 1]" in str(found)
 
 
+@pytest.mark.slow
 def test_a_difference_that_leaves_the_outputs_equal_is_no_fault():
     crop = step("Slice", [1, 1], [5, 5], [2, 3])
     padded = step("Pad", [0, 0, 1, 1] * 2, np.float32(0.001)), conv(0, (0,) * 4)
@@ -155,6 +156,7 @@ def test_a_scale_may_move_through_a_relu():
     agree(network(np.float32(1)), network(np.float32(1.001)))
 
 
+@pytest.mark.slow
 def test_inputs_and_outputs_may_have_another_layout():
     shape = IMAGE
 
