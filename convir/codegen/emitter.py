@@ -141,11 +141,13 @@ class Emitter(ABC):
 
     def _float_to_integer(self, value: SSAValue, source: Element, target: Element) -> SSAValue:
         # `fptosi` is undefined on NaN and out of range, so neither may reach it.
-        ordered = self.compare_floats("ord", value, value)
-        value = self.select(ordered, value, self.constant(0, source))
+        zero = self.constant(0, source)
+        kept = ("ogt", value, zero) if target.is_unsigned else ("ord", value, value)
+        value = self.select(self.compare_floats(*kept), value, zero)
+        lowest = -inf if target.is_unsigned else target.least
         lost_bits = max(target.most.bit_length() - (53 if source == F64 else 24), 0)
         highest = target.most >> lost_bits << lost_bits
-        rounded = self.apply(math.RoundEvenOp, self.clamp(value, target.least, highest, source))
+        rounded = self.apply(math.RoundEvenOp, self.clamp(value, lowest, highest, source))
         wide = I64 if target.most > I32.most else I32
         result = self.resize(self.convert(arith.FPToSIOp, rounded, wide), wide, target)
         if highest == target.most:

@@ -37,6 +37,10 @@ PASSES: Mapping[str, PassEntry] = {
     "import-convs": PassEntry(
         "import_convs.ImportConvsPass", "convert the entry function to convir ops"
     ),
+    "fold-quantization": PassEntry(
+        "fold_quantization.FoldQuantizationPass",
+        "keep quantised graphs in integers, with exact sums",
+    ),
     "fold-constants": PassEntry(
         "fold_constants.FoldConstantsPass", "compute the ops whose operands are all constant"
     ),

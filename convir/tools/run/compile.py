@@ -23,6 +23,7 @@ from convir.passes.channels_last import ChannelsLastPass
 from convir.passes.fold_batch_norm import FoldBatchNormPass
 from convir.passes.fold_constants import FoldConstantsPass
 from convir.passes.fold_pad import FoldPadPass
+from convir.passes.fold_quantization import FoldQuantizationPass
 from convir.passes.fuse_epilogue import FuseEpiloguePass
 from convir.passes.lower_to_loops import LowerToLoopsPass
 from convir.passes.matmul_as_conv import MatmulAsConvPass
@@ -36,7 +37,7 @@ from convir.tools.run.program import Program
 __all__ = ["Kernel", "Options", "build", "kernel_of", "named_outputs"]
 
 
-_FOLDING = (FoldConstantsPass(), FoldBatchNormPass())
+_FOLDING = (FoldQuantizationPass(), FoldConstantsPass(), FoldBatchNormPass())
 PIPELINES: Mapping[Engine, tuple[ModulePass, ...]] = {
     "interpreter": (*_FOLDING, FuseEpiloguePass(), LowerToLoopsPass()),
     "native": (

@@ -21,8 +21,7 @@ def check(form, target, seed):
     """The engine's own run has the buffers share memory, which the guarded one does not."""
     model, x, expected = random_graph(form, seed * len(TARGETS) + list(TARGETS).index(target))
     plans = []
-    # A QDQ layer may run in floats, where Winograd's error would tip the ties of the next rounding.
-    options = Options(threads=2, winograd=form != "qdq", target=target, planned=plans.append)
+    options = Options(threads=2, winograd=True, target=target, planned=plans.append)
     if seed % 2:
         options = options._replace(winograd=False, once=True)  # As in `convir run`.
     compiled = kernel_of(Program.of(model), options)(x)
