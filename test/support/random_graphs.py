@@ -100,6 +100,23 @@ class _Network:
         gate = self.conv(gate, self.shapes[x][0])
         return self.made(self.graph.Mul(x, gate), *self.shapes[x])
 
+    def normalised(self, x):
+        """In floats only."""
+        graph, (channels, size) = self.graph, self.shapes[x]
+        weights = graph.values(channels), graph.values(channels)
+        groups = self.chance.choice([each for each in range(1, 9) if channels % each == 0])
+        if (luck := self.chance.random()) < 0.4:
+            y = graph.LayerNormalization(
+                graph.Transpose(x, perm=[0, 2, 3, 1]), *weights, epsilon=0.1
+            )
+            y = graph.Transpose(y, perm=[0, 3, 1, 2])
+        elif luck < 0.7:
+            y = graph.GroupNormalization(x, *weights, num_groups=groups, epsilon=0.1)
+        else:
+            y = graph.InstanceNormalization(x, *weights, epsilon=0.1)
+        y = self.chance.choice([graph.Gelu, graph.Tanh, graph.Mish])(y)
+        return self.dense(self.made(y, channels, size))
+
 
 def random_graph(form, seed, blocks=3):
     """The model, its input and its result."""
@@ -117,5 +134,7 @@ def random_graph(form, seed, blocks=3):
     ]
     for block in net.chance.sample(kinds, blocks):
         x = block(x)
+    if form == "f32":
+        x = net.normalised(x)
     model = net.graph.model(x)
     return model, *net.graph.feeds.values(), *run_onnxruntime(model, net.graph.feeds)

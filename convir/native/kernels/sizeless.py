@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -15,7 +15,9 @@ from convir.codegen.elementwise import emit_elementwise
 from convir.codegen.emitter import Emitter
 from convir.codegen.loops import INDEX, Values
 from convir.dialect.elements import I32, Element, element_of
+from convir.dialect.ops.base import TensorOp
 from convir.dialect.ops.elementwise import ElementwiseOp
+from convir.dialect.ops.reduction import ReduceOp
 from convir.native.kernels.base import WrittenKernel
 from convir.native.kernels.code import Code
 from convir.native.kernels.microkernel import as_rows, flatten
@@ -40,19 +42,18 @@ class Sizeless(WrittenKernel):
 
 @dataclass(frozen=True)
 class Chain:
-    """Elementwise ops, whatever their shapes."""
+    """Elementwise ops, whatever their shapes. Among them may be views, and in a norm reductions."""
 
     signature: Hashable
     inputs: Sequence[SSAValue] = field(compare=False)
-    steps: Sequence[ElementwiseOp] = field(compare=False)
+    steps: Sequence[TensorOp] = field(compare=False)
     result: SSAValue = field(compare=False)
 
     @staticmethod
-    def of(inputs: Sequence[SSAValue], steps: Sequence[ElementwiseOp], result: SSAValue) -> Chain:
+    def of(inputs: Sequence[SSAValue], steps: Sequence[TensorOp], result: SSAValue) -> Chain:
         values = [*inputs, *(step.result for step in steps)]
         signature = tuple(
-            (step.name, *map(values.index, step.operands), *step.properties.items())
-            for step in steps
+            (step.name, *map(values.index, step.operands), *_settings(step)) for step in steps
         )
         elements = tuple(element_of(value).name for value in values)
         return Chain((signature, elements, values.index(result)), inputs, steps, result)
@@ -61,8 +62,19 @@ class Chain:
         values = dict(zip(self.inputs, inputs))
         for step in self.steps:
             operands = [values[each] for each in step.operands]
-            values[step.result] = emit_elementwise(step, emit, operands)
+            values[step.result] = emit_step(step, emit, operands)
         return values[self.result]
+
+
+def _settings(step: TensorOp) -> Iterable[Hashable]:
+    """Those that strides do not say."""
+    if isinstance(step, ReduceOp):
+        return [step.rule.function]
+    return step.properties.items() if isinstance(step, ElementwiseOp) else ()
+
+
+def emit_step(step: TensorOp, emit: Emitter, values: Values) -> SSAValue:
+    return emit_elementwise(step, emit, values) if isinstance(step, ElementwiseOp) else values[0]
 
 
 @dataclass(frozen=True)

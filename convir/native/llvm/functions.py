@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache, partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -30,7 +30,8 @@ def call(out: Writer, name: str, operands: Sequence[Value]) -> Value:
     return _call_by_lane(out, "pow" if name == "math.powf" else name.split(".")[1], operands)
 
 
-class _Fit(NamedTuple):
+@dataclass(frozen=True)
+class _Fit:
     """A polynomial with the least weighted squares of relative error at Chebyshev's points."""
 
     function: Callable[[float], float]

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from math import prod
 from typing import NamedTuple
 
 from xdsl.ir import SSAValue
 
 from convir.codegen.affine import dense_strides
-from convir.dialect.elements import static_shape
+from convir.dialect.elements import Element, static_shape
 from convir.dialect.ops.base import TensorOp
 from convir.dialect.ops.elementwise import ElementwiseOp
 from convir.dialect.ops.selection import ConcatOp, SliceOp
@@ -31,8 +31,16 @@ class Box(NamedTuple):
 
     @staticmethod
     def broadcast(buffer: Buffer, own: Sequence[int], rank: int) -> Box:
-        strides = [stride * (size > 1) for size, stride in zip(own, dense_strides(own))]
-        return Box(buffer, [0] * (rank - len(own)) + strides)
+        return Box(buffer, broadcast_strides(own, rank))
+
+
+def broadcast_strides(shape: Sequence[int], rank: int) -> list[int]:
+    strides = [stride * (size > 1) for size, stride in zip(shape, dense_strides(shape))]
+    return [0] * (rank - len(shape)) + strides
+
+
+def most_lanes(elements: Iterable[Element], target: Target) -> int:
+    return target.vector_bytes * 8 // max(32, *(element.bits for element in elements))
 
 
 def map_launches(
@@ -66,11 +74,11 @@ def map_launch(
     shape: Sequence[int], boxes: Sequence[Box], target: Target, chain: Chain | None = None
 ) -> Launch:
     """The last box is the result."""
-    axes = _joined_axes(shape, boxes)
+    axes = joined_axes(shape, [box.strides for box in boxes])
     axes[:0] = [(1, (0,) * len(boxes))] * (_USUAL_AXES - len(axes))
     (*outer, rows, columns), steps = (size for size, _ in axes), axes[-1][1]
     elements = tuple(box.buffer.element for box in boxes)
-    lanes = target.vector_bytes * 8 // max(32, *(element.bits for element in elements))
+    lanes = most_lanes(elements, target)
     if columns < lanes or steps[-1] != 1 or not {*steps} <= {0, 1}:
         lanes, steps = None, ()
     block = ceil_div(_VALUES_IN_A_TASK, columns)
@@ -85,10 +93,12 @@ def map_launch(
     return Launch(kernel, tuple(inputs), output, tuple(parameters))
 
 
-def _joined_axes(shape: Sequence[int], boxes: Sequence[Box]) -> list[tuple[int, tuple[int, ...]]]:
+def joined_axes(
+    shape: Sequence[int], boxes: Sequence[Sequence[int]]
+) -> list[tuple[int, tuple[int, ...]]]:
     """As few as walk the same places: for each, its size and its stride in each box."""
     axes: list[tuple[int, tuple[int, ...]]] = []
-    for size, strides in zip(shape, zip(*(box.strides for box in boxes))):
+    for size, strides in zip(shape, zip(*boxes)):
         if size > 1:
             adjoins = axes and axes[-1][1] == tuple(stride * size for stride in strides)
             axes.append((size * (axes.pop()[0] if adjoins else 1), strides))

@@ -21,6 +21,7 @@ from convir.native.kernels.plain import Copy, LoopNest
 from convir.native.kernels.pooling import Pooling
 from convir.native.kernels.sizeless import Map, Sizeless
 from convir.native.planning.convolution import Tuning, convolution_launches
+from convir.native.planning.groups import Group, find_groups
 from convir.native.planning.indirect import indirect_launches
 from convir.native.planning.maps import map_launches
 from convir.native.planning.plan import COMPILING_CYCLES, Buffer, Launch, Plan
@@ -47,9 +48,14 @@ def plan_module(module: ModuleOp, target: Target, *, winograd: bool, once: bool 
         while isinstance(value.owner, ReshapeOp):
             value = value.owner.input
         buffers.setdefault(value, output)
+    groups = {op: group for group in find_groups(ops, function.args, target) for op in group.ops}
     for op in ops:
-        if isinstance(op, TensorOp):
+        if not isinstance(op, TensorOp):
+            continue
+        if op not in groups:
             planner.add_op(op)
+        elif op is groups[op].ops[-1]:
+            planner.add_group(groups[op])
     for value, output in zip(returned, plan.outputs):
         if buffers[value] is not output and output.bytes:
             planner.add(Launch(Copy(output.element, prod(output.shape)), (buffers[value],), output))
@@ -72,6 +78,10 @@ class _Planner:
         if result.bytes:
             for launch in self.scheduled(op) or [self.loop_nest(op)]:
                 self.add(launch._replace(ops=(op,)))
+
+    def add_group(self, group: Group) -> None:
+        self.buffers.setdefault(group.result, _buffer(group.result))
+        self.add(group.launch(self.buffers, self.tuning.target)._replace(ops=tuple(group.ops)))
 
     def scheduled(self, op: TensorOp) -> list[Launch] | None:
         if not all(self.buffers[operand].bytes for operand in op.operands):
