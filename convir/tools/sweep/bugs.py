@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from convir.shapes.causes.search import search
+from convir.shapes.causes.variant import Variant
 from convir.shapes.findings import Cause
 from convir.tools.sweep.conditions import Condition, Facts, Trigger, conditions_of
 from convir.tools.sweep.verdicts import Verdict
@@ -67,9 +71,12 @@ class Bug:
         if trigger is None:
             return False
         hits, misses = (sum(map(trigger.covers, cases)) for cases in (failed, passed))
-        if hits < _LEAST_PRECISION * (hits + misses):
+        # One that is either's own would be reported in any case.
+        is_new = all({*trigger.conditions} != {*own.trigger.conditions} for own in (self, new))
+        if is_new and hits < _LEAST_PRECISION * (hits + misses):
             return False
-        self.trigger, self.failing = trigger, self.failing + new.failing
+        self.trigger = _with_alternatives(trigger, self, new)
+        self.failing = self.failing + new.failing
         return True
 
     def blur(self, failing: Sequence[Facts]) -> None:
@@ -78,6 +85,24 @@ class Bug:
         shared = conditions_of(self.failing)
         self.trigger = Trigger(tuple(own for own in _telling(self) if own in shared), UNCLEAR)
         self.doubts += 1
+
+
+def causes_of_shapes(verdicts: Sequence[Verdict]) -> tuple[Cause, ...]:
+    """Many mistakes give one wrong size, so a cause must fit most cases, and no other more."""
+    votes = Counter(
+        _worded(variant)
+        for own in verdicts
+        if own.actual is not None
+        for variant in search(own.case.conv._replace(result=own.actual.shape))
+    )
+    most = max(votes.values(), default=0)
+    return tuple(own for own in votes if votes[own] == most > len(verdicts) / 2)
+
+
+def _worded(variant: Variant) -> Cause:
+    story = re.sub(r"\{(\w+)\}", r"the \1", variant.story.replace("{mode}", "the padding mode"))
+    lead = "" if variant.is_sentence else "that shape follows if "
+    return Cause(variant.id, lead + story.replace("_", " "))
 
 
 def _cause_ids(causes: Sequence[Cause]) -> set[str]:
@@ -117,3 +142,19 @@ def _widened(old: Bug, new: Bug, passed: Sequence[Facts]) -> Trigger | None:
         options = [own for own in shared if own.quantity == name]
         kept += sorted(options, key=lambda own: (sum(map(own.holds, passed)), own.cost))[:1]
     return Trigger(tuple(kept))
+
+
+def _with_alternatives(common: Trigger, *bugs: Bug) -> Trigger:
+    """What each needs beyond their common trigger, which alone would claim too much."""
+    named = {own.quantity for own in common.conditions}
+    ways = dict.fromkeys(
+        Trigger(tuple(c for c in way.conditions if not (c.is_incidental or c.quantity in named)))
+        for bug in bugs
+        for way in bug.trigger.ways
+    )
+    failing = [facts for bug in bugs for facts in bug.failing]
+    for way in reversed([*ways]):
+        others = [own for own in ways if own != way]
+        if all(any(own.covers(facts) for own in others) for facts in failing):
+            del ways[way]
+    return common._replace(either=tuple(ways) if len(ways) > 1 else ())

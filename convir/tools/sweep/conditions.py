@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 from convir.frontends.common.writing.recipe import Axis, Recipe
+from convir.shapes import arithmetic
 from convir.shapes.findings import show_choices
 from convir.tools.sweep.edits import explicit, spare_of, steps_of
 from convir.tools.sweep.plans.dialect import WrittenCase
@@ -16,6 +18,8 @@ Facts: TypeAlias = Mapping[str, Any]
 
 _INVALID = "an invalid program"
 _ENDLESS = 1 << 30
+# No mistake needs so large an image merely to be seen.
+_TILES = (16, 32, 64)
 _DIVISORS = (2, 3, 4, 8, 16, 32, 64)
 
 
@@ -53,9 +57,18 @@ class Condition(NamedTuple):
 class Trigger(NamedTuple):
     conditions: tuple[Condition, ...]
     remark: str = ""
+    either: tuple[Trigger, ...] = ()
+    """If there are any, one of these must hold as well."""
 
     def covers(self, facts: Facts) -> bool:
-        return all(own.holds(facts) for own in self.conditions)
+        is_met = not self.either or any(own.covers(facts) for own in self.either)
+        return is_met and all(own.holds(facts) for own in self.conditions)
+
+    @property
+    def ways(self) -> list[Trigger]:
+        """It covers what one of these does, none of which has alternatives."""
+        ways = [Trigger(self.conditions + own.conditions) for own in self.either]
+        return ways or [Trigger(self.conditions)]
 
     def without(self, condition: Condition) -> Trigger:
         return self._replace(conditions=tuple(own for own in self.conditions if own != condition))
@@ -64,6 +77,10 @@ class Trigger(NamedTuple):
         order = list(QUANTITIES)
         conditions = sorted(self.conditions, key=lambda own: order.index(own.quantity))
         texts = [own.text for own in conditions]
+        ways = (
+            f"({own})" if re.search(" (and|or) ", own) else own for own in map(str, self.either)
+        )
+        texts += filter(None, [" or ".join(ways)])
         texts = [f"({own})" if " or " in own and len(texts) > 1 else own for own in texts]
         return ", ".join(filter(None, (" and ".join(texts), self.remark))) or "every case"
 
@@ -123,6 +140,16 @@ def _is_depthwise(recipe: Recipe) -> bool:
     return recipe.groups > 1 and recipe.inputs == 1 and not recipe.groups_batch
 
 
+def _output_width(recipe: Recipe) -> int:
+    axis = recipe.axes[-1]
+    if recipe.op != "transposed":
+        return steps_of(recipe, axis)
+    covered = arithmetic.covered(
+        axis.size, arithmetic.dilated(axis.kernel, axis.dilation), axis.stride
+    )
+    return covered - axis.low - axis.high + axis.output_padding
+
+
 _FLAWS = {
     "result-size": "a wrong declared result size",
     "window-size": "a window larger than the padded input",
@@ -139,6 +166,7 @@ _OPS = {
     "avg-pool": "average pool",
     frozenset(("conv", "transposed")): "convolution",
     frozenset(("max-pool", "avg-pool")): "pool",
+    frozenset(("conv", "max-pool", "avg-pool")): "not transposed",
 }
 _MODES = {"EXPLICIT": "explicit padding"} | {
     mode: f"{mode} padding" for mode in ("SAME", "SAME_LOWER", "VALID")
@@ -205,9 +233,7 @@ _QUANTITIES = (
     _image("input width", lambda r: r.axes[-1].size, 1.5),
     _image("input height", lambda r: r.axes[-2].size if len(r.axes) > 1 else None, 1.6),
     _image("input size", _most(lambda axis: axis.size), 1.7),
-    _image(
-        "output width", lambda r: None if r.op == "transposed" else steps_of(r, r.axes[-1]), 1.8
-    ),
+    _image("output width", _output_width, 1.8),
     Quantity("height ≠ width", ("size",), lambda r: len({a.size for a in r.axes}) > 1, cost=2),
     Quantity(
         "cells left after the last window",
@@ -280,7 +306,9 @@ def _of_number(quantity: Quantity, least: int, seen: Collection[int]) -> Iterato
 
     for limit in range(least, low):
         cost = 1 if limit == least else 2 if limit in _DIVISORS else 2.2
-        yield condition(range(limit + 1, _ENDLESS), f"{name} > {limit}", cost)
+        own = condition(range(limit + 1, _ENDLESS), f"{name} > {limit}", cost)
+        is_tile = is_size and limit in _TILES
+        yield own._replace(cost=own.cost - 1, is_incidental=False) if is_tile else own
     for limit in _limits_above(high):
         yield condition(range(-_ENDLESS, limit), f"{name} < {limit}", 3)
     if high == least == low:

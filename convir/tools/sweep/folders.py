@@ -78,12 +78,13 @@ def _lit_test(command: Command, judge: Judge, verdict: Verdict) -> str:
     if case.recipe.flaw:
         return f"RUN: not {run}\n"
     if not command.transforms:
-        check = f"compare {program} --actual %t.npz --atol {judge.tolerance(verdict):.3g}"
-        return f"RUN: {run}\nRUN: convir {check} --inputs {inputs}\n"
+        check = f"compare '{program}' --actual '%t.npz' --atol {judge.tolerance(verdict):.3g}"
+        return f"RUN: {run}\nRUN: convir {check} --inputs '{inputs}'\n"
     product = verdict.reply.product
     result = "%t." + (result_file(case, product) if product else program_file(case))
-    check = f"diff {program} {result}" + f" --precision {judge.precision}" * bool(judge.precision)
-    return f"RUN: {run} > {result}\nRUN: convir {check} --inputs {inputs}\n"
+    check = f"diff '{program}' '{result}'"
+    check += f" --precision {judge.precision}" * bool(judge.precision)
+    return f"RUN: {run} > '{result}'\nRUN: convir {check} --inputs '{inputs}'\n"
 
 
 def _write_case(folder: Path, case: WrittenCase) -> None:

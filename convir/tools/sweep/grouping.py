@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 
-from convir.tools.sweep.bugs import UNSEARCHED, UNSTEADY, Bug
+from convir.tools.sweep.bugs import UNSEARCHED, UNSTEADY, Bug, causes_of_shapes
 from convir.tools.sweep.conditions import QUANTITIES, Facts, Trigger, facts_of
 from convir.tools.sweep.inquiry import Inquiry, speaks_against
 from convir.tools.sweep.plans.dialect import WrittenCase
@@ -70,6 +70,12 @@ class Grouping:
         for bug in [own for own in self._bugs if own.is_clear]:
             if same := self._absorbing(bug, self._bugs[: self._bugs.index(bug)]):
                 self._replace(bug, same)
+        known = self._trials.known.values()
+        misshapen = [(own, facts_of(own.case)) for own in known if own.kind == "wrong-shape"]
+        for bug in self._bugs:
+            if bug.example.kind == "wrong-shape" and not bug.causes:
+                shown = [own for own, facts in misshapen if facts in bug.failing]
+                bug.causes = causes_of_shapes(shown)
 
     def bugs(self) -> list[Bug]:
         """Each case counts for one. This needs no search, and so serves after an interruption."""
@@ -126,7 +132,7 @@ class Grouping:
             if not covering:
                 break
             # Each case loses another condition, lest one that two bugs share hide the second.
-            conditions = covering[0].conditions
+            conditions = next(own for own in covering[0].ways if own.covers(facts)).conditions
             turn = at % max(len(conditions), 1)
             freed = (
                 (own, changed)

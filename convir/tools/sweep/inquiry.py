@@ -21,7 +21,7 @@ from convir.tools.sweep.verdicts import Verdict
 
 _MOST_HANGS = 30
 _RUNS_TO_SHRINK_A_REFUSAL = 20
-_MORE_DATA, _MORE_IMAGES = 2, 8
+_MORE_DATA, _MORE_IMAGES, _MORE_CHANNELS = 2, 8, 32
 
 
 def speaks_against(found: Verdict, failure: Verdict) -> bool:
@@ -90,13 +90,33 @@ class Inquiry:
         self._probes = self.bug.failing = list(self._evidence.failing)
 
     def _causes(self, case: WrittenCase) -> tuple[Cause, ...]:
-        """Too few wrong values prove no cause, and a batch has more of them."""
-        verdict, causes = self._trials.known[case.recipe], self._trials.judge.causes
-        if (found := causes(verdict)) or verdict.kind != "wrong-values":
+        """Too few wrong values prove no cause, and a batch has more of them.
+
+        A result of one value may have lost all of its few channels, and more of them tell how.
+        """
+        verdict, causes, recipe = (
+            self._trials.known[case.recipe],
+            self._trials.judge.causes,
+            case.recipe,
+        )
+        found, actual = causes(verdict), verdict.actual
+        if verdict.kind != "wrong-values" or actual is None:
             return found
-        fuller = edited(case, case.recipe._replace(batch=case.recipe.batch + _MORE_IMAGES))
-        is_failing = fuller and self._is_open(facts_of(fuller)) and self._ask(fuller) == "fails"
-        return causes(self._trials.known[fuller.recipe]) if fuller and is_failing else ()
+        if is_blank := (actual == actual.flat[0]).all():
+            inputs, outputs = (own + _MORE_CHANNELS for own in (recipe.inputs, recipe.outputs))
+            recipe = recipe._replace(inputs=inputs, outputs=outputs)
+        elif not found:
+            recipe = recipe._replace(batch=recipe.batch + _MORE_IMAGES)
+        fuller = edited(case, recipe) if recipe != case.recipe else None
+        if not (fuller and self._is_open(facts_of(fuller)) and self._ask(fuller) == "fails"):
+            return found
+        fresh = causes(self._trials.known[fuller.recipe])
+        where = f", as in {fuller.name}" if is_blank else ""
+        return tuple(own._replace(message=own.message + where) for own in fresh) or found
+
+    def _is_chancy(self, case: WrittenCase) -> bool:
+        """A maximum may hide a wrong cell, so it must pass on other data too."""
+        return case.recipe.op == "max-pool" and self._verdict.kind == "wrong-values"
 
     def _is_open(self, facts: Facts) -> bool:
         return not any(own.covers(facts) for own in self._avoided)
@@ -116,9 +136,7 @@ class Inquiry:
     def _ask_of_trigger(self, case: WrittenCase) -> Answer:
         """A pool and another op may go wrong under one condition, each in a way of its own."""
         answer, recipes = self._ask(case), (case.recipe, self._roomy.recipe)
-        # A maximum may hide a wrong cell, so it gets other data too.
-        is_chancy = case.recipe.op == "max-pool" and self._verdict.kind == "wrong-values"
-        for _ in range(_MORE_DATA * is_chancy):
+        for _ in range(_MORE_DATA * self._is_chancy(case)):
             if answer == "passes":
                 case = case.dialect.case(case.recipe._replace(seed=case.recipe.seed // 2)) or case
                 answer = self._ask(case)
@@ -133,7 +151,7 @@ class Inquiry:
     def _fails(self, case: WrittenCase) -> bool:
         facts = facts_of(case)
         answer = self._ask(case) if self._is_open(facts) else "says nothing"
-        if answer == "passes":
+        if answer == "passes" and not self._is_chancy(case):
             self._evidence.near.append(facts)
         elif answer == "fails" and self._trials.known[case.recipe].kind == self._verdict.kind:
             self._evidence.failing.append(facts)

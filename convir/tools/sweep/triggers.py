@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import islice
 from typing import Literal, NamedTuple, TypeAlias
 
 from convir.frontends.common.writing.recipe import Recipe
@@ -29,6 +30,7 @@ _Probe: TypeAlias = tuple[WrittenCase, Facts]
 
 _MOST_QUESTIONS, _FEW_QUESTIONS = 30, 10
 _MOST_SILENCES = 3
+_WIDEST = 32
 # After so many answers against its conditions, the sweep's passes are taken for luck.
 _MOST_REFUTATIONS = 10
 # Between the shares of the failures and of the passes in which a condition holds.
@@ -65,7 +67,7 @@ class TriggerSearch:
         """A case that is not open has a known bug, and is not asked about."""
         self._evidence, self._ask = evidence, ask
         self._asked: dict[Recipe, Answer] = {}
-        self._refutations = 0
+        self._refutations, self._groups = 0, base.recipe.groups
         self._dismissed: set[Condition] = set()
 
         @cache
@@ -145,10 +147,17 @@ class TriggerSearch:
         failing, near, far, suspects = self._evidence
         if any("axes" in QUANTITIES[own.quantity].changes for own in trigger.conditions):
             yield from self._unasked(self._around("axes"))
+        # A channel's tail is a common trigger, but too dear a one to be thought of early.
+        for name in ("input channels", "output channels"):
+            if all(facts[name] % _WIDEST for facts in failing):
+                pool = (own for own in self._around("channels") if own[1][name] == _WIDEST)
+                yield from self._unasked(islice((p for p in pool if trigger.covers(p[1])), 1))
         for own in trigger.conditions:
             rest = trigger.without(own)
             pool = self._pool([own], rest)
             breaking = [probe for probe in pool if not own.holds(probe[1])]
+            if "channels" in own.quantity:  # Other groups would be a second change.
+                breaking = [p for p in breaking if p[1]["groups"] == self._groups] or breaking
             breaking.sort(key=lambda probe: _distance(probe[1], candidates))
             answers = [self._asked.get(case.recipe) for case, _ in breaking]
             passed = [facts for facts in (*near, *far) if rest.covers(facts) > own.holds(facts)]

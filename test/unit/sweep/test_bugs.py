@@ -19,11 +19,12 @@ from support import stand_in
 PLAIN = "requantize=no residual=no"
 
 FOUNDING = {
-    ("wrong-shape", "forward convolution and uneven padding"): stand_in.pads_both_sides_alike,
     (
         "crash",
         "invalid by a window larger than the padded input",
     ): stand_in.aborts_on_impossible_window,
+    # After the abort, which the lost padding would otherwise set off.
+    ("wrong-shape", "forward convolution and uneven padding"): stand_in.pads_both_sides_alike,
     ("crash", "convolution and input channels = 8"): stand_in.crashes_at_eight_channels,
 }
 OTHERS = {
@@ -90,7 +91,7 @@ def test_results_that_break_one_rule_are_one_entry(code, is_one):
 
     old, new = bug("result-shape", "bias", "scale"), bug(code, "bias", "residual")
     assert old.absorbs(new, old.failing + new.failing, []) == is_one
-    assert str(old.trigger) == ("bias" if is_one else "bias and scale")
+    assert str(old.trigger) == ("bias and (scale or residual)" if is_one else "bias and scale")
 
 
 @pytest.mark.parametrize("element", ["bf16", pytest.param("i8", marks=pytest.mark.slow)])
@@ -100,6 +101,23 @@ def test_one_lost_tap_shows_in_the_longest_sums(element):
     assert swept(count=1, only=only).passed == 1
     (failure,) = swept(stand_in.loses_last_tap, count=2, only=only).failures
     assert (failure.kind, failure.count) == ("wrong-values", 2)
+
+
+def test_a_wrong_shape_has_a_cause():
+    result = swept(stand_in.ignores_ceil_mode, count=3, only=f"{PLAIN} f32 valid 1d ceil-mode")
+    (failure,) = result.failures
+    assert (failure.kind, [own.id for own in failure.causes]) == ("wrong-shape", ["rounding"])
+
+
+def test_a_lost_tail_of_channels_is_told_from_an_unwritten_result():
+    def loses_tail(layer):
+        if layer.w is not None:
+            layer.x[:, layer.x.shape[1] // 8 * 8 :] = 0
+
+    only = f"{PLAIN} f32 valid 1d conv groups=none channel-tail=over activation=none"
+    (failure,) = swept(loses_tail, count=2, only=only).failures
+    assert "input channels not a multiple of 8" in failure.trigger
+    assert failure.causes[0].id == "channels-dropped"
 
 
 def test_a_threshold_is_found_exactly():

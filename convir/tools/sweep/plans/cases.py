@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count as counter
-from itertools import cycle, islice
+from itertools import cycle, islice, starmap
 from random import Random
 from warnings import warn
 
@@ -27,6 +27,8 @@ MOST_CASES = 1_000_000
 _INVALID_EVERY = 10
 # After the early cases, which bring in each feature, the forms take turns at every few.
 _EARLY, _TURN_EVERY = 30, 4
+# The op that compilers tune most is one among many kinds, and gets turns of its own.
+_USUAL, _USUAL_EVERY = (("op", "conv"), ("rank", 2), ("groups", "none")), 8
 _DRAWS, _ATTEMPTS = 24, 100
 
 
@@ -122,6 +124,8 @@ def _covering(dialect: Dialect, random: Random, only: Allowed) -> Iterator[Writt
                 # A plain op adds few triples, and would hardly ever be chosen.
                 form = next(turns)
                 preferred = [cell for cell in preferred if cell.form is form] or preferred
+            elif is_valid and number >= _EARLY and number % _USUAL_EVERY == 2:
+                preferred = [c for c in preferred if all(starmap(c.has, _USUAL))] or preferred
             design = designs[is_valid]
             case = _next_case(dialect, design, preferred, only, random) or _next_case(
                 dialect, design, own, only, random
