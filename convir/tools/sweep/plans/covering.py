@@ -1,7 +1,7 @@
 """A covering design: each case gets the values that add most pairs and triples not yet seen.
 
 Every triple of values has a weight, which shrinks each time that a case has it. A triple that
-repeats a value stands for a pair or a single value, and starts far heavier. Weights are integers,
+repeats a value stands for a pair or a single value, and is far heavier until it is seen. Weights are integers,
 so that a seed gives the same cases on every machine.
 """
 
@@ -26,7 +26,7 @@ _RANGES = {name: np.flatnonzero(at == _OWNERS) for at, name in enumerate(FEATURE
 # These decide which of the others apply, so they are chosen first.
 _LEADING = ("op", "rank", "groups", "element", "layout", "flaw")
 
-_START, _FOR_A_PAIR, _FOR_A_SINGLE = 1 << 16, 1 << 5, 1 << 14
+_START, _FOR_A_PAIR, _FOR_A_SINGLE = 1 << 16, 1 << 12, 1 << 10
 _FORGETTING = 4
 """A weight loses so many bits when its triple is seen."""
 _CANDIDATES = 4
@@ -94,6 +94,7 @@ class Covering:
         same = np.eye(len(_VALUES), dtype=bool)
         first, second, third = same[:, :, None], same[:, None, :], same[None]
         weights = np.einsum("i,j,k->ijk", worth, worth, worth) * _START
+        self._usual = weights.copy()
         weights[first | second | third] *= _FOR_A_PAIR
         weights[first & second] *= _FOR_A_SINGLE
         self._weights = weights
@@ -111,7 +112,8 @@ class Covering:
         return form, dict(_VALUES[at] for at in best)
 
     def see(self, choices: Choices) -> None:
-        self._weights[_cube([_PLACE[pair] for pair in choices.items()])] >>= _FORGETTING
+        cube = _cube([_PLACE[pair] for pair in choices.items()])
+        self._weights[cube] = np.minimum(self._weights[cube], self._usual[cube]) >> _FORGETTING
 
     def miss(self, wanted: Choices, found: Choices) -> None:
         """What no recipe has must not draw every later case."""
