@@ -133,7 +133,7 @@ def _message(comparison: Comparison, divergence: Divergence) -> Message:
     if divergence.suspects > 1:
         side = "before" if source is value.source else "beside"
         place += f", or up to {counted(divergence.suspects - 1, 'op')} {side} it"
-    when = "first" if divergence.value.name == comparison.divergences[0].value.name else "also"
+    when = "first" if divergence is comparison.divergences[0] else "also"
     text = f"{subject} {when} diverges at {place}"
     return Message(comparison.file, position, "error", "values-differ", text, tuple(lines))
 

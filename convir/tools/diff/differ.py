@@ -23,6 +23,8 @@ from convir.tools.run.stepwise import Runner
 
 InputsOf = Callable[[Program], tuple[Sequence[Array], Sequence[str]]]
 
+_BORROWED = "weights that only one program elides got the other's values, in place of seeded ones"
+
 
 class Differ:
     """The inputs and the elided weights are those of the `reference`, in each program's layout.
@@ -123,7 +125,7 @@ class Differ:
         ours, others = before.inputs, [after.inputs[at] for at in sources]
         is_moved = any(own.shape != other.shape for own, other in zip(ours, others))
         outputs = output_pairs(before, after, is_moved)
-        is_seeded = bool(bound[0].seeded.weights)
+        is_seeded = any(own.seeded.weights for own in bound)
         outcome = judged(before, after, outputs, self._precision, is_seeded, self._progress)
         places = [
             at if after.graph.outputs[at] is pair.after else after.graph.outputs.index(pair.after)
@@ -131,6 +133,7 @@ class Differ:
         ]
         outcome.notes[:0] = [
             *dict.fromkeys([*notes_of(before), *notes_of(after)]),
+            *[_BORROWED] * (len(bound[0].seeded.weights) != len(bound[1].seeded.weights)),
             *signature_notes("input", ours, others, sources),
             *signature_notes(
                 "output", before.outputs, [after.outputs[at] for at in places], places

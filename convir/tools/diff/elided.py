@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +34,10 @@ DOUBT = (
 )
 
 
+class Unmatched(UnsupportedError):
+    """The elided weights of a program have no counterparts in the reference."""
+
+
 class Seeded(NamedTuple):
     graph: Graph
     weights: Sequence[Array]
@@ -50,6 +54,14 @@ class Seeded(NamedTuple):
         blanks = [np.broadcast_to(np.zeros(()), shape) for shape in shapes]
         return Seeded(Graph(program, blanks, stand_in), weights)
 
+    def with_written(self, kinds: Container[object]) -> Seeded:
+        """Also the constants of these kinds that have their values. A splat is never elided."""
+        given = self.graph.given
+        used = dict.fromkeys(own for op in self.graph.ops for own in op.operands if own in given)
+        arrays = (given[own] for own in used if own not in self.graph.inputs)
+        written = (own for own in arrays if _kind(own) in kinds and (own != own.flat[:1]).any())
+        return self._replace(weights=[*self.weights, *written])
+
     def holder(self, at: int) -> SSAValue | Sizes:
         """The constant that has these weights, or their shape if importing has reordered them."""
         array, given = self.weights[at], self.graph.given
@@ -61,11 +73,12 @@ class Seeded(NamedTuple):
 
 def matched_weights(ours: Seeded, theirs: Seeded) -> list[Array]:
     """For the second program, the first one's. Those of one kind correspond in order of use."""
+    ours = ours.with_written({*map(_kind, theirs.weights)} - {*map(_kind, ours.weights)})
     kinds = [list(map(_kind, side.weights)) for side in (ours, theirs)]
     for odd in (*ours.weights, *theirs.weights):
         has, other = (own.count(_kind(odd)) for own in kinds)
         if has != other:
-            raise UnsupportedError(
+            raise Unmatched(
                 f"cannot match the elided weights of the two programs: this one has "
                 f"{counted(other, 'elided constant')} like {show_shape(odd.shape)} {odd.dtype}, "
                 f"but {ours.graph.file} has {has}; print both with their weights",

@@ -23,7 +23,7 @@ from convir.dialect.ops.shaping import BroadcastOp
 from convir.tools.diff.arrangement import Arrangement, arrangements, probed, reshape
 from convir.tools.diff.judging import Gap, Sides, plain_agreement
 from convir.tools.diff.pairing import Contents, Pair, apart
-from convir.tools.diff.trace import Layer, Move, unmoved
+from convir.tools.diff.trace import Layer, Move, Trace, unmoved
 from convir.tools.run.stepwise import downstream, upstream
 
 _Copy = Move | PadOp | SliceOp | ConcatOp | BroadcastOp
@@ -163,6 +163,7 @@ def _guesses(gap: Gap) -> list[_Guess]:
     theirs |= {own: 0 for own in starts if own in gap.starts or own in gap.sides.after.graph.inputs}
     extra = {own: 0 for own in starts if own in gap.earlier}
     added = {own: _added_ops(gap, own) for own, depth in theirs.items() if not depth}
+    beyond = {own: _beyond_a_layer(gap.sides.after, gap.earlier[own].after) for own in extra}
     guesses = [
         _Guess(value, other, depth + other_depth, value in extra)
         for value, depth in (extra | ours).items()
@@ -173,8 +174,17 @@ def _guesses(gap: Gap) -> list[_Guess]:
         and (value in varying) == (other in varying)
         and isinstance(value.owner, Move) == isinstance(other.owner, Move)
         and (value not in extra or 0 < added.get(other, 0) <= _MOST_ADDED)
+        and other not in beyond.get(value, ())
     ]
     return sorted(guesses, key=lambda own: (own.depth, own.is_extra and added[own.after] > 1))
+
+
+def _beyond_a_layer(trace: Trace, value: SSAValue) -> set[SSAValue]:
+    """In a chain of like pools, any one's result would pass for another's."""
+    ops, reached = trace.graph.ops, downstream([value], trace.graph.ops) - {value}
+    return downstream(
+        (op.result for op in ops if isinstance(op, Layer) and op.result in reached), ops
+    )
 
 
 def _added_ops(gap: Gap, value: SSAValue) -> int:
@@ -214,7 +224,9 @@ def _layouts(sides: Sides, guess: _Guess) -> Iterator[Arrangement]:
     plain = [own for own in every if own.keeps_axes] or every[:1]
     # What depends on the channel alone is as like itself with its rows and columns swapped.
     found = [every[best]] if scores[best] > max(_CORRELATED, 2 * scores[: len(plain)].max()) else []
-    found += sorted(plain, key=lambda own: -int(scores[every.index(own)] / _CORRELATED))
+    # A pool bears out such a swap too, so the plainest yields only to a far better one.
+    most = max(scores[every.index(own)] for own in plain)
+    found += sorted(plain, key=lambda own: most > max(_CORRELATED, 2 * scores[every.index(own)]))
     return iter(found[:_MOST_LAYOUTS])
 
 

@@ -98,7 +98,8 @@ class Outcome:
             return first
         self.harmless = alignment.harmless
         if alignment.is_plain:
-            self._ends = [alignment.agreements[pair] for pair in self._outputs]
+            judged = (alignment.agreements[pair] for pair in self._outputs)
+            self._ends = list(map(_with_whole_error, judged, self._ends))
             return None
         self._progress("judging the outputs")
         ends = [Gap(self._sides, pair, {}) for pair in self._outputs]
@@ -228,6 +229,14 @@ class Outcome:
         theirs = _suspects(after, gap.other_ops, moves) or [None]
         others = tuple(filter(None, theirs[1:]))
         return divergence._replace(counterpart=Counterpart(after.graph.file, theirs[0], others))
+
+
+def _with_whole_error(judged: Agreement, plain: Agreement) -> Agreement:
+    """An output is judged from the pair before it, but its error is that of the whole programs."""
+    if not (judged.difference and plain.difference):
+        return judged
+    error = plain.difference.largest_error
+    return judged._replace(difference=judged.difference._replace(largest_error=error))
 
 
 def _suspects(trace: Trace, ops: Sequence[TensorOp], with_moves: bool) -> list[Op]:

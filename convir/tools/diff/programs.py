@@ -18,6 +18,7 @@ from convir.tools.compare.comparison import Comparison
 from convir.tools.compare.criteria import checked_criteria
 from convir.tools.compare.result import ComparisonResult
 from convir.tools.diff.differ import Differ, InputsOf
+from convir.tools.diff.elided import Unmatched
 from convir.tools.diff.log import diff_log
 from convir.tools.diff.log_result import LogResult
 from convir.tools.diff.log_runner import Settings
@@ -92,7 +93,11 @@ def diff_programs(
         except ConvirError as error:
             errors.append(error)
             continue
-        comparison = differ(before, after).explained()
+        try:
+            comparison = differ(before, after).explained()
+        except Unmatched as error:  # The other program may have the values that this one elides.
+            errors.insert(0, error)
+            continue
         return comparison._replace(notes=(*notes, *comparison.notes))
     raise errors[0]
 

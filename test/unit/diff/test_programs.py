@@ -310,6 +310,56 @@ def test_only_one_program_need_have_the_function():
         convir.diff(named, elided("b"), function="g")
 
 
+def test_weights_that_one_program_elides_are_the_others():
+    values = f"dense<{weights(0, (4, 2, 3, 3)).tolist()}>"
+    written = elided("a").replace("dense_resource<__elided__>", values)
+    relaid = {"layout": "0, 1, i, o", "shape": "3x3x2x4"}
+    assert "only one program elides" in str(agree(written, elided("b", **relaid)))
+    assert differ(written, elided("b", "[2, 0], [1, 1]", **relaid)).causes[0].id == "padding-side"
+    assert convir.diff(written, elided("b", flip="true")).match is None
+
+
+def test_a_wide_max_pool_that_pads_with_zeros_is_found():
+    pool = step("MaxPool", kernel_shape=[9, 9], pads=[4] * 4)
+    zeros = step("Pad", [0, 0, 4, 4] * 2), step("MaxPool", kernel_shape=[9, 9])
+    found = differ(model(pool, shape=(1, 3, 12, 12)), model(*zeros, shape=(1, 3, 12, 12)))
+    assert found.causes[0].id == "padding-value"
+
+
+def test_a_small_fault_before_a_resize_by_floor_is_found():
+    def resized(factor):
+        return f"""func.func @main(%x: tensor<8xf32>) -> tensor<4xf32> {{
+          %f = arith.constant dense<{factor}> : tensor<8xf32>
+          %scaled = arith.mulf %x, %f : tensor<8xf32>
+          %two = arith.constant 2.0 : f32
+          %empty = tensor.empty() : tensor<4xf32>
+          %y = linalg.generic {{indexing_maps = [affine_map<(i) -> (i)>],
+              iterator_types = ["parallel"]}} outs(%empty : tensor<4xf32>) {{
+            ^bb0(%out: f32):
+              %i = linalg.index 0 : index
+              %n = arith.index_cast %i : index to i64
+              %place = arith.sitofp %n : i64 to f32
+              %next = arith.addf %place, %two : f32
+              %floor = math.floor %next : f32
+              %m = arith.fptosi %floor : f32 to i64
+              %at = arith.index_cast %m : i64 to index
+              %cell = tensor.extract %scaled[%at] : tensor<8xf32>
+              %far = arith.constant 100.0 : f32
+              %sum = arith.addf %cell, %far : f32
+              linalg.yield %sum : f32
+          }} -> tensor<4xf32>
+          return %y : tensor<4xf32>
+        }}"""
+
+    differ(resized(2.0), resized(2.02))
+
+
+def test_a_pool_does_not_bear_out_swapped_rows_and_columns():
+    forms = "pooled.tosa.mlir", "pooled_swap_pad.linalg.mlir"
+    found = convir.diff(*(CASES / "trials" / own for own in forms))
+    assert [[cause.id for cause in own.causes] for own in found.divergences] == [["padding-side"]]
+
+
 def test_elided_weights_raise_no_false_alarm():
     found = convir.diff(elided("a"), elided("a", flip="true"))
     assert found.match is None

@@ -76,6 +76,8 @@ def factor(base: Array, term: Array, bounds: Array, shared: bool, centred: bool 
     low, high = low + margin, high - margin
     best = np.where(is_met, np.clip(best, low, high), best)
     near = np.where(is_met | np.isfinite(doubt), doubt, 1e-6 * np.abs(best))
+    # Rounded weights err alike all along a border, which the scatter does not show.
+    near = np.where(is_met & shared, np.maximum(near, unit / 16), near)
     low, high = np.where(is_met, low, -inf), np.where(is_met, high, inf)
     value = shortest(best, np.maximum(best - near, low), np.minimum(best + near, high))
     # Among many channels, some lean by chance.

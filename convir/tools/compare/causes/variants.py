@@ -90,7 +90,10 @@ def _moved_pads(op: PadOp) -> Iterator[OpVariant]:
     for lows, systematic in _other_lows(sides):
         highs = [low + high - new for (low, high), new in zip(sides, lows)]
         make = partial(build.pad, op.input, lows, highs, op.rule.mode, op.rule.value, gaps)
-        message = f"the device pads {list(lows)} before and {highs} after the axes"
+        message = (
+            f"the device pads {list(lows)} before and {highs} after the axes, where the op has "
+            + " and ".join(str(list(own)) for own in zip(*sides))
+        )
         yield OpVariant("padding-side", message, as_op(make), systematic)
 
 
