@@ -121,8 +121,12 @@ class ConvertConvolution(RewritePattern):
             return
         before, after = (tuple(own.positions[label] for label in wanted.axes) for own in layouts)
         result = tuple(shape_of(op.result)[axis] for axis in after)
-        conv = conv._replace(input_layout=wanted, result_layout=wanted, result=result)
-        new = rebuilt(op, conv, self.transposes.of(op.input, before), op.filter, op.bias)
+        conv, source = conv._replace(result_layout=wanted, result=result), op.input
+        # The kernel copies an image of bytes in any case, to fill its channels up to a word.
+        is_image = element_of(source).bits == 8 and op.geometry.input_channels < 4
+        if not is_image or isinstance(source.owner, TransposeOp):
+            conv, source = conv._replace(input_layout=wanted), self.transposes.of(source, before)
+        new = rebuilt(op, conv, source, op.filter, op.bias)
         rewriter.replace(op, (), [self.transposes.back(new.result, after)])
 
 

@@ -21,7 +21,7 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewri
 
 from convir.dialect import builders as build
 from convir.dialect.constants import Array, constant, constant_array
-from convir.dialect.elements import F32, I32, element_of, static_shape
+from convir.dialect.elements import F32, I8, I32, UI8, element_of, static_shape
 from convir.dialect.levels import Levels
 from convir.dialect.ops.base import TensorOp
 from convir.dialect.ops.convolution import ConvolutionOp
@@ -231,9 +231,7 @@ class _Sums:
         if self.shift is not None:
             value = build.add(value, in_units(self.shift))
         if wanted:
-            if zero := wanted.zero.item():
-                value = build.add(build.round_even(value), build.scalar(zero, value))
-            value = build.cast(value, wanted.element)
+            value = _as_levels(value, wanted)
             if (low, high) != (wanted.element.least, wanted.element.most):
                 value = build.clamp(value, low, high)
         *earlier, last = self.ops
@@ -252,7 +250,7 @@ class _Sums:
                 bounds = np.minimum(np.maximum(bounds, low), high)
                 self.ops.append(op)
             wanted = Levels.of_bytes(op, QuantizeOp)
-            # A clamp keeps the NaN of a bias, whose level is 0 whatever the bounds.
+            # The level of a NaN is 0, whatever the bounds and the zero point.
             finite = self.shift is None or np.isfinite(self.shift).all()
             if wanted and wanted.uniform and finite:
                 self.ops.append(cast(QuantizeOp, op))
@@ -261,3 +259,14 @@ class _Sums:
                 return wanted, (low, high)
         del self.ops[known:]
         return None, (0, 0)
+
+
+def _as_levels(steps: TensorOp, wanted: Levels) -> TensorOp:
+    """A `quantize` by 1, without its division."""
+    zero = wanted.zero.item()
+    if zero == I8.least:  # As after a ReLU. Unsigned bytes saturate more cheaply.
+        unsigned = build.cast(steps, UI8)
+        return build.wrap(build.bit_xor(unsigned, build.scalar(-zero, unsigned)), I8)
+    if zero:
+        steps = build.add(build.round_even(steps), build.scalar(zero, steps))
+    return build.cast(steps, wanted.element)

@@ -21,6 +21,7 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewri
 from convir.dialect.ops.base import TensorOp
 from convir.dialect.ops.elementwise import ElementwiseOp
 from convir.dialect.ops.fused import FusedOp
+from convir.dialect.ops.scaling import DequantizeOp
 from convir.dialect.rewriting import rewrite
 from convir.passes.verify_shapes import require_valid
 from convir.readers.live.attributes import shape_of
@@ -80,7 +81,9 @@ def _grow(
         if group and not _keeps_shape(op, anchor, {member.result for member in group}):
             break
         group.append(op)
-        if all(_used_only_in(member, group) for member in group[:-1]):
+        if all(_used_only_in(member, group) for member in group[:-1]) and not _feeds_another(
+            op, free
+        ):
             closed = len(group)
         for use in op.result.uses:
             user = use.operation
@@ -88,6 +91,12 @@ def _grow(
                 waiting[order[user]] = user
                 heapq.heappush(queue, order[user])
     return group[:closed]
+
+
+def _feeds_another(op: TensorOp, free: set[ElementwiseOp]) -> bool:
+    """Bytes are widened best by the group that needs them, which will draw the op in."""
+    user = op.result.get_user_of_unique_use()
+    return isinstance(op, DequantizeOp) and isinstance(user, ElementwiseOp) and user not in free
 
 
 def _draw_in_producers(group: list[TensorOp], free: set[ElementwiseOp]) -> None:

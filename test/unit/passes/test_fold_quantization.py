@@ -9,6 +9,8 @@ from support.onnx_models import Graph, random_window_op, run_onnxruntime
 import convir
 from convir.checking.pass_context import PassContext
 from convir.passes.fold_quantization import FoldQuantizationPass
+from convir.tools.run.compile import kernel_of
+from convir.tools.run.options import Options
 from convir.tools.run.program import Program
 
 
@@ -23,7 +25,8 @@ class Quantised(Graph):
         byte = byte or self.chance.choice([np.int8, np.uint8])
         powers = np.log2(size) + self.random.uniform(-1, 1, each)
         scale = np.float32(2 ** (np.rint(powers) if self.exact else powers))
-        return scale, self.values(*each, dtype=byte) // byte(2) * byte(self.chance.random() < 0.7)
+        usual = np.full(each, self.chance.choice([0, np.iinfo(byte).min]), byte)
+        return scale, self.chance.choice([usual, self.values(*each, dtype=byte)])
 
     def data(self, *shape, parameters=None):
         scale, zero = parameters or self.parameters(0.02)
@@ -149,3 +152,23 @@ def test_a_negative_scale_or_a_pad_between_levels_stays_in_floats(scale, filler)
     x, _ = graph.data(1, 2, 5, parameters=(np.float32(scale), np.int8(3)))
     y = graph.Pad(x, np.int64([0, 0, 2, 0, 0, 0]), np.float32(filler))
     graph.check(graph.MaxPool(y, kernel_shape=[2]))
+
+
+def test_a_network_holds_no_floats_between_its_layers():
+    """An image is read in its own layout, and two branches meet as bytes."""
+    graph, plans = Quantised(), []
+
+    def requantised(y):
+        own = graph.parameters(0.1)
+        return graph.DequantizeLinear(graph.QuantizeLinear(y, *own), *own)
+
+    def conv(x, depth):
+        return requantised(graph.Conv(x, graph.weights((8, depth, 1, 1), 0)[0]))
+
+    x = conv(graph.data(1, 3, 5, 19)[0], 3)
+    model = graph.model(conv(requantised(graph.Add(conv(x, 8), conv(x, 8))), 8))
+    found = kernel_of(Program.of(model), Options(planned=plans.append))(*graph.feeds.values())
+    np.testing.assert_array_equal(found, *run_onnxruntime(model, graph.feeds))
+    layers = [each for each in plans[0].launches if each.kernel.NAME == "direct"]
+    assert [each.output.element.bits for each in layers[:-1]] == [8, 8, 8]
+    assert plans[0].launches[0].kernel.NAME == "stage"
