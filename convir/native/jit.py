@@ -46,7 +46,11 @@ class Compiler:
     def __init__(self, cpu: Cpu) -> None:
         self.cpu = cpu
         # A CPU's name implies features that a hypervisor may have turned off, so it only tunes.
-        self._features = ",".join(f"+{feature}" for feature in sorted(cpu.features))
+        features = sorted(cpu.features)
+        if cpu.features & {"avx512vnni", "avxvnni"}:
+            # Or LLVM splits a dot product of words in two, for a latency that tiles hide anyway.
+            features.append("fast-dpwssd")
+        self._features = ",".join(f"+{feature}" for feature in features)
         self._machine = _target_machine(cpu.triple, self._features)
 
     def key(self, *source: str) -> str:

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from convir.codegen.affine import Index, offset
 from convir.codegen.loops import Values
+from convir.dialect.elements import I32
 from convir.native.kernels import microkernel
 from convir.native.kernels.base import WrittenKernel
 from convir.native.kernels.code import Code
@@ -44,6 +45,7 @@ from convir.shapes.arithmetic import ceil_div
 
 ENOUGH_TASKS = 64
 """To share out evenly among the cores of one socket."""
+_BRIEF_STEPS = 32
 
 
 def direct_cycles(problem: Problem, products: Products, pixels: int, panels: Panels) -> float:
@@ -142,7 +144,8 @@ class _Writer:
         panels, (*outer, last) = self.packing.panels, problem.spans
         tasks = code.task_range()
         finished = Panels(panels.channels, QUAD, 1) if self.packing.products.across else panels
-        sink = Sink(self.finisher, self.phases[-1], finished, blocks)
+        brief = self.finisher.sum == I32 and self.packing.steps * problem.taps <= _BRIEF_STEPS
+        sink = Sink(self.finisher, self.phases[-1], finished, blocks, brief)
         with code.loop(*tasks, "task") as task:
             number, group, panel = code.unflatten(
                 task, (blocks.total, problem.groups, panels.total)

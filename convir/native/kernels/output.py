@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from xdsl.ir import Operation, SSAValue
@@ -14,6 +14,7 @@ from convir.dialect.elements import Element, element_of, static_shape
 from convir.dialect.ops.base import TensorOp
 from convir.dialect.ops.fused import FusedOp
 from convir.native.kernels.code import Code, lanes_of
+from convir.native.kernels.shuffles import QUAD
 from convir.native.kernels.views import CONTIGUOUS, Access, Channels, View
 from convir.shapes.layout import Layout
 
@@ -69,11 +70,11 @@ class Output:
         fused = len(self.op.epilogue) if isinstance(self.op, FusedOp) else 0
         return 2 + 3 * fused + 8 * (self.rounded != self.rounded.working)
 
-    @property
-    def is_costly(self) -> bool:
-        """In code size."""
+    def is_costly(self, brief_sums: bool = False) -> bool:
+        """In code size. After brief sums the finish is most of the work, and is worth more code."""
         simple = (CONTIGUOUS, Channels(0))
-        return self.length > 9 or any(view.channels not in simple for view in self.views)
+        longest = 17 if brief_sums else 9
+        return self.length > longest or any(view.channels not in simple for view in self.views)
 
 
 def flat(element: Element, size: int) -> View:
@@ -112,8 +113,24 @@ class Finisher:
         bias = self.start(channel, count, lanes_of(strip[0]))
         return [self.code.add(sums, bias, self.sum) for sums in strip]
 
+    def steady(
+        self, position: Sequence[Index], channel: Index, count: int, lanes: int
+    ) -> dict[Access, Values]:
+        """The operands that are the same along a row, such as scales, to load ahead of a loop."""
+        return {
+            access: access.load_strip(position, QUAD, 1, channel, count, lanes)
+            for access in self.operands
+            if access.view.strides[-1] == 0
+        }
+
     def finish(
-        self, strip: Values, position: Sequence[Index], step: int, channel: Index, count: int
+        self,
+        strip: Values,
+        position: Sequence[Index],
+        step: int,
+        channel: Index,
+        count: int,
+        steady: Mapping[Access, Values] | None = None,
     ) -> None:
         """Takes the sums of a strip, of which the first `count` lanes are real."""
         op, lanes = self.output.op, lanes_of(strip[0])
@@ -121,7 +138,8 @@ class Finisher:
         strip = [emit.cast(sums, self.sum, self.output.rounded) for sums in strip]
         if isinstance(op, FusedOp):
             loaded = {
-                operand: access.load_strip(position, len(strip), step, channel, count, lanes)
+                operand: (steady or {}).get(access)
+                or access.load_strip(position, len(strip), step, channel, count, lanes)
                 for operand, access in zip(epilogue_operands(op), self.operands)
             }
             for at, value in enumerate(strip):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from math import prod
 from typing import NamedTuple
 
+from xdsl.dialects import arith
 from xdsl.ir import SSAValue
 
 from convir.codegen.affine import Index, dense_strides, offset
@@ -87,7 +88,10 @@ class _Weights:
         place -= sum((size - 1) * min(stride, 0) for size, stride in zip(filter_.kernel, strides))
         place += filter_.inputs.offset(code, input_) + filter_.outputs.offset(code, output)
         weight = code.load(self.buffer, place)
-        return self.products.convert(code, weight, filter_.factor.element, zero)
+        weight = self.products.convert(code, weight, filter_.factor.element, zero)
+        if self.products.low_words:
+            return code.apply(arith.AndIOp, weight, code.constant(0xFFFF, I32))
+        return weight
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from xdsl.ir import SSAValue
 from convir.codegen.affine import Index
 from convir.codegen.emitter import Emitter
 from convir.dialect.elements import F32, I8, I16, I32, UI8, Element
-from convir.native.kernels.code import Code
+from convir.native.kernels.code import Code, lanes_of
 from convir.native.kernels.ops import DotOp
 from convir.native.kernels.shuffles import QUAD
 from convir.native.target import Target
@@ -53,6 +53,8 @@ class Products(NamedTuple):
     spare_registers: int = 0
     across: bool = False
     """A pack is a whole vector, whose lanes are partial sums of one output channel."""
+    low_words: bool = False
+    """A dot product of words multiplies the lanes, so a packed weight's high word must be 0."""
 
     @staticmethod
     def dense(input_: Factor, filter_: Factor, sum_: Element, target: Target) -> Products:
@@ -88,11 +90,15 @@ class Products(NamedTuple):
         return Products(sum_, sum_, pack=lanes, across=True)
 
     @staticmethod
-    def lanewise(input_: Factor, filter_: Factor, sum_: Element, terms: int) -> Products:
+    def lanewise(
+        input_: Factor, filter_: Factor, sum_: Element, terms: int, target: Target
+    ) -> Products:
         """For sums within a lane. f32 holds a short integer sum exactly, and multiplies faster."""
         (zero,) = input_.zero_points
         if sum_.is_float:
             return Products(sum_, sum_)
+        if target.byte_dot == "unsigned" and sum_ == I32 and input_.fits(I16) and filter_.fits(I16):
+            return Products(I32, I32, zero, low_words=True)
         if input_.magnitude * filter_.magnitude * terms <= 1 << 24:
             return Products(F32, F32, zero)
         return Products(sum_, sum_, zero, cost=4, spare_registers=1)
@@ -143,7 +149,10 @@ class Products(NamedTuple):
     ) -> SSAValue:
         if self.sum.is_float:
             return code.apply(vector.FMAOp, inputs, weights, sums)
-        if self.pack == 1:
+        if self.low_words:
+            words = 2 * lanes_of(sums)
+            inputs, weights = (code.reinterpret(each, I16, words) for each in (inputs, weights))
+        elif self.pack == 1:
             return code.apply(arith.AddiOp, sums, code.apply(arith.MuliOp, inputs, weights))
         properties = {"unsigned": UnitAttr()} if self.input.is_unsigned else {}
         return code.create(DotOp, [sums, inputs, weights], sums.type, properties)

@@ -28,7 +28,12 @@ class Sink:
     register of every kind of tile, so its sums wait in scratch for one loop at the row's end."""
 
     def __init__(
-        self, finisher: Finisher, phase: Phase[Index], panels: Panels, blocks: Blocking
+        self,
+        finisher: Finisher,
+        phase: Phase[Index],
+        panels: Panels,
+        blocks: Blocking,
+        brief_sums: bool = False,
     ) -> None:
         self.code, self.finisher, self.panels = finisher.code, finisher, panels
         self.step, self.first_output = blocks.span.output_step, phase.first_output
@@ -36,7 +41,7 @@ class Sink:
         transposes = any(view.is_transposed(self.step) for view in finisher.output.views)
         self.together = min(QUAD if transposes else 1, fewest)
         self.held = None
-        if finisher.output.is_costly:
+        if finisher.output.is_costly(brief_sums):
             self.held = self.code.scratch("sums", finisher.sum, most * panels.width)
 
     def prepare(self, row: Row, x: Index, pixels: int, channel: Index, count: int) -> None:
@@ -72,10 +77,15 @@ class Sink:
         yield hold
         for vector, counts in panels.vector_loop(code, panel):
             for count in counts:
+                lane = vector * panels.lanes
+                steady = self.finisher.steady(
+                    self._position(row, 0), base + lane, count, panels.lanes
+                )
                 with code.loop(0, code.steps_to_reach(end - first, self.together), "strip") as at:
-                    x, lane = at * self.together, vector * panels.lanes
+                    x = at * self.together
                     if self.together > 1:  # A short last strip steps back over the one before.
                         x = code.smaller(x, end - first - self.together)
                     places = ((x + pixel) * panels.width + lane for pixel in range(self.together))
                     strip = [code.load(held, place, panels.lanes) for place in places]
-                    finish(strip, first + x, base + lane, count)
+                    position = self._position(row, first + x)
+                    self.finisher.finish(strip, position, self.step, base + lane, count, steady)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import product
 from math import prod
 
 from xdsl.ir import SSAValue
@@ -13,12 +14,13 @@ from convir.native.kernels.base import WrittenKernel
 from convir.native.kernels.code import Code
 from convir.native.kernels.problem import Problem
 from convir.native.kernels.products import Products
-from convir.native.kernels.shuffles import QUAD, cut
+from convir.native.kernels.shuffles import QUAD, cut, join
 from convir.native.kernels.views import CONTIGUOUS, Access, View
 from convir.native.target import CACHE_LINE, Target
 from convir.shapes.arithmetic import ceil_div
 
 _LONG_ROW = 400
+_INTERLEAVED_PIXELS = 16
 
 
 @dataclass(frozen=True)
@@ -139,6 +141,13 @@ class Staging(WrittenKernel):
             for first, count in code.pieces(size * self._channels, self.lanes, "piece"):
                 move(0, 1, 0, first, count)
             return
+        in_planes = view.is_transposed() and view.channels.block == 1
+        in_pixels = view.channels == CONTIGUOUS and view.strides[-1] == depth
+        if groups == 1 and pack > 1 and depth <= QUAD and (in_planes or in_pixels):
+            for x, pixels in code.pieces(size, _INTERLEAVED_PIXELS, "x"):
+                value = self._interleaved(source, offset([*row, x], view.strides), pixels)
+                code.store(value, copy, start + x * self._channels)
+            return
         line = (
             max(CACHE_LINE * 8 // self.products.input.bits, self.lanes)
             if view.is_transposed()
@@ -149,3 +158,17 @@ class Staging(WrittenKernel):
                 for x, pixels in code.pieces(size, QUAD if view.is_transposed() else 1, "x"):
                     for channel, count in code.pieces(channels, self.lanes, "vector"):
                         move(x, pixels, group, first + channel, count)
+
+    def _interleaved(self, source: Access, first: Index, pixels: int) -> SSAValue:
+        """Of so few channels that a vector holds many pixels. Spare channels repeat the last."""
+        code, view, depth = source.code, self.source, self.depth
+        if view.channels == CONTIGUOUS:
+            value, strides = code.load(source.buffer, first, pixels * depth), (depth, 1)
+        else:
+            planes = (first + channel * view.channels.stride for channel in range(depth))
+            value = join(code, [code.load(source.buffer, at, pixels) for at in planes])
+            strides = (1, pixels)
+        places = product(range(pixels), (min(at, depth - 1) for at in range(self._channels)))
+        picks = [pixel * strides[0] + channel * strides[1] for pixel, channel in places]
+        value = code.shuffle(value, value, picks)
+        return self.products.convert_input(code.vectors(len(picks)), value, view.element)

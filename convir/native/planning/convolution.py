@@ -139,7 +139,7 @@ class _Scheduler:
         }
         direct, cycles = min(costs.items(), key=lambda pair: pair[1])
 
-        lanewise = Products.lanewise(*factors, sum_, problem.taps * problem.depth)
+        lanewise = Products.lanewise(*factors, sum_, problem.taps * problem.depth, target)
         if suits_depthwise(problem, lanewise.lanes(target, problem.groups * problem.width)):
             tile = best_depthwise_tile(problem, lanewise, target)
             if depthwise_cycles(problem, lanewise, *tile) < cycles:
@@ -164,11 +164,12 @@ class _Scheduler:
         few_planes = channels.block == products.pack == 1 and self.problem.depth <= _FEW_CHANNELS
         readable = (channels == CONTIGUOUS or few_planes) and self.is_converted(products)
         edged = self.skips_padding(*best_tile(self.problem, products, self.target))
-        if products.padding:
+        if products.padding and any(any(span.padding) for span in self.problem.spans):
             self.stage(products, padded_axes=len(self.problem.spans))
-            self.correct_bias(products.padding)
         elif not (readable and edged):
             self.stage(products, padded_axes=0 if edged else 1)
+        if products.padding:
+            self.correct_bias(products.padding)
         parts = self.problem.flattened().by_row_length()
         _, panels = best_tile(parts[0], products, self.target)
         packing, weights = self.pack(products, panels)

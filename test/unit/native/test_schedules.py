@@ -128,6 +128,34 @@ def test_a_zero_point_counts_only_the_taps_that_meet_the_input():
     )
 
 
+@pytest.mark.parametrize(
+    ("target", "layout", "depth"),
+    [
+        ("avx512-vnni", "NCHW", 3),
+        ("avx512-vnni", "NHWC", 3),
+        ("avx2-vnni", "NCHW", 1),
+        ("avx2", "NCHW", 4),
+        ("sse2", "NHWC", 3),
+        ("neon-dot", "NCHW", 2),
+    ],
+)
+def test_an_image_of_bytes_is_interleaved(target, layout, depth):
+    layer = Layer((4, 37), depth, 9, (3, 3), layout=layout, dtypes=BYTES, zero_points=(-9, (0,)))
+    assert "stage" in kernel_names(check(layer, target))
+
+
+def test_bytes_without_padding_are_read_in_place():
+    layer = Layer((5, 7), 24, 20, (1, 1), dtypes=(np.uint8, *BYTES[1:]), zero_points=(77, (0,)))
+    assert "stage" not in kernel_names(check(layer, "avx512-vnni"))
+
+
+@pytest.mark.parametrize("target", ["avx512-vnni", "avx2-vnni"])
+def test_depthwise_bytes_of_both_signs(target):
+    points = (100, tuple(range(-120, 120, 6)))
+    plan = check(Layer((5, 11), 1, 1, (3, 3), groups=40, dtypes=BYTES, zero_points=points), target)
+    assert plan.launches[-1].kernel.packing.products.low_words
+
+
 def test_an_infinite_constant_weight_meets_the_padding():
     layer = Layer((4, 4), 8, 8, (3, 3), epilogue=False, constant_filter=False)
     module, (x, w, bias), _ = build_case(layer)

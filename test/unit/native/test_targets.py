@@ -24,6 +24,7 @@ LAYERS = {
     "winograd": Layer((28, 28), 64, 64, (3, 3)),
     "int8": Layer((14, 28), 64, 64, (3, 3), dtypes=BYTES),
     "uint8": Layer((14, 28), 64, 64, (3, 3), dtypes=(np.uint8, np.uint8, np.int32)),
+    "depthwise int8": Layer((14, 28), 1, 1, (3, 3), groups=64, dtypes=BYTES),
     "narrow int8": Layer((14, 28), 64, 4, (3, 3), dtypes=BYTES),
 }
 MODELS = {"avx512": "skylake-avx512", "avx512-vnni": "znver5", "avx2-vnni": "alderlake"}
@@ -69,6 +70,7 @@ def innermost_loops(assembly):
         ("avx512-vnni", "narrow int8", "vpdpbusd.*xmm"),
         ("avx512-vnni", "uint8", "vpdpwssd.*zmm"),
         ("avx2-vnni", "uint8", "vpdpwssd.*ymm"),
+        ("avx2-vnni", "depthwise int8", "vpdpwssd.*ymm"),
         ("neon-dot", "int8", "sdot"),
     ],
 )
@@ -82,6 +84,7 @@ def test_hot_loops_stay_in_registers(target, layer, instruction):
     for loop in loops:
         assert not re.search(r"[xyz]mm.*\(%rsp|\(%rsp.*[xyz]mm|\bq\d+.*\[sp", loop), loop
         assert "pmaddubsw" not in loop
+        assert "vnni" not in target or "pmaddwd" not in loop
 
 
 @pytest.mark.parametrize("target", ["sse2", "avx512", "neon"])
