@@ -11,7 +11,7 @@ from convir.frontends.common.fields import Field
 from convir.frontends.common.writing.draft import Data
 from convir.frontends.common.writing.mlir import MlirWriter, array_text, dense_text, listed
 from convir.frontends.common.writing.recipe import Recipe, blank, shuffled
-from convir.frontends.common.writing.writer import NEIGHBOURS, Form, Target, Tensor, in_range
+from convir.frontends.common.writing.writer import BOTH, NEIGHBOURS, Form, Target, Tensor, in_range
 from convir.frontends.convir.windows import fields_of
 from convir.shapes.conv import Conv
 from convir.shapes.layout import Layout
@@ -129,7 +129,6 @@ class _Convir(MlirWriter):
         )
 
 
-_BOTH = (False, True)
 _PADDINGS = ("none", "even", "uneven", "same", "same-lower", "valid")
 _ALL = {
     "layout": ("channels-first", "channels-last", "mixed", "blocked"),
@@ -141,10 +140,10 @@ _ALL = {
 _CONV = _ALL | {
     "op": ("conv", "transposed"),
     "groups": ("none", "grouped", "depthwise", "multiplier", "batch"),
-    **dict.fromkeys(("output-padding", "input-dilation", "reversed", "requantize"), _BOTH),
-    **dict.fromkeys(("input-zero-point", "filter-zero-point"), _BOTH),
+    **dict.fromkeys(("output-padding", "input-dilation", "reversed", "requantize"), BOTH),
+    **dict.fromkeys(("input-zero-point", "filter-zero-point"), BOTH),
 }
-_POOL = _ALL | {"op": ("max-pool", "avg-pool"), "ceil-mode": _BOTH, "count-padding": _BOTH}
+_POOL = _ALL | {"op": ("max-pool", "avg-pool"), "ceil-mode": BOTH, "count-padding": BOTH}
 
 # The two 2-D ops have forms of their own, or the general one would crowd them out.
 _PLANAR = _CONV | {

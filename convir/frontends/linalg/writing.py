@@ -19,6 +19,8 @@ from convir.frontends.common.writing.mlir import (
 )
 from convir.frontends.common.writing.recipe import Recipe, blank
 from convir.frontends.common.writing.writer import (
+    BOTH,
+    FLOATS,
     NEIGHBOURS,
     SUMMED,
     Allows,
@@ -32,8 +34,6 @@ from convir.shapes.arithmetic import dilated
 from convir.shapes.conv import Conv
 from convir.shapes.layout import Layout
 
-_FLOATS = ("f32", "f16", "bf16", "f64")
-_BOTH = (False, True)
 # These take axes in an order that is neither PyTorch's nor TensorFlow's.
 _MIXED = ("nhwc_fhwc", "ngchw_fgchw")
 
@@ -226,7 +226,7 @@ def _features(name: str) -> list[Allows]:
         "rank": (len(data.spatial),),
         "layout": ("mixed",) if any(part in name for part in _MIXED) else (layout,),
         "groups": _groups(name),
-        "element": (*_FLOATS, "i8", "i16", "i32"),
+        "element": (*FLOATS, "i8", "i16", "i32"),
         "dynamic": ("none", "batch", "spatial", "all"),
         # linalg says nothing against a stride or a dilation of 0.
         "flaw": ("none", "result-size", "window-size", "channels", "groups", "bias-size"),
@@ -234,15 +234,15 @@ def _features(name: str) -> list[Allows]:
         "pad-op": (False,),  # All its padding is one.
     }
     if name.endswith("sum"):
-        return [{**allows, "op": ("avg-pool",), "element": _FLOATS, **own} for own in SUMMED]
+        return [{**allows, "op": ("avg-pool",), "element": FLOATS, **own} for own in SUMMED]
     if name.endswith("unsigned"):
         alone = {key: values for key, values in allows.items() if key not in NEIGHBOURS}
         return [alone | {"op": ("max-pool",), "element": ("ui8",)}]
     if name.endswith("max"):
         return list(in_range(allows | {"op": ("max-pool",)}))
     if name.endswith("_q"):
-        allows |= {"element": ("i8",), "input-zero-point": _BOTH, "filter-zero-point": _BOTH}
-    return [allows | {"requantize": _BOTH}]
+        allows |= {"element": ("i8",), "input-zero-point": BOTH, "filter-zero-point": BOTH}
+    return [allows | {"requantize": BOTH}]
 
 
 _FORMS = (

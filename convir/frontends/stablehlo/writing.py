@@ -18,6 +18,8 @@ from convir.frontends.common.writing.mlir import (
 )
 from convir.frontends.common.writing.recipe import Recipe, blank, shuffled
 from convir.frontends.common.writing.writer import (
+    BOTH,
+    FLOATS,
     NEIGHBOURS,
     SUMMED,
     Form,
@@ -201,11 +203,9 @@ def _window_attributes(fields: Mapping[str, list[int]]) -> dict[str, object]:
     return attributes
 
 
-_BOTH = (False, True)
-_FLOATS = ("f32", "f16", "bf16", "f64")
 _ALL = {
     "layout": ("channels-first", "channels-last"),
-    "element": (*_FLOATS, "i8", "ui8", "i16", "i32"),
+    "element": (*FLOATS, "i8", "ui8", "i16", "i32"),
     "padding": ("none", "even", "uneven", "negative"),
     "dynamic": ("none", "batch", "spatial", "all"),
 }
@@ -213,11 +213,11 @@ _CONV = _ALL | {
     "op": ("conv",),
     "layout": ("channels-first", "channels-last", "mixed"),
     "groups": ("none", "grouped", "depthwise", "multiplier", "batch"),
-    **dict.fromkeys(("input-dilation", "reversed", "requantize"), _BOTH),
+    **dict.fromkeys(("input-dilation", "reversed", "requantize"), BOTH),
 }
-_TRANSPOSED = _CONV | {"op": ("transposed",), "reversed": (False,), "output-padding": _BOTH}
+_TRANSPOSED = _CONV | {"op": ("transposed",), "reversed": (False,), "output-padding": BOTH}
 _QUANTIZED = _CONV | {"element": ("i8",), "input-zero-point": (True,), "bias": (False,)}
-_AVERAGE = _ALL | {"op": ("avg-pool",), "element": _FLOATS}
+_AVERAGE = _ALL | {"op": ("avg-pool",), "element": FLOATS}
 _PLAIN = (
     _CONV,
     _TRANSPOSED,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from convir.frontends.common.writing.draft import Data
 from convir.frontends.common.writing.mlir import MlirWriter, array_text, dense_text
 from convir.frontends.common.writing.recipe import Recipe, blank, shuffled
-from convir.frontends.common.writing.writer import NEIGHBOURS, Form, Target, Tensor
+from convir.frontends.common.writing.writer import BOTH, NEIGHBOURS, Form, Target, Tensor
 from convir.frontends.tenstorrent.common import axis_field
 from convir.frontends.tenstorrent.ttir import AXIS_ATTRIBUTES, window_fields
 from convir.shapes.conv import Conv
@@ -77,7 +77,6 @@ class _Ttir(MlirWriter):
         return self.generic(f"ttir.relu{limit or ''}", (input,), input)
 
 
-_BOTH = (False, True)
 _ALL = {"rank": (2,), "element": ("f32", "bf16"), "layout": ("channels-last",), **NEIGHBOURS}
 _CONV = _ALL | {
     "layout": ("channels-first", "channels-last", "mixed"),
@@ -95,8 +94,8 @@ _FORMS = (
             *("groups", "bias-size", "zero-stride"),
         ),
     },
-    _CONV | {"op": ("transposed",), "output-padding": _BOTH},
-    _ALL | {"op": ("max-pool", "avg-pool"), "ceil-mode": _BOTH, "count-padding": _BOTH},
+    _CONV | {"op": ("transposed",), "output-padding": BOTH},
+    _ALL | {"op": ("max-pool", "avg-pool"), "ceil-mode": BOTH, "count-padding": BOTH},
 )
 
 TARGETS = {"ttir": Target(tuple(Form(own, _rules, _Ttir, disputed=_disputed) for own in _FORMS))}

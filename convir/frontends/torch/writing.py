@@ -8,9 +8,9 @@ from typing import TypeAlias
 
 from convir.frontends.common.fields import Field
 from convir.frontends.common.writing.draft import Data, Draft
-from convir.frontends.common.writing.mlir import MlirWriter, dense_text, listed
+from convir.frontends.common.writing.mlir import TorchTypes, dense_text, listed, signed
 from convir.frontends.common.writing.recipe import Recipe, blank
-from convir.frontends.common.writing.writer import NEIGHBOURS, Form, Target, Tensor
+from convir.frontends.common.writing.writer import BOTH, FLOATS, NEIGHBOURS, Form, Target, Tensor
 from convir.frontends.torch.windows import SIGNATURES, fields_of
 from convir.shapes.conv import Conv
 from convir.shapes.layout import Layout
@@ -39,24 +39,14 @@ def _pytorch_takes_pool(recipe: Recipe) -> bool:
     )
 
 
-def _signed(element: str) -> str:
-    return f"s{element}" if element.startswith("i") else element
-
-
-class _Torch(MlirWriter):
+class _Torch(TorchTypes):
     def __init__(self, draft: Draft) -> None:
         super().__init__(draft)
         self._written: dict[str, Tensor] = {}
 
-    def type_of(self, tensor: Tensor) -> str:
-        if tensor.element.startswith("!"):
-            return tensor.element
-        sizes = ",".join(str(size or "?") for size in tensor.shape)
-        return f"!torch.vtensor<[{sizes}],{_signed(tensor.element)}>"
-
     def constant(self, data: Data) -> Tensor:
         like = Tensor("", data.shape, data.element)
-        values = dense_text(data.values, _signed(data.element))
+        values = dense_text(data.values, signed(data.element))
         return self.statement(f"torch.vtensor.literal({values}) : {self.type_of(like)}", like)
 
     def window(self, input: Tensor) -> Tensor:
@@ -121,9 +111,8 @@ class _Torch(MlirWriter):
         return self._written[text]
 
 
-_SWITCH = (False, True)
 _ALL = {
-    "element": ("f32", "f16", "bf16", "f64"),
+    "element": FLOATS,
     "padding": ("none", "even"),
     "dynamic": ("none", "batch", "spatial", "all"),
     **NEIGHBOURS,
@@ -132,17 +121,17 @@ _GROUPS = {"groups": ("none", "grouped", "depthwise", "multiplier")}
 # The back ends take a mode only after its decomposition, so few cases are spent on one.
 _FEW = {"input-channels": (4,), "output-channels": (8,), "wide": (False,)}
 _WITH_MODE = _GROUPS | {"flaw": ("none",)}
-_MAXIMUM = _ALL | {"op": ("max-pool",), "ceil-mode": _SWITCH}
+_MAXIMUM = _ALL | {"op": ("max-pool",), "ceil-mode": BOTH}
 _AVERAGE = _MAXIMUM | {
     "op": ("avg-pool",),
     "dilation": ("1",),
-    "count-padding": _SWITCH,
+    "count-padding": BOTH,
     "flaw": ("none", "result-size", "window-size", "zero-stride"),
 }
 # A product or a sum of bytes would overflow.
 _BYTES = {"element": ("i8", "ui8"), "scale": (False,), "residual": (False,)}
 
-_CONV = _ALL | _GROUPS | {"op": ("conv", "transposed"), "output-padding": _SWITCH}
+_CONV = _ALL | _GROUPS | {"op": ("conv", "transposed"), "output-padding": BOTH}
 _MODES = ({"padding": ("same",), "stride": ("1",)}, {"padding": ("valid",)})
 _POOLS = (_MAXIMUM, _AVERAGE, _MAXIMUM | _BYTES | {"rank": (2, 3), "activation": ("none",)})
 

@@ -7,7 +7,7 @@ import numpy as np
 from convir.frontends.common.writing.draft import Data
 from convir.frontends.common.writing.mlir import MlirWriter, array_text, dense_text, number_text
 from convir.frontends.common.writing.recipe import Recipe, blank
-from convir.frontends.common.writing.writer import NEIGHBOURS, Form, Target, Tensor
+from convir.frontends.common.writing.writer import BOTH, NEIGHBOURS, Form, Target, Tensor
 from convir.frontends.tosa.windows import POOL_FIELDS, TRANSPOSED_FIELDS, window_fields
 from convir.shapes.conv import Conv
 from convir.shapes.layout import Layout
@@ -121,16 +121,15 @@ class _Tosa(MlirWriter):
         return self.constant(Data(np.full((1,) * rank, number), element, (1,) * rank))
 
 
-_BOTH = (False, True)
 _ALL = {
     "rank": (2,),
     "layout": ("channels-last",),
     "element": ("f32", "f16", "bf16", "i8"),
-    "input-zero-point": _BOTH,
+    "input-zero-point": BOTH,
     "dynamic": ("none", "batch", "spatial", "all"),
     **NEIGHBOURS,
 }
-_CONV = _ALL | {"op": ("conv",), "filter-zero-point": _BOTH, "requantize": _BOTH}
+_CONV = _ALL | {"op": ("conv",), "filter-zero-point": BOTH, "requantize": BOTH}
 _CONVS = (
     _CONV,
     _CONV | {"rank": (3,)},
@@ -140,7 +139,7 @@ _CONVS = (
         "op": ("transposed",),
         "dilation": ("1",),
         "padding": ("none", "even", "uneven", "negative"),
-        "output-padding": _BOTH,
+        "output-padding": BOTH,
     },
 )
 _POOL = _ALL | {"dilation": ("1",), "element": ("f32", "f16", "bf16")}

@@ -86,7 +86,7 @@ class Inquiry:
 
     def _find_trigger(self) -> None:
         search = TriggerSearch(self._roomy, self._evidence, self._ask_of_trigger, self._is_open)
-        self._trigger = self.bug.trigger = search.run(is_brief=self._is_refusal)
+        self._trigger = self.bug.trigger = search.run()
         self._probes = self.bug.failing = list(self._evidence.failing)
 
     def _causes(self, case: WrittenCase) -> tuple[Cause, ...]:

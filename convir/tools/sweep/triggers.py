@@ -28,7 +28,7 @@ from convir.tools.sweep.plans.dialect import WrittenCase
 Answer: TypeAlias = Literal["fails", "passes", "says nothing"]
 _Probe: TypeAlias = tuple[WrittenCase, Facts]
 
-_MOST_QUESTIONS, _FEW_QUESTIONS = 30, 10
+_MOST_QUESTIONS = 30
 _MOST_SILENCES = 3
 _WIDEST = 32
 # After so many answers against its conditions, the sweep's passes are taken for luck.
@@ -76,8 +76,7 @@ class TriggerSearch:
 
         self._around = around
 
-    def run(self, is_brief: bool) -> Trigger:
-        """A brief search soon settles for what the evidence at hand supports."""
+    def run(self) -> Trigger:
         failing, near = self._evidence[:2]
         # Shrinking may have left one bug for another, and the cases before that are no evidence.
         while len(failing) > 1 and any(map(Trigger((*conditions_of(failing),)).covers, near)):
@@ -85,8 +84,6 @@ class TriggerSearch:
         while True:
             candidates = [own for own in conditions_of(failing) if own not in self._dismissed]
             trigger = self._cheapest(candidates)
-            if is_brief and len(self._asked) >= _FEW_QUESTIONS:
-                return trigger
             if len(self._asked) >= _MOST_QUESTIONS:
                 return self._proven(trigger)
             dismissed = len(self._dismissed)

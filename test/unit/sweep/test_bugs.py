@@ -76,7 +76,7 @@ def test_refusals_cost_few_runs():
 
     result = convir.sweep(run, "onnx", 12, only="valid conv f32 wide=no")
     assert result.refused == 11
-    assert result.runs <= 12 + 15 + 30
+    assert result.runs <= 12 + 15 + 50
     assert "not searched" in [own.trigger for own in result.refusals]
 
 

@@ -68,6 +68,18 @@ class MlirWriter(Writer):
         return "\n  ".join([f"{head} {{", *body]) + "\n}\n"
 
 
+class TorchTypes(MlirWriter):
+    def type_of(self, tensor: Tensor) -> str:
+        if tensor.element.startswith("!"):
+            return tensor.element
+        sizes = ",".join(str(size or "?") for size in tensor.shape)
+        return f"!torch.vtensor<[{sizes}],{signed(tensor.element)}>"
+
+
+def signed(element: str) -> str:
+    return f"s{element}" if element.startswith("i") else element
+
+
 def listed(items: Iterable[object]) -> str:
     return ", ".join(map(str, items))
 

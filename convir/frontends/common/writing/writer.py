@@ -117,6 +117,9 @@ class Target(NamedTuple):
 
 Allows: TypeAlias = Mapping[str, Collection[object]]
 
+BOTH = (False, True)
+FLOATS = ("f32", "f16", "bf16", "f64")
+
 
 def in_range(allows: Allows) -> Iterator[Allows]:
     """The parts of a form that suit plain bytes. A pool of them leaves no room for arithmetic, and
@@ -136,8 +139,6 @@ def in_range(allows: Allows) -> Iterator[Allows]:
 SUMMED: tuple[Allows, ...] = ({"padding": ("none",)}, {"count-padding": (True,)})
 
 NEIGHBOURS: Mapping[str, Collection[object]] = {
-    "pad-op": (False, True),
-    "scale": (False, True),
-    "residual": (False, True),
+    **dict.fromkeys(("pad-op", "scale", "residual"), BOTH),
     "activation": ("none", "relu", "relu6"),
 }

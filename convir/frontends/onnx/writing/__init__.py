@@ -8,17 +8,16 @@ from operator import methodcaller
 from convir._errors import UnsupportedError
 from convir.frontends.common.writing.draft import Draft
 from convir.frontends.common.writing.recipe import Recipe, blank
-from convir.frontends.common.writing.writer import NEIGHBOURS, Form, Target, Writer
+from convir.frontends.common.writing.writer import BOTH, FLOATS, NEIGHBOURS, Form, Target, Writer
 from convir.frontends.onnx.writing.text import OnnxMlirWriter, TorchOnnxWriter
 from convir.shapes import arithmetic
 from convir.shapes.conv import Conv
 from convir.shapes.layout import Layout
 
-_SWITCH = (False, True)
 _BYTES = ("i8", "ui8")
 
 _ALL = {
-    "element": ("f32", "f16", "bf16", "f64"),
+    "element": FLOATS,
     "padding": ("none", "even", "uneven", "same", "same-lower", "valid"),
     "dynamic": ("none", "batch", "spatial", "all"),
     **NEIGHBOURS,
@@ -26,10 +25,10 @@ _ALL = {
 _CONV = _ALL | {
     "op": ("conv", "transposed"),
     "groups": ("none", "grouped", "depthwise", "multiplier"),
-    "output-padding": _SWITCH,
+    "output-padding": BOTH,
 }
-_BYTE_CONV = _CONV | {"element": _BYTES, "input-zero-point": _SWITCH, "filter-zero-point": _SWITCH}
-_POOL = _ALL | {"op": ("max-pool", "avg-pool"), "ceil-mode": _SWITCH, "count-padding": _SWITCH}
+_BYTE_CONV = _CONV | {"element": _BYTES, "input-zero-point": BOTH, "filter-zero-point": BOTH}
+_POOL = _ALL | {"op": ("max-pool", "avg-pool"), "ceil-mode": BOTH, "count-padding": BOTH}
 _FEATURES = (
     _CONV,
     _BYTE_CONV | {"requantize": (True,)},

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from convir.frontends.common.writing.draft import Data
-from convir.frontends.common.writing.mlir import MlirWriter, dense_text, listed
+from convir.frontends.common.writing.mlir import MlirWriter, TorchTypes, dense_text, listed, signed
 from convir.frontends.common.writing.writer import Tensor
 from convir.frontends.onnx.operands import SIGNATURES
 from convir.frontends.onnx.printing import NO_VALUE
@@ -46,17 +46,9 @@ class OnnxMlirWriter(NodeWriter, MlirWriter):
         return self.statement(NO_VALUE, Tensor("", (), "none"))
 
 
-def _signed(element: str) -> str:
-    return f"s{element}" if element.startswith("i") else element
-
-
-class TorchOnnxWriter(NodeWriter, MlirWriter):
-    def type_of(self, tensor: Tensor) -> str:
-        sizes = ",".join(str(size or "?") for size in tensor.shape)
-        return f"!torch.vtensor<[{sizes}],{_signed(tensor.element)}>"
-
+class TorchOnnxWriter(NodeWriter, TorchTypes):
     def constant(self, data: Data) -> Tensor:
-        value = dense_text(data.values, _signed(data.element))
+        value = dense_text(data.values, signed(data.element))
         return self._operator("Constant", (), Tensor("", data.shape, data.element), value=value)
 
     def node(

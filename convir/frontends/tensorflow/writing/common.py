@@ -9,11 +9,10 @@ import numpy as np
 from convir.frontends.common.writing.draft import Data
 from convir.frontends.common.writing.mlir import MlirWriter
 from convir.frontends.common.writing.recipe import Flaw, Recipe
-from convir.frontends.common.writing.writer import NEIGHBOURS, Tensor
+from convir.frontends.common.writing.writer import BOTH, NEIGHBOURS, Tensor
 from convir.shapes import arithmetic
 from convir.shapes.conv import Conv
 
-BOTH = (False, True)
 EVERY_OP = {
     "rank": (2,),
     "padding": ("same", "valid"),

@@ -6,7 +6,7 @@ from convir.frontends.common.fields import Field
 from convir.frontends.common.writing.draft import Data
 from convir.frontends.common.writing.mlir import dense_text
 from convir.frontends.common.writing.recipe import Recipe, blank
-from convir.frontends.common.writing.writer import Form, Tensor, in_range
+from convir.frontends.common.writing.writer import FLOATS, Form, Tensor, in_range
 from convir.frontends.tensorflow.tf import DATA_FORMATS, conv_fields, pool_fields
 from convir.frontends.tensorflow.writing.common import (
     EVERY_OP,
@@ -92,19 +92,18 @@ class _Tf(TensorFlowWriter):
         return self.generic(f"tf.Relu{limit or ''}", (input,), input)
 
 
-_FLOATS = ("f32", "f16", "bf16", "f64")
 _EXPLICIT = {"padding": ("same", "valid", "none", "even", "uneven")}
-_ALL = EVERY_OP | {"layout": ("channels-first", "channels-last"), "element": _FLOATS}
+_ALL = EVERY_OP | {"layout": ("channels-first", "channels-last"), "element": FLOATS}
 _CONV = _ALL | {"groups": ("none", "grouped", "depthwise", "multiplier")}
 _POOL = _ALL | UNDILATED | {"op": ("max-pool", "avg-pool")}
 _FORMS = (
-    _CONV | _EXPLICIT | {"element": (*_FLOATS, "i32")},
-    _CONV | {"rank": (1, 3), "element": (*_FLOATS, "i32")},
-    _CONV | TRANSPOSED | _EXPLICIT | {"element": (*_FLOATS, "i32")},
+    _CONV | _EXPLICIT | {"element": (*FLOATS, "i32")},
+    _CONV | {"rank": (1, 3), "element": (*FLOATS, "i32")},
+    _CONV | TRANSPOSED | _EXPLICIT | {"element": (*FLOATS, "i32")},
     _CONV | TRANSPOSED | {"rank": (3,)},
     _POOL,
     _POOL | {"rank": (3,), "element": ("f32", "f16", "bf16")},
-    _POOL | _EXPLICIT | {"op": ("max-pool",), "element": (*_FLOATS, "i8", "ui8", "i16", "i32")},
+    _POOL | _EXPLICIT | {"op": ("max-pool",), "element": (*FLOATS, "i8", "ui8", "i16", "i32")},
 )
 
 FORMS = tuple(

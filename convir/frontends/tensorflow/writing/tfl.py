@@ -15,10 +15,9 @@ from convir.frontends.common.fields import Field
 from convir.frontends.common.writing.draft import Data, Draft
 from convir.frontends.common.writing.mlir import dense_text
 from convir.frontends.common.writing.recipe import Recipe, blank
-from convir.frontends.common.writing.writer import Form, Tensor
+from convir.frontends.common.writing.writer import BOTH, Form, Tensor
 from convir.frontends.tensorflow.tfl import FILTER_LAYOUTS, window_fields
 from convir.frontends.tensorflow.writing.common import (
-    BOTH,
     EVERY_OP,
     TRANSPOSED,
     UNDILATED,

@@ -8,6 +8,7 @@ from itertools import product
 from typing import TypeAlias, get_args
 
 from convir.frontends.common.writing.recipe import Flaw, Recipe
+from convir.frontends.common.writing.writer import BOTH, FLOATS
 
 Choices: TypeAlias = Mapping[str, object]
 """A value for each feature that applies."""
@@ -17,10 +18,8 @@ VECTOR_WIDTHS = (4, 8, 16, 32)
 WIDE = 33
 """A row of so many cells has a second tile in any kernel."""
 
-_FLOATS = ("f32", "f16", "bf16", "f64")
 _POOLS = ("max-pool", "avg-pool")
 _MODES = ("same", "same-lower", "valid")
-_SWITCH = (False, True)
 
 
 @dataclass(frozen=True)
@@ -103,7 +102,7 @@ FEATURES: Mapping[str, Feature] = {
     "op": Feature(("conv", "transposed", *_POOLS), lambda r: r.op, has_plain=False),
     "rank": Feature((2, 1, 3), lambda r: len(r.axes), 3, has_plain=False),
     "groups": Feature(("none", "grouped", "depthwise", "multiplier", "batch"), _groups),
-    "element": Feature((*_FLOATS, "i8", "ui8", "i16", "i32"), lambda r: r.element, has_plain=False),
+    "element": Feature((*FLOATS, "i8", "ui8", "i16", "i32"), lambda r: r.element, has_plain=False),
     "layout": Feature(
         ("channels-first", "channels-last", "mixed", "blocked"), lambda r: r.layout, has_plain=False
     ),
@@ -112,27 +111,27 @@ FEATURES: Mapping[str, Feature] = {
     "stride": _per_axis("stride"),
     "dilation": _per_axis("dilation"),
     "padding": Feature(("none", "even", "uneven", *_MODES, "negative"), _padding, 3),
-    "output-padding": Feature(_SWITCH, lambda r: any(axis.output_padding for axis in r.axes)),
-    "ceil-mode": Feature(_SWITCH, lambda r: r.ceil_mode),
-    "count-padding": Feature(_SWITCH, _counts_padding, has_plain=False, always=False),
-    "input-dilation": Feature(_SWITCH, lambda r: any(axis.input_dilation > 1 for axis in r.axes)),
-    "reversed": Feature(_SWITCH, lambda r: r.reversed),
-    "batch": Feature(_SWITCH, lambda r: r.batch > 1, 2),
-    "wide": Feature(_SWITCH, lambda r: r.axes[-1].size >= WIDE, 2, has_plain=False),
+    "output-padding": Feature(BOTH, lambda r: any(axis.output_padding for axis in r.axes)),
+    "ceil-mode": Feature(BOTH, lambda r: r.ceil_mode),
+    "count-padding": Feature(BOTH, _counts_padding, has_plain=False, always=False),
+    "input-dilation": Feature(BOTH, lambda r: any(axis.input_dilation > 1 for axis in r.axes)),
+    "reversed": Feature(BOTH, lambda r: r.reversed),
+    "batch": Feature(BOTH, lambda r: r.batch > 1, 2),
+    "wide": Feature(BOTH, lambda r: r.axes[-1].size >= WIDE, 2, has_plain=False),
     "input-channels": Feature(
         ("few", *VECTOR_WIDTHS), lambda r: _around(r.input_channels), 5, False
     ),
     "output-channels": Feature(("few", *VECTOR_WIDTHS), _output_channels, 5, False, False),
     "channel-tail": Feature(("exact", "under", "over"), _tail, 3, False, False),
-    "input-zero-point": Feature(_SWITCH, lambda r: r.input_zero_point != 0),
-    "filter-zero-point": Feature(_SWITCH, lambda r: r.filter_zero_point != 0),
-    "constant-filter": Feature(_SWITCH, lambda r: r.constant_filter, 2, has_plain=False),
+    "input-zero-point": Feature(BOTH, lambda r: r.input_zero_point != 0),
+    "filter-zero-point": Feature(BOTH, lambda r: r.filter_zero_point != 0),
+    "constant-filter": Feature(BOTH, lambda r: r.constant_filter, 2, has_plain=False),
     "dynamic": Feature(("none", "batch", "spatial", "all"), lambda r: r.dynamic),
-    "pad-op": Feature(_SWITCH, lambda r: r.has_pad_op),
-    "bias": Feature(_SWITCH, lambda r: r.bias, 2),
-    "scale": Feature(_SWITCH, lambda r: r.scale),
-    "residual": Feature(_SWITCH, lambda r: r.residual),
-    "requantize": Feature(_SWITCH, lambda r: r.requantize),
+    "pad-op": Feature(BOTH, lambda r: r.has_pad_op),
+    "bias": Feature(BOTH, lambda r: r.bias, 2),
+    "scale": Feature(BOTH, lambda r: r.scale),
+    "residual": Feature(BOTH, lambda r: r.residual),
+    "requantize": Feature(BOTH, lambda r: r.requantize),
     "activation": Feature(("none", "relu", "relu6"), lambda r: r.activation),
     "flaw": Feature(("none", *get_args(Flaw)), lambda r: r.flaw or "none", 8),
 }
@@ -173,7 +172,7 @@ _CONFLICTS: tuple[tuple[Allowed, Allowed], ...] = (
     ({"groups": ("depthwise", "multiplier")}, _has("output-channels")),
     ({"groups": ("none", "depthwise")}, {"flaw": ("groups",)}),
     ({"input-channels": ("few",)}, _has("channel-tail")),
-    ({"element": _FLOATS}, _any("input-zero-point", "filter-zero-point", "requantize")),
+    ({"element": FLOATS}, _any("input-zero-point", "filter-zero-point", "requantize")),
     ({"layout": ("channels-first", "channels-last", "mixed")}, _has("block")),
     (
         {"layout": ("blocked",)},
