@@ -33,6 +33,12 @@ def speaks_against(found: Verdict, failure: Verdict) -> bool:
     return found.kind == "passed"
 
 
+def _reworded(cause: Cause, worded: list[Cause]) -> Cause:
+    """Takes out the first of its id, since two mistakes may have one."""
+    ids = [own.id for own in worded]
+    return worded.pop(ids.index(cause.id)) if cause.id in ids else cause
+
+
 class Inquiry:
     def __init__(
         self,
@@ -70,8 +76,8 @@ class Inquiry:
         if bug.example.kind != "wrong-values":
             bug.causes = bug.example.causes
         elif bug.causes and smallest is not self._roomy:
-            worded = {own.id: own for own in trials.judge.causes(bug.example)}
-            bug.causes = tuple(worded.get(own.id, own) for own in bug.causes)
+            worded = list(trials.judge.causes(bug.example))
+            bug.causes = tuple(_reworded(own, worded) for own in bug.causes)
 
     def revise(self) -> None:
         """Finds the trigger again if a change that still failed has met a bug found since."""
