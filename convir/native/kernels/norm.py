@@ -97,7 +97,7 @@ _Visit: TypeAlias = Callable[[_Place, Values], Values]
 class _Task:
     def __init__(self, kernel: Norm, code: Code, buffers: Values, first: _Place) -> None:
         self.kernel, self.code, self.buffers, self.first = kernel, code, buffers, first
-        self.steps = {step.result: step for step in kernel.chain.steps}
+        self.steps: dict[SSAValue, TensorOp] = {step.result: step for step in kernel.chain.steps}
         self.fixed: dict[SSAValue, SSAValue] = {}
         """The values that are the same all along a row. A single row's have one lane."""
         self.fixed_lanes = 1 if kernel.axes[-1].is_reduced else kernel.lanes
@@ -164,7 +164,7 @@ class _Task:
         """`known` has those that are computed at this place already."""
         code, lanes = self.code, self.kernel.lanes
         if wanted not in known:
-            step: TensorOp | None = self.steps.get(wanted)
+            step = self.steps.get(wanted)
             if own := self.fixed.get(wanted):
                 known[wanted] = own if lanes_of(own) == lanes else code.splat(own, lanes)
             elif step is None:
