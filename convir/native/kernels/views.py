@@ -59,6 +59,8 @@ class View(NamedTuple):
     strides: tuple[int, ...]
     """Of the batch, then of each spatial axis. 0 where the tensor is broadcast."""
     channels: Channels
+    start: int = 0
+    """Of a result that is a part of its buffer."""
 
     @staticmethod
     def of(tensor: SSAValue, layout: Layout, shape: Sequence[int] | None = None) -> View:
@@ -141,7 +143,8 @@ class Access:
     ) -> None:
         """Stores the first `count` lanes of each vector."""
         code, channels = self.code, self.view.channels
-        first, stride = offset(position, self.view.strides), self.view.strides[-1] * step
+        first = self.view.start + offset(position, self.view.strides)
+        stride = self.view.strides[-1] * step
         if not self._transposes(len(strip), step, count, lanes_of(strip[0])):
             for at, value in enumerate(strip):
                 for start, length in channels.runs(channel, count):

@@ -135,16 +135,13 @@ class Group:
 
 
 def find_groups(
-    ops: Sequence[Operation], arguments: Collection[SSAValue], target: Target
+    ops: Sequence[Operation], varying: Collection[SSAValue], target: Target
 ) -> list[Group]:
     """Ops on constants alone join none, as they run only once."""
-    varying, statistics = set(arguments), dict[SSAValue, int]()
+    statistics: dict[SSAValue, int] = {}
     free: dict[Operation, int] = {}
     for at, op in enumerate(ops):
-        if not isinstance(op, TensorOp) or varying.isdisjoint(op.operands):
-            continue
-        varying.add(op.result)
-        if not _may_join(op):
+        if not (isinstance(op, TensorOp) and op.result in varying and _may_join(op)):
             continue
         free[op] = at
         # For what is derived from a reduction and still smaller: how many values that read.

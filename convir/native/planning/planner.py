@@ -20,6 +20,7 @@ from convir.native.kernels.output import epilogue_operands
 from convir.native.kernels.plain import Copy, LoopNest
 from convir.native.kernels.pooling import Pooling
 from convir.native.kernels.sizeless import Map, Sizeless
+from convir.native.planning.concats import Part, part_of
 from convir.native.planning.convolution import Tuning, convolution_launches
 from convir.native.planning.groups import Group, find_groups
 from convir.native.planning.indirect import indirect_launches
@@ -48,12 +49,16 @@ def plan_module(module: ModuleOp, target: Target, *, winograd: bool, once: bool 
         while isinstance(value.owner, ReshapeOp):
             value = value.owner.input
         buffers.setdefault(value, output)
-    groups = {op: group for group in find_groups(ops, function.args, target) for op in group.ops}
+    varying = set[SSAValue](function.args)
+    for op in ops:
+        if not varying.isdisjoint(op.operands):
+            varying.update(op.results)
+    groups = {op: group for group in find_groups(ops, varying, target) for op in group.ops}
     for op in ops:
         if not isinstance(op, TensorOp):
             continue
         if op not in groups:
-            planner.add_op(op)
+            planner.add_op(op, None if once else part_of(op.result, varying))
         elif op is groups[op].ops[-1]:
             planner.add_group(groups[op])
     for value, output in zip(returned, plan.outputs):
@@ -68,16 +73,36 @@ class _Planner:
         self.buffers: dict[SSAValue, Buffer] = {}
         self.known: set[Buffer] = set()
         """Those that are filled before the first call."""
+        self.in_place: set[SSAValue] = set()
+        """Parts that are written straight into their concat."""
         self.kernels: dict[Kernel, Kernel] = {}
 
-    def add_op(self, op: TensorOp) -> None:
+    def add_op(self, op: TensorOp, part: Part | None) -> None:
         if isinstance(op, ReshapeOp):
             self.buffers[op.result] = self.buffers[op.input]
             return
         result = self.buffers.setdefault(op.result, _buffer(op.result))
-        if result.bytes:
-            for launch in self.scheduled(op) or [self.loop_nest(op)]:
-                self.add(launch._replace(ops=(op,)))
+        if not result.bytes:
+            return
+        if not self.in_place.isdisjoint(op.operands):
+            copies = map_launches(op, self.buffers, self.tuning.target) or []
+            launches = [
+                own for own, value in zip(copies, op.operands) if value not in self.in_place
+            ]
+        else:
+            launches = (
+                (part and self.as_part(op, part)) or self.scheduled(op) or [self.loop_nest(op)]
+            )
+        for launch in launches:
+            self.add(launch._replace(ops=(op,)))
+
+    def as_part(self, op: TensorOp, part: Part) -> list[Launch] | None:
+        if not all(self.buffers[operand].bytes for operand in op.operands):
+            return None
+        self.buffers.setdefault(part.whole, _buffer(part.whole))
+        if launches := convolution_launches(op, self.buffers, self.known, self.tuning, part):
+            self.in_place.add(op.result)
+        return launches
 
     def add_group(self, group: Group) -> None:
         self.buffers.setdefault(group.result, _buffer(group.result))

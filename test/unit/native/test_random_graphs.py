@@ -5,6 +5,7 @@ import pytest
 from support.guarded import run_guarded
 from support.random_graphs import FORMS, random_graph
 
+from convir.native.planning import concats
 from convir.native.target import TARGETS
 from convir.tools.run.compile import kernel_of
 from convir.tools.run.options import Options
@@ -15,6 +16,11 @@ GRAPHS += [
     pytest.param(form, target, 2, marks=pytest.mark.slow)
     for form, target in zip(FORMS[1:] * 4, TARGETS)
 ]
+
+
+@pytest.fixture(autouse=True)
+def small_parts_in_place(monkeypatch):
+    monkeypatch.setattr(concats, "_FEWEST_VALUES", 0)
 
 
 def check(form, target, seed):
