@@ -40,6 +40,8 @@ Order: TypeAlias = tuple[int, ...]
 
 _ListsAxes = PadOp | SliceOp | ResizeOp
 _Movable = ElementwiseOp | PoolOp | ConcatOp | SoftmaxOp | ReduceOp | _ListsAxes
+_IMAGE_CHANNELS = 4
+"""A kernel reads so few planes where they lie, or copies them in any case, as it does bytes."""
 _PER_AXIS = {
     *("low", "high", "interior"),
     *("starts", "ends", "steps"),
@@ -122,9 +124,7 @@ class ConvertConvolution(RewritePattern):
         before, after = (tuple(own.positions[label] for label in wanted.axes) for own in layouts)
         result = tuple(shape_of(op.result)[axis] for axis in after)
         conv, source = conv._replace(result_layout=wanted, result=result), op.input
-        # The kernel copies an image of bytes in any case, to fill its channels up to a word.
-        is_image = element_of(source).bits == 8 and op.geometry.input_channels < 4
-        if not is_image or isinstance(source.owner, TransposeOp):
+        if op.geometry.input_channels > _IMAGE_CHANNELS or isinstance(source.owner, TransposeOp):
             conv, source = conv._replace(input_layout=wanted), self.transposes.of(source, before)
         new = rebuilt(op, conv, source, op.filter, op.bias)
         rewriter.replace(op, (), [self.transposes.back(new.result, after)])

@@ -1,4 +1,7 @@
-"""Turns a product with a single matrix into a 1x1 convolution, which has tuned kernels."""
+"""Turns a product with a single matrix into a 1x1 convolution, which has tuned kernels.
+
+The elementwise ops after it move before the reshape of its result, so that they can be fused.
+"""
 
 from __future__ import annotations
 
@@ -7,14 +10,18 @@ from math import prod
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import SSAValue
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
 from convir.dialect import builders as build
 from convir.dialect.elements import element_of, static_shape
+from convir.dialect.ops.base import TensorOp
+from convir.dialect.ops.elementwise import ElementwiseOp
 from convir.dialect.ops.reduction import MatmulOp
+from convir.dialect.ops.shaping import ReshapeOp
 from convir.dialect.rewriting import rewrite
-from convir.passes.fold_constants import REARRANGING
+from convir.passes.fold_constants import REARRANGING, SkipBroadcast
 from convir.passes.verify_shapes import require_valid
 
 
@@ -24,10 +31,19 @@ class MatmulAsConvPass(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         require_valid(ctx, op)
-        rewrite(op, [MatmulAsConv(), *REARRANGING])
+        matrices: dict[SSAValue, SSAValue] = {}
+        if not any(isinstance(inner, MatmulOp) for inner in op.walk()):
+            return rewrite(op, REARRANGING)
+        rewrite(op, [SkipBroadcast()])
+        rewrite(op, [MatmulAsConv(matrices), MoveBeforeReshape(matrices)], once=True)
+        rewrite(op, REARRANGING)
 
 
+@dataclass
 class MatmulAsConv(RewritePattern):
+    matrices: dict[SSAValue, SSAValue]
+    """For a reshaped value, the same one in the shape of the convolution's result."""
+
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: MatmulOp, rewriter: PatternRewriter) -> None:
         *batch, depth, columns = static_shape(op.rhs)
@@ -41,4 +57,37 @@ class MatmulAsConv(RewritePattern):
             filter_layout="HWIO",
             element=element_of(op.result),
         )
-        rewriter.replace(op, (), build.reshape(product, shape).results)
+        _replace(op, product.result, self.matrices, rewriter)
+
+
+@dataclass
+class MoveBeforeReshape(RewritePattern):
+    matrices: dict[SSAValue, SSAValue]
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: ElementwiseOp | ReshapeOp, rewriter: PatternRewriter) -> None:
+        matrix = next(filter(None, map(self.matrices.get, op.operands)), None)
+        if matrix is None:
+            return
+        shape, wanted = static_shape(op.result), static_shape(matrix)
+        if shape[-1:] != wanted[-1:] or prod(shape) != prod(wanted):
+            return
+        if isinstance(op, ReshapeOp):
+            self.matrices[op.result] = matrix
+        elif all(own == shape or prod(own[:-1]) == 1 for own in map(static_shape, op.operands)):
+            operands = [self._as_matrix(value) for value in op.operands]
+            new = type(op).inferred(operands, op.properties, element_of(op.result))
+            _replace(op, new.result, self.matrices, rewriter)
+
+    def _as_matrix(self, value: SSAValue) -> SSAValue:
+        if len(shape := static_shape(value)) < 2 and value not in self.matrices:
+            return value
+        return self.matrices.get(value) or build.reshape(value, (1, 1, None, shape[-1])).result
+
+
+def _replace(
+    op: TensorOp, matrix: SSAValue, matrices: dict[SSAValue, SSAValue], rewriter: PatternRewriter
+) -> None:
+    reshaped = build.reshape(matrix, static_shape(op.result)).result
+    matrices[reshaped] = matrix
+    rewriter.replace(op, (), [reshaped])

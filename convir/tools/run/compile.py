@@ -22,6 +22,7 @@ from convir.interpreter.engine import InterpretedProgram
 from convir.passes.channels_last import ChannelsLastPass
 from convir.passes.fold_batch_norm import FoldBatchNormPass
 from convir.passes.fold_constants import FoldConstantsPass
+from convir.passes.fold_gate import FoldGatePass
 from convir.passes.fold_pad import FoldPadPass
 from convir.passes.fold_quantization import FoldQuantizationPass
 from convir.passes.fuse_epilogue import FuseEpiloguePass
@@ -43,8 +44,8 @@ PIPELINES: Mapping[Engine, tuple[ModulePass, ...]] = {
     "native": (
         *_FOLDING,
         FoldPadPass(),
-        MatmulAsConvPass(),
         ChannelsLastPass(),
+        MatmulAsConvPass(),
         FuseEpiloguePass(),
     ),
 }
@@ -98,7 +99,10 @@ def build(module: ModuleOp, options: Options) -> Executable:
         tuple(ArraySpec(static_shape(type_), dtype_of(element_of(type_))) for type_ in types)
         for types in (signature.inputs, signature.outputs)
     )
-    PassPipeline(PIPELINES[options.engine]).apply(PassContext(verifies=False), module)
+    passes = PIPELINES[options.engine]
+    if options.engine == "native" and options.winograd:
+        passes = (*passes[:-1], FoldGatePass(), passes[-1])
+    PassPipeline(passes).apply(PassContext(verifies=False), module)
     if options.engine == "interpreter":
         run = InterpretedProgram(module)
         seconds = interpreted_seconds(entry_function(module))

@@ -6,10 +6,9 @@
 !small = tensor<1x2x3x3xf32>
 !w = tensor<2x2x1x1xf32>
 
-// One transpose remains, at the start. The bias is transposed at once, and the mean needs none.
+// So few channels are read in place. The bias is transposed at once, and the mean needs no transpose.
 // CHECK-LABEL: @network
-// CHECK-NEXT:  convir.transpose %x {permutation = array<i64: 0, 2, 3, 1>}
-// CHECK-NEXT:  convir.conv2d {{.*}}layout = "NHWC"
+// CHECK-NEXT:  convir.conv %x, %w {{.*}}"NCHW"{{.*}}"NHWC"
 // CHECK-NEXT:  arith.constant {{.*}} : tensor<1x1x1x2xf32>
 // CHECK-NEXT:  convir.add
 // CHECK-NEXT:  convir.max_pool {{.*}}layout = "NHWC"

@@ -7,12 +7,14 @@ import numpy as np
 import pytest
 from support.graphs import interpreted, module_of, op_names, sample
 from xdsl.context import Context
+from xdsl.passes import PassPipeline
 from xdsl.pattern_rewriter import RewritePattern
 
 from convir import Padding
 from convir.dialect import builders as build
 from convir.dialect.rewriting import rewrite
 from convir.passes.fold_batch_norm import FoldBatchNormPass
+from convir.passes.fold_gate import FoldGatePass
 from convir.shapes.conv import Conv, Window
 from convir.shapes.layout import Layout
 from convir.shapes.ops.resize import Resize
@@ -177,12 +179,28 @@ def test_transposes_remain_only_at_the_ends():
         return build.softmax(conv(cut, 5), 1)
 
     names = simplified(body)
-    assert [at for at, name in enumerate(names) if name == "transpose"] == [0, len(names) - 1]
+    assert [at for at, name in enumerate(names) if name == "transpose"] == [len(names) - 1]
 
 
 def test_a_classifier_needs_no_transpose_at_its_end():
     names = simplified(lambda x: build.reduce("mean", conv(conv(x)), (2, 3)))
-    assert names.count("transpose") == 1
+    assert "transpose" not in names
+
+
+def test_an_input_of_many_channels_is_transposed_once():
+    names = simplified(lambda x: conv(conv(x, inputs=5)), sample((1, 5, 6, 6)))
+    assert names == ["transpose", "conv2d", "conv2d", "transpose"]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.int8])
+def test_a_transposed_layer_reads_few_channels_in_place(dtype):
+    def body(x):
+        options = {"layout": "NCHW", "filter_layout": "OIHW"}
+        y = build.conv2d_transpose(x, constant(2, 2, 3, 3, dtype=dtype), strides=2, **options)
+        y = build.cast(y, "f32" if dtype == np.float32 else "i8")
+        return build.conv2d(y, constant(2, 2, 1, 1, dtype=dtype), **options)
+
+    assert simplified(body, sample((1, 2, 4, 4), dtype)).count("transpose") == 1
 
 
 def test_a_channels_last_network_exported_with_transposes_loses_them():
@@ -236,3 +254,35 @@ def test_an_error_in_a_pattern_does_not_carry_the_module():
     with pytest.raises(MemoryError) as caught:
         rewrite(module_of(conv, [IMAGE]), [Refuse()])
     assert not hasattr(caught.value, "__notes__")
+
+
+@pytest.mark.parametrize("shape", [(6, 4), (2, 3, 4), (1, 2, 1, 3, 4), (1, 4)])
+def test_a_linear_layer_is_followed_by_its_elementwise_ops(shape):
+    def body(x):
+        y = build.add(build.matmul(build.reshape(x, (None, 4)), constant(4, 4)), constant(1, 4))
+        y = build.reshape(y, shape)
+        y = build.add(build.mul(y, build.tanh(y)), x)
+        return build.sub(y, build.reduce("max", y, [len(shape) - 1], keep_axes=True))
+
+    names = [name for name in simplified(body, sample(shape)) if name not in ("reduce", "sub")]
+    assert [name for name in names if name != "reshape"] == ["conv2d", "add", "tanh", "mul", "add"]
+    module = module_of(body, [sample(shape)])
+    PassPipeline(PIPELINES["native"]).apply(Context(), module)
+    (fused,) = (op for op in module.walk() if op.name == "convir.fused")
+    assert len(fused.epilogue) == 4
+
+
+@pytest.mark.parametrize(("layout", "gate"), [("NCHW", (3, 1, 1)), ("NHWC", (1, 1, 1, 3))])
+def test_a_gate_moves_to_the_filter(layout, gate):
+    def body(x, gate):
+        weights = constant(1, 1, 3, 3)
+        return build.conv2d(build.mul(x, gate), weights, layout=layout, filter_layout="HWIO")
+
+    arrays = [
+        sample([3 if label == "C" else 1 + 7 * (label != "N") for label in layout]),
+        sample(gate),
+    ]
+    FoldGatePass().apply(Context(), module := module_of(body, arrays))
+    assert op_names(module) == ["reshape", "mul", "conv2d"]
+    expected = evaluate(module_of(body, arrays), arrays)
+    np.testing.assert_allclose(evaluate(module, arrays), expected, atol=1e-5)
