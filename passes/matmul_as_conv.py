@@ -82,7 +82,7 @@ class MoveBeforeReshape(RewritePattern):
     def _as_matrix(self, value: SSAValue) -> SSAValue:
         if len(shape := static_shape(value)) < 2 and value not in self.matrices:
             return value
-        return self.matrices.get(value) or build.reshape(value, (1, 1, None, shape[-1])).result
+        return self.matrices.get(value) or build.reshape(value, (1, 1, None, *shape[-1:])).result
 
 
 def _replace(

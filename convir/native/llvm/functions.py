@@ -52,8 +52,8 @@ def _coefficients(fit: _Fit) -> list[float]:
     )
     rows = np.vander(points, fit.terms, increasing=True) * (weights / values)[:, None]
     scales = np.abs(rows).max(0)
-    solution = np.linalg.lstsq(rows / scales, weights, rcond=None)[0].tolist()
-    return [each / scale for each, scale in zip(solution, scales.tolist())]
+    basis, triangle = np.linalg.qr(np.asarray(rows / scales, np.float64))
+    return (np.linalg.solve(triangle, basis.T @ weights) / scales).tolist()
 
 
 _EXPM1 = _Fit(lambda r: (math.expm1(r) - r) / r**2, -0.35, 0.35, 5, abs)

@@ -45,7 +45,13 @@ def check(layout, axis, target, channels=19):
     assert [launch.kernel.NAME for launch in plan.launches].count("map") == 1
 
 
-@pytest.mark.parametrize(("case", "target"), [*zip(CASES, TARGETS)])
+@pytest.mark.parametrize(
+    ("case", "target"),
+    [
+        pytest.param(*each, marks=[pytest.mark.slow] * (at > 1))
+        for at, each in enumerate(zip(CASES, TARGETS))
+    ],
+)
 def test_parts_in_place(case, target):
     check(*case, target)
 

@@ -45,7 +45,9 @@ def check_powers(target):
     assert ulps(run(build.power, [x, y], target), exact).max() <= 0.501
 
 
-@pytest.mark.parametrize("target", ["sse2", "avx2", "avx512"])
+@pytest.mark.parametrize(
+    "target", ["host", *(pytest.param(each, marks=pytest.mark.slow) for each in ("sse2", "avx2"))]
+)
 def test_the_stated_errors(target):
     for name in FUNCTIONS:
         check(name, VALUES, target)
