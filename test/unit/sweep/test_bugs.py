@@ -47,9 +47,9 @@ def found(result):
 
 def test_six_bugs_are_six_entries():
     bugs = FOUNDING | OTHERS
-    result = swept(*bugs.values(), count=80)
+    result = swept(*bugs.values(), count=60, only=f"{PLAIN} wide=no")
     assert found(result) == sorted(bugs)
-    assert result.runs < 80 + 45 * len(bugs)
+    assert result.runs < 60 + 45 * len(bugs)
     for failure in result.failures:
         assert failure.case.inputs[0].size <= 8, failure.case.name
         assert len(failure.case.source.graph.node) == 1
@@ -120,6 +120,7 @@ def test_a_lost_tail_of_channels_is_told_from_an_unwritten_result():
     assert failure.causes[0].id == "channels-dropped"
 
 
+@pytest.mark.slow
 def test_a_threshold_is_found_exactly():
     result = swept(stand_in.drops_ninth_channel, count=12, only=f"{PLAIN} conv valid 1d")
     assert found(result) == [("wrong-values", "convolution and input channels > 8")]

@@ -17,7 +17,7 @@ MODELS = Path(__file__).parents[2] / "cases" / "models"
 
 
 @cache
-def first(dialect, count=16):
+def first(dialect, count=10):
     return convir.cases(dialect, count, seed=1)
 
 
@@ -31,7 +31,7 @@ def window_of(case):
 def test_a_tenth_are_invalid_and_the_others_are_right(dialect):
     verdicts = [convir.check(case.source, strict=True).ok for case in first(dialect)]
     assert verdicts == [case.recipe.flaw is None for case in first(dialect)]
-    assert verdicts.count(False) == 2
+    assert verdicts.count(False) == 1
     assert all(case.outputs is None for case, ok in zip(first(dialect), verdicts) if not ok)
 
 

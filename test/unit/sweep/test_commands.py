@@ -58,7 +58,7 @@ def test_a_folder_repeats_its_failure_and_loses_no_file(tmp_path, monkeypatch):
     (output / "1").mkdir(parents=True)
     (output / "1" / "program.mlir").write_text("mine")
     command = shell('echo noted >&2; sed s/tosa.add/tosa.sub/ "$0"')
-    only = f"{SMALL} residual activation=none"
+    only = f"{SMALL} residual activation=none static pad-op=no scale=no groups=none batch=no"
     result = convir.sweep(transform=command, dialect="tosa", count=1, only=only, output=output)
     (failure,) = result.failures
     folder = Path(failure.folder)

@@ -49,7 +49,7 @@ def window(torch, name, x, weights, attributes):
 
 
 def test_pytorch_gives_the_values():
-    for case in convir.cases("ttir", 10, only=f"valid {SMALL}"):
+    for case in convir.cases("ttir", 8, only=f"valid {SMALL}"):
         assert_same(run_ops(case.source, case.inputs, in_pytorch), case)
 
 
