@@ -45,6 +45,13 @@ def found(result):
     return sorted((failure.kind, failure.trigger) for failure in result.failures)
 
 
+def test_the_founding_bugs_are_three_entries():
+    only = f"{PLAIN} conv f32 1d wide=no input-channels=8 padding=even,uneven pad-op=no"
+    result = swept(*FOUNDING.values(), count=12, only=f"{only} flaw=none,window-size")
+    assert found(result) == sorted(FOUNDING)
+
+
+@pytest.mark.slow
 def test_six_bugs_are_six_entries():
     bugs = FOUNDING | OTHERS
     result = swept(*bugs.values(), count=60, only=f"{PLAIN} wide=no")

@@ -38,6 +38,7 @@ def test_pytorch_gives_the_values():
         step = {"float16": 2**-10, "bfloat16": 2**-7}.get(expected.dtype.name, 2**-22)
         tolerance = step * (case.recipe.op == "avg-pool")
         assert actual.shape == expected.shape, case.name
+        actual = actual.astype(expected.dtype).astype(float)  # A scaled maximum may be rounded.
         np.testing.assert_allclose(
             actual, expected.astype(float), tolerance, 16 * tolerance, err_msg=case.name
         )

@@ -1,8 +1,8 @@
 """A covering design: each case gets the values that add most pairs and triples not yet seen.
 
 Every triple of values has a weight, which shrinks each time that a case has it. A triple that
-repeats a value stands for a pair or a single value, and is far heavier until it is seen. Weights are integers,
-so that a seed gives the same cases on every machine.
+repeats a value stands for a pair or a single value, and is far heavier until it is seen. Weights
+are integers, so that a seed gives the same cases on every machine.
 """
 
 from __future__ import annotations
