@@ -172,3 +172,14 @@ def test_a_network_holds_no_floats_between_its_layers():
     layers = [each for each in plans[0].launches if each.kernel.NAME == "direct"]
     assert [each.output.element.bits for each in layers[:-1]] == [8, 8, 8]
     assert plans[0].launches[0].kernel.NAME == "stage"
+
+
+def test_compare_allows_the_other_step_at_an_exact_half():
+    graph, zero = Quantised(), np.int8(0)
+    x, _ = graph.data(1, 1, 16, 16, parameters=(np.float32(1), zero))
+    w = graph.DequantizeLinear(np.int8([[[[1]]], [[[3]]], [[[7]]]]), np.float32(1), zero)
+    model = graph.model(graph.QuantizeLinear(graph.Conv(x, w), np.float32(14), zero))
+    inputs = list(graph.feeds.values())
+    found = convir.compile(model, engine="interpreter")(*inputs)
+    assert np.abs(found.astype(int) - run_onnxruntime(model, graph.feeds)[0]).max() == 1
+    assert convir.compare(model, inputs, [found])
