@@ -22,6 +22,9 @@ from convir.native.kernels.shuffles import cut, fill_up
 from convir.native.kernels.sizeless import Chain, emit_step
 from convir.shapes.arithmetic import ceil_div
 
+_VECTORS_OF_ROWS = 4
+"""Rows that lie side by side are read in strides, which is slow for a single cache line."""
+
 
 class _Axis(NamedTuple):
     size: int
@@ -32,7 +35,7 @@ class _Axis(NamedTuple):
 
 @dataclass(frozen=True)
 class Norm(WrittenKernel):
-    """Lanes run along the last axis. A task is a row, or if that axis is kept a vector of rows."""
+    """Lanes follow the last axis. A task is a row, or if that axis is kept one for each lane."""
 
     chain: Chain
     axes: tuple[_Axis, ...]
@@ -50,6 +53,7 @@ class Norm(WrittenKernel):
         if last.is_reduced and lanes % last.size == 0 and axes and axes[-1].strides == following:
             # Few channels in a group: a vector holds several groups.
             shared, last = last.size, _Axis(axes.pop().size * last.size, last.strides, False)
+        lanes *= 1 if last.is_reduced else _VECTORS_OF_ROWS
         lanes = min(lanes, 1 << (last.size - 1).bit_length())
         return Norm(chain, (*axes, last), lanes, lanes if last.is_reduced else shared)
 
