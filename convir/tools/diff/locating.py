@@ -235,6 +235,7 @@ def _proof(sides: Sides, pair: Pair, later: Contents, is_extra: bool) -> int:
     array, own = sides.operand(pair), sides.before.values
     near = sides.near / (_CLEARLY if sides.is_coarse else _FAR_NEARER)
     limit, proof = min(near, apart(own[pair.before], array) / _CLEARLY), _UNPROVEN
+    itself = Contents({pair.before: array}, [pair.before])
     changed: dict[SSAValue, Array] = {}
     computed, mixed, layers = set[SSAValue](), set[SSAValue](), dict[SSAValue, int]()
     for op in islice(sides.before.steps(pair.before, array, changed), _MOST_STEPS):
@@ -253,6 +254,8 @@ def _proof(sides: Sides, pair: Pair, later: Contents, is_extra: bool) -> int:
         found = later.nearest(result, limit) if value in computed and _varies(result) else None
         if found is None or _CLEARLY * found.apart >= apart(own[value], result):
             continue
+        if itself.nearest(result, _CLEARLY * found.apart):
+            continue  # A norm leaves what is normalised already as it is, which proves nothing.
         if not later.nearest(own[value], _CLEARLY * found.apart):
             if value in mixed:
                 return _LAYOUT

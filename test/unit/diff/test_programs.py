@@ -360,6 +360,13 @@ def test_a_pool_does_not_bear_out_swapped_rows_and_columns():
     assert [[cause.id for cause in own.causes] for own in found.divergences] == [["padding-side"]]
 
 
+@pytest.mark.slow
+def test_a_norms_result_is_not_taken_for_its_input():
+    text = (CASES / "networks/unet.tosa.mlir").read_text().replace("9.99999974E-6", "1.0e-03")
+    found = convir.diff(text, CASES / "networks/unet.onnx")
+    assert {own.op for own in found.divergences} == {"tosa.add"}
+
+
 def test_elided_weights_raise_no_false_alarm():
     found = convir.diff(elided("a"), elided("a", flip="true"))
     assert found.match is None
