@@ -37,8 +37,7 @@ def row(dialect):
 
 
 if __name__ == "__main__":
-    print(
-        f"| Dialect | Features in 30 cases | Pairs in {COUNT} | Triples in {COUNT} |\n|---|--:|--:|--:|"
-    )
+    print(f"| Dialect | Features in 30 cases | Pairs in {COUNT} | Triples in {COUNT} |")
+    print("|---|--:|--:|--:|")
     for name in sys.argv[1:] or [name for module in every("writing") for name in module.TARGETS]:
         print(row(name), flush=True)
