@@ -47,7 +47,7 @@ class Subgraph:
         for value, slack in graph.inexact.items():
             if value in self.known:
                 self.known[value] = self.estimate.widened(known[value], slack)
-        self._earlier = known
+        self._earlier, self._fixed_indices = known, graph.fixed_indices
         places = sorted(graph.order[value] for value in needed if value not in known)
         self.ops = [graph.ops[at] for at in places]
         self.values = {value: own.values for value, own in self.known.items()}
@@ -98,10 +98,13 @@ class Subgraph:
         arrays: dict[SSAValue, Array],
     ) -> Estimate:
         """An estimate is many times as large as its array, so it is dropped after its last use."""
+        exactly = estimate._replace(fixed_bits=True, precision=None)
         last_use = {value: op for op in ops for value in op.operands}
         for op in ops:
             operands = [live[value] for value in op.operands]
-            result = computes[op](estimate, operands) if op in computes else estimate(op, operands)
+            # A resize may find its cells by a floor, which any allowance would move by a cell.
+            own = exactly if op.result in self._fixed_indices else estimate
+            result = computes[op](own, operands) if op in computes else own(op, operands)
             if op.result is not self.target and result.values.shape != static_shape(op.result):
                 raise ShapeError("the variant gives another shape", code="result-shape")
             if (mean := mean_under(op)) is not None and mean in arrays:

@@ -11,7 +11,6 @@ from xdsl.ir import SSAValue
 
 from convir.dialect.constants import Array, dtype_of
 from convir.dialect.elements import element_of
-from convir.dialect.ops.selection import GatherOp
 from convir.tools.compare.agreement import Agreement, agreement_of
 from convir.tools.compare.criteria import USUAL, Criteria
 from convir.tools.compare.estimate import Estimate
@@ -126,13 +125,8 @@ class Joint(Subgraph):
 
 
 def _known(trace: Trace, value: SSAValue, paired: Iterable[SSAValue]) -> dict[SSAValue, Estimate]:
-    """The inputs, constants, fixed indices and paired values that it is computed from.
-
-    A resize may find its cells by a floor, which any allowance for rounding would move by one.
-    """
-    indices = (op.operands[1] for op in trace.graph.ops if isinstance(op, GatherOp))
-    fixed = {own for index in indices if index not in trace.varying for own in upstream(index)}
-    known = fixed.union(paired)
+    """The inputs, constants, fixed indices and paired values that it is computed from."""
+    known = trace.graph.fixed_indices.union(paired)
     starts = (own for own in upstream(value, known) if own in known or own not in trace.graph.order)
     return {own: Estimate(trace.values[own]) for own in starts}
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import inf, prod
 from urllib.parse import quote
 
@@ -19,6 +20,7 @@ from convir.dialect.ops.base import TensorOp
 from convir.dialect.ops.convolution import ConvolutionOp
 from convir.dialect.ops.pooling import PoolOp
 from convir.dialect.ops.reduction import ArgmaxOp, MatmulOp, ReduceOp, SoftmaxOp
+from convir.dialect.ops.selection import GatherOp
 from convir.dialect.xdsl_private import without_implicit_builder
 from convir.importer.module import Imported
 from convir.readers.protocol import Op
@@ -177,6 +179,13 @@ class Graph:
         values = (op.result for op in self.ops)
         sizes = (prod(static_shape(value)) * element_of(value).bits // 8 for value in values)
         require_bytes(sum(sizes), "the values of all ops")
+
+    @cached_property
+    def fixed_indices(self) -> set[SSAValue]:
+        """The indices of gathers that depend on no input, and all that they are computed from."""
+        varying = downstream(self.inputs, self.ops)
+        indices = (op.operands[1] for op in self.ops if isinstance(op, GatherOp))
+        return {own for index in indices if index not in varying for own in upstream(index)}
 
     def evaluate(self, run: Runner) -> dict[SSAValue, Array]:
         values = dict(self.given)

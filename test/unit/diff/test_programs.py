@@ -352,6 +352,10 @@ def test_a_small_fault_before_a_resize_by_floor_is_found():
         }}"""
 
     differ(resized(2.0), resized(2.02))
+    x = np.arange(8, dtype=np.float32)
+    for factor, is_right in ((2.0, True), (2.02, False)):
+        actual = x[2:6] * np.float32(factor) + 100
+        assert convir.compare(resized(2.0), [x], [actual]).match is is_right
 
 
 def test_a_pool_does_not_bear_out_swapped_rows_and_columns():
