@@ -229,4 +229,4 @@ _FORMS = (
     Form(_QUANTIZED, _rules, _Quantized),
 )
 
-TARGETS = {"stablehlo": Target(_FORMS)}
+TARGETS = {"stablehlo": Target(_FORMS, folds_output_padding=True)}

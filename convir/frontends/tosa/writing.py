@@ -157,4 +157,8 @@ _FORMS = (
     *(own | _I16 for own in (*_CONVS, *_POOLS)),
 )
 
-TARGETS = {"tosa": Target(tuple(Form(own, _rules, _Tosa, _takes) for own in _FORMS))}
+TARGETS = {
+    "tosa": Target(
+        tuple(Form(own, _rules, _Tosa, _takes) for own in _FORMS), folds_output_padding=True
+    )
+}

@@ -87,8 +87,14 @@ class Bug:
         self.doubts += 1
 
 
-def causes_of_shapes(verdicts: Sequence[Verdict]) -> tuple[Cause, ...]:
-    """Many mistakes give one wrong size, so a cause must fit most cases, and no other more."""
+def causes_of_shapes(checked: Sequence[Cause], verdicts: Sequence[Verdict]) -> tuple[Cause, ...]:
+    """Many mistakes give one wrong size, so a cause must fit most cases, and no other more.
+
+    `checked` are those that the check of the smallest case's result gave.
+    """
+    if checked:
+        ids = Counter(id_ for own in verdicts for id_ in _cause_ids(own.causes))
+        return tuple(own for own in checked if ids[own.id] == max(ids.values(), default=0))
     votes = Counter(
         _worded(variant)
         for own in verdicts

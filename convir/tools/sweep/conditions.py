@@ -259,6 +259,8 @@ def facts_of(case: WrittenCase) -> Facts:
     kernels = zip(explicit(recipe).axes, case.conv.kernel_sizes)
     axes = tuple(axis._replace(kernel=kernel or axis.kernel) for axis, kernel in kernels)
     facts = {name: own.of(recipe._replace(axes=axes)) for name, own in QUANTITIES.items()}
+    if case.dialect.target.folds_output_padding:
+        facts["uneven padding"] = any(own.low != own.high - own.output_padding for own in axes)
     facts["input channels"] += recipe.flaw == "channels"
     facts["output channels"] += recipe.flaw == "groups"
     return facts

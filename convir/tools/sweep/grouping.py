@@ -73,9 +73,9 @@ class Grouping:
         known = self._trials.known.values()
         misshapen = [(own, facts_of(own.case)) for own in known if own.kind == "wrong-shape"]
         for bug in self._bugs:
-            if bug.example.kind == "wrong-shape" and not bug.causes:
+            if bug.example.kind == "wrong-shape":
                 shown = [own for own, facts in misshapen if facts in bug.failing]
-                bug.causes = causes_of_shapes(shown)
+                bug.causes = causes_of_shapes(bug.causes, shown)
 
     def bugs(self) -> list[Bug]:
         """Each case counts for one. This needs no search, and so serves after an interruption."""

@@ -116,6 +116,15 @@ def test_a_wrong_shape_has_a_cause():
     assert (failure.kind, [own.id for own in failure.causes]) == ("wrong-shape", ["rounding"])
 
 
+def test_a_result_that_breaks_a_rule_has_only_the_cause_that_fits_every_case():
+    def floors(case):
+        return case.source.replace("bool true", "bool false")
+
+    only = "max-pool ceil-mode 1d f32 valid static wide=no"
+    (failure,) = convir.sweep(transform=floors, dialect="torch", count=2, only=only).failures
+    assert [own.id for own in failure.causes] == ["rounding"]
+
+
 def test_a_lost_tail_of_channels_is_told_from_an_unwritten_result():
     def loses_tail(layer):
         if layer.w is not None:

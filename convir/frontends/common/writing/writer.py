@@ -113,6 +113,8 @@ class Target(NamedTuple):
     suffix: str = ".mlir"
     to_bytes: Callable[[Any], bytes] = str.encode
     """A program as its file holds it."""
+    folds_output_padding: bool = False
+    """It is written as part of the trailing padding."""
 
 
 Allows: TypeAlias = Mapping[str, Collection[object]]
