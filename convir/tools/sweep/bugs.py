@@ -71,9 +71,9 @@ class Bug:
         if trigger is None:
             return False
         hits, misses = (sum(map(trigger.covers, cases)) for cases in (failed, passed))
-        # One that is either's own would be reported in any case.
-        is_new = all({*trigger.conditions} != {*own.trigger.conditions} for own in (self, new))
-        if is_new and hits < _LEAST_PRECISION * (hits + misses):
+        # Passes that the two cover already do not speak against their union.
+        covered = sum(self.trigger.covers(own) or new.trigger.covers(own) for own in passed)
+        if misses > covered and hits < _LEAST_PRECISION * (hits + misses):
             return False
         self.trigger = _with_alternatives(trigger, self, new)
         self.failing = self.failing + new.failing
