@@ -8,6 +8,7 @@ from functools import partial
 from math import prod
 from typing import NamedTuple, TypeAlias
 
+from xdsl.dialects import arith
 from xdsl.ir import SSAValue
 
 from convir.codegen.affine import Index, offset
@@ -142,9 +143,9 @@ class _Task:
             pair = (code.shuffle(total, total, [at ^ by for at in own]) for by in (0, distance))
             total = reducer.combine(code.vectors(len(own)), next(pair), next(pair), wide)
         emit = code.vectors(self.fixed_lanes)
-        if reducer.divides:  # A total has digits to spare for the second rounding.
-            share = prod(static_shape(op.result)) / prod(static_shape(op.input))
-            total = emit.multiply(total, emit.constant(share, wide), wide)
+        if reducer.divides:  # A reciprocal would move a mean that lies between two values.
+            count = prod(static_shape(op.input)) // prod(static_shape(op.result))
+            total = emit.apply(arith.DivfOp, total, emit.constant(count, wide))
         return emit.cast(total, wide, element)
 
     def walk(self, visit: _Visit, depth: int, place: _Place, carried: Values) -> Values:

@@ -84,6 +84,25 @@ def test_long_sums_keep_their_digits(shape):
     np.testing.assert_allclose(result, standardized(x, (1,)), 0, 3e-6)
 
 
+def test_a_mean_between_two_values_rounds_to_the_even_one():
+    x = np.float16(np.arange(1024, 2047)[:, None] + np.arange(196) % 2)
+    result, names = run(lambda x: build.sub(x, build.reduce("mean", x, [1], True)), [x], "avx2")
+    np.testing.assert_array_equal(result, x - np.float16(x.mean(1, np.float64, keepdims=True)))
+    assert names == ["norm"]
+
+
+def test_a_value_that_is_also_returned_is_stored():
+    def body(x):
+        centred = build.sub(x, peak := build.reduce("max", x, [1], True))
+        return [build.div(centred, build.reduce("min", centred, [1], True)), centred, peak]
+
+    x = sample((3, 21))
+    centred = x - (peak := x.max(1, keepdims=True))
+    expected = centred / centred.min(1, keepdims=True), centred, peak
+    for found, right in zip(convir.compile(module_of(body, [x]))(x), expected, strict=True):
+        np.testing.assert_array_equal(found, right)
+
+
 def test_a_chain_rounds_each_op_and_leaves_a_small_operand_to_its_own_kernel():
     def body(x, gate):
         return build.sub(build.mul(build.add(x, x), build.absolute(gate)), x)
