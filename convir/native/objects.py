@@ -13,14 +13,14 @@ from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import fields, is_dataclass
 from enum import Enum
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import xdsl
 from xdsl.ir import Data, ParametrizedAttribute
 
-from convir._code import installation
+from convir._code import installation, is_unedited
 from convir._cpus import usable_cpus
 from convir.dialect.elements import Element
 from convir.native import cache
@@ -41,13 +41,22 @@ class Object(NamedTuple):
 
 def objects(kernels: Mapping[Kernel, bool], compiler: Compiler) -> Generator[Object]:
     """In order. `kernels` says of each whether it must be stoppable."""
-    # Equal kernels have the same text, as long as the code that writes it is the same.
-    writers = repr((sys.version, np.__version__, installation(xdsl.__file__)))
+    writers = _writers()
     jobs = [_Job(*each, compiler, compiler.key(writers, *_spelt(each))) for each in kernels.items()]
     found = [job.stored() for job in jobs]
     with _helped_with([job for job, known in zip(jobs, found) if known is None]):
         for job, known in zip(jobs, found):
             yield known or job.stored() or job.compiled()
+
+
+@lru_cache
+def _writers() -> str:
+    """Equal kernels have the same text, as long as the code that writes it is the same.
+
+    That code is loaded late. If it changed since the process began, its kernels are its own.
+    """
+    library = installation(xdsl.__file__) if is_unedited(xdsl.__file__) else os.urandom(16)
+    return repr((sys.version, np.__version__, library))
 
 
 def _spelt(value: object) -> Iterator[str]:

@@ -119,12 +119,21 @@ def test_another_library_or_cpu_misses(compiled, monkeypatch):
     compiled()
     monkeypatch.setattr("convir.native.jit._LLVMLITE_VERSION", "0.0")
     assert compiled() == 2
+    monkeypatch.setattr(objects, "_writers", objects._writers.__wrapped__)
     monkeypatch.setattr(objects, "installation", lambda _: "another xDSL")
     assert compiled() == 2
     cpu = host_cpu()
     for other in (cpu._replace(name=""), cpu._replace(features=cpu.features - {"cx16", "crc"})):
         monkeypatch.setattr("convir.native.jit.host_cpu", lambda other=other: other)
         assert compiled() == 2
+
+
+def test_kernels_written_after_an_edit_serve_no_other_process(compiled, monkeypatch):
+    with monkeypatch.context() as edited:
+        edited.setattr(objects, "_writers", objects._writers.__wrapped__)
+        edited.setattr(objects, "is_unedited", lambda *_: False)
+        compiled()
+    assert compiled() == 2
 
 
 @pytest.mark.parametrize("once", [False, True])
