@@ -75,7 +75,8 @@ def of_one_element(row: Row, start: int = 0, stop: int | None = None) -> Row:
     """For an op that converts none of these operands. A quantised one has no say."""
 
     def read(node: Node) -> Term | list[Term]:
-        elements = dict.fromkeys(term.element for term in node.inputs(start, stop))
+        given = filter(node.has, range(len(node.operands))[start:stop])
+        elements = dict.fromkeys(node.input(at).element for at in given)
         plain = [element for element in elements if element and not element.startswith("!")]
         if len(plain) > 1:
             message = f"has operands of {plain[0]} and {plain[1]}, but needs one element type"

@@ -163,6 +163,7 @@ CASES = {
     "products": lambda g, x: [
         g.Gemm(g.Flatten(x), g.values(5, 144), g.values(5), transB=1, alpha=0.5, beta=2.0),
         g.Gemm(g.Flatten(x), g.values(2, 3), transA=1),
+        g.Gemm(g.Flatten(x), g.values(144, 3), None),
         g.MatMul(x, g.values(6, 3)),
         g.MatMul(g.values(6), x),
     ],
