@@ -411,7 +411,7 @@ def pad(
     interior: Sequence[int] | None = None,
 ) -> TensorOp:
     filler: Attribute | None = None
-    if mode == "constant" and value != 0:
+    if mode == "constant" and (value != 0 or np.signbit(value)):
         exact = isinstance(value, int | np.integer)
         filler = integer_attribute(int(value)) if exact else FloatAttr(float(value), f64)
     properties = {

@@ -183,3 +183,10 @@ def test_compare_allows_the_other_step_at_an_exact_half():
     found = convir.compile(model, engine="interpreter")(*inputs)
     assert np.abs(found.astype(int) - run_onnxruntime(model, graph.feeds)[0]).max() == 1
     assert convir.compare(model, inputs, [found])
+
+
+def test_a_pad_of_minus_zero_keeps_its_sign():
+    graph = Quantised()
+    y = graph.Pad(graph.data(3)[0], np.int64([1, 0]), np.float32(-0.0))
+    found = convir.compile(graph.model(y), engine="interpreter")(*graph.feeds.values())
+    assert found.tobytes() == run_onnxruntime(graph.model(y), graph.feeds)[0].tobytes()
