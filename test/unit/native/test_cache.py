@@ -194,6 +194,7 @@ def test_kernels_are_compiled_side_by_side_and_no_process_is_left(cache_folder):
         _MANY_KERNELS,
         f"""
         own = []
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
 
         def wait_for_the_child():
             own.append(1)
