@@ -32,7 +32,8 @@ PIPELINES = {
 }
 # Few other cases have an op that the rewrite takes.
 ONLY = {
-    "im2col": "op=conv rank=2 groups=none,depthwise",
+    "tosa-decompositions": "op=conv,transposed rank=2 kernel=1 static",
+    "im2col": "op=conv rank=2 groups=none,depthwise dilation=1 static",
     "winograd": "op=conv rank=2 groups=none stride=1 dilation=1 layout=channels-last static",
     "decompose": "rank=2",
 }
