@@ -33,9 +33,9 @@ def reordered(layout: Layout, order: Permutation) -> Layout:
 
 
 def filter_orders(layout: Layout, shape: Sequence[int]) -> Iterator[Permutation]:
-    """Every order of up to four axes. Of more, the spatial ones stay together."""
+    """Every order of up to five axes. Of more, the spatial ones stay together."""
     groups: list[Permutation] = [(axis,) for axis in range(layout.rank)]
-    if layout.rank > 4:
+    if layout.rank > 5:
         groups = [(axis,) for axis in range(layout.rank) if axis not in layout.spatial]
         groups.append(layout.spatial)
     orders = (sum(chosen, ()) for chosen in permutations(groups))

@@ -88,11 +88,9 @@ class Recipe(NamedTuple):
 
     @property
     def work(self) -> int:
-        """About how many multiply-adds it has."""
-        steps = (
-            axis.size * axis.input_dilation / (1 if self.op == "transposed" else axis.stride)
-            for axis in self.axes
-        )
+        """About how many multiply-adds its plain loops have, which try every tap at every result."""
+        power = 1 if self.op == "transposed" else -1
+        steps = (axis.size * axis.input_dilation * axis.stride**power for axis in self.axes)
         terms = prod(axis.kernel for axis in self.axes) * (1 if self.is_pool else self.inputs)
         return round(self.batch * self.output_channels * terms * prod(steps))
 

@@ -26,7 +26,7 @@ from convir.tools.sweep.plans.flaws import FLAWS
 from convir.tools.sweep.plans.naming import name_of
 
 # Beyond so many multiply-adds, compiling is quicker than the interpreter.
-_INTERPRETED = 30_000_000
+_INTERPRETED = 3_000_000
 
 
 class Dialect:
