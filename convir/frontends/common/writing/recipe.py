@@ -88,7 +88,7 @@ class Recipe(NamedTuple):
 
     @property
     def work(self) -> int:
-        """About how many multiply-adds its plain loops have, which try every tap at every result."""
+        """About how many multiply-adds it takes to try every tap at every result."""
         power = 1 if self.op == "transposed" else -1
         steps = (axis.size * axis.input_dilation * axis.stride**power for axis in self.axes)
         terms = prod(axis.kernel for axis in self.axes) * (1 if self.is_pool else self.inputs)
