@@ -13,6 +13,8 @@ from convir.frontends.common.writing.recipe import Recipe
 from convir.shapes.conv import Conv
 from convir.shapes.layout import Shape
 
+Allows: TypeAlias = Mapping[str, Collection[object]]
+
 
 class Tensor(NamedTuple):
     name: str
@@ -93,7 +95,7 @@ class Writer(ABC):
 class Form(NamedTuple):
     """One way in which a dialect has a convolution or pool."""
 
-    allows: Mapping[str, Collection[object]]
+    allows: Allows
     """The values of each feature, where those are not its usual ones."""
     rules: Callable[[Recipe], Conv]
     """A `blank` op with the dialect's layouts and rules."""
@@ -117,8 +119,6 @@ class Target(NamedTuple):
     """It is written as part of the trailing padding."""
 
 
-Allows: TypeAlias = Mapping[str, Collection[object]]
-
 BOTH = (False, True)
 FLOATS = ("f32", "f16", "bf16", "f64")
 
@@ -140,7 +140,7 @@ def in_range(allows: Allows) -> Iterator[Allows]:
 # An average that is written as a sum over the kernel's size.
 SUMMED: tuple[Allows, ...] = ({"padding": ("none",)}, {"count-padding": (True,)})
 
-NEIGHBOURS: Mapping[str, Collection[object]] = {
+NEIGHBOURS: Allows = {
     **dict.fromkeys(("pad-op", "scale", "residual"), BOTH),
     "activation": ("none", "relu", "relu6"),
 }

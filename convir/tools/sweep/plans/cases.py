@@ -11,12 +11,12 @@ from warnings import warn
 from convir._errors import UnsupportedError
 from convir.checking.source import Ops, described_by
 from convir.frontends.common.writing.recipe import Recipe
-from convir.frontends.common.writing.writer import Form
+from convir.frontends.common.writing.writer import Allows, Form
 from convir.readers.source import Source
 from convir.tools.sweep.plans.case import Case
 from convir.tools.sweep.plans.covering import Cell, Covering, cells_of
 from convir.tools.sweep.plans.dialect import Dialect, WrittenCase
-from convir.tools.sweep.plans.features import FEATURES, Allowed, Choices, features_of, is_within
+from convir.tools.sweep.plans.features import FEATURES, Choices, features_of, is_within
 from convir.tools.sweep.plans.layers import Layers, grafted, layers_of
 from convir.tools.sweep.plans.numbers import drawn
 from convir.tools.sweep.plans.only import narrowed
@@ -73,7 +73,7 @@ def chosen(
 
 
 def planned(
-    dialect: Dialect, seed: int, only: Allowed, layers: Sequence[Recipe] = ()
+    dialect: Dialect, seed: int, only: Allows, layers: Sequence[Recipe] = ()
 ) -> Iterator[WrittenCase]:
     """Without end. Raises UnsupportedError if no case has the features of `only`."""
     random = Random(f"{seed}")
@@ -84,7 +84,7 @@ def planned(
 
 
 def _varied(
-    dialect: Dialect, random: Random, only: Allowed, layers: Sequence[Recipe]
+    dialect: Dialect, random: Random, only: Allows, layers: Sequence[Recipe]
 ) -> Iterator[WrittenCase]:
     """Each layer as it is. Then its window and channels, in the other features of a covering."""
     yield from filter(
@@ -106,7 +106,7 @@ def _varied(
             yield next(donors[key])
 
 
-def _covering(dialect: Dialect, random: Random, only: Allowed) -> Iterator[WrittenCase]:
+def _covering(dialect: Dialect, random: Random, only: Allows) -> Iterator[WrittenCase]:
     cells = cells_of(dialect.forms, only)
     valid = [cell for cell in cells if cell.has("flaw", "none")]
     invalid = [cell for cell in cells if not cell.has("flaw", "none")]
@@ -139,7 +139,7 @@ def _covering(dialect: Dialect, random: Random, only: Allowed) -> Iterator[Writt
 
 
 def _next_case(
-    dialect: Dialect, design: Covering, cells: Sequence[Cell], only: Allowed, random: Random
+    dialect: Dialect, design: Covering, cells: Sequence[Cell], only: Allows, random: Random
 ) -> WrittenCase | None:
     needed = {name for name, feature in FEATURES.items() if feature.always}
     for _ in range(_ATTEMPTS if cells else 0):
@@ -154,7 +154,7 @@ def _next_case(
 
 
 def _nearest(
-    dialect: Dialect, form: Form, wanted: Choices, only: Allowed, random: Random
+    dialect: Dialect, form: Form, wanted: Choices, only: Allows, random: Random
 ) -> WrittenCase | None:
     """Of some draws, the case that misses fewest of the wanted values."""
     best, fewest = None, len(wanted) + 1

@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 
 from convir.dialect.constants import Array
-from convir.frontends.common.writing.writer import Form
-from convir.tools.sweep.plans.features import CONFLICTS, FEATURES, Allowed, Choices
+from convir.frontends.common.writing.writer import Allows, Form
+from convir.tools.sweep.plans.features import CONFLICTS, FEATURES, Choices
 
 _VALUES = [(name, value) for name, feature in FEATURES.items() for value in feature.values]
 _PLACE = {pair: at for at, pair in enumerate(_VALUES)}
@@ -59,7 +59,7 @@ class Cell(NamedTuple):
         return _PLACE[name, value] in self.chosen
 
 
-def cells_of(forms: Sequence[Form], only: Allowed) -> list[Cell]:
+def cells_of(forms: Sequence[Form], only: Allows) -> list[Cell]:
     cells: list[Cell] = []
     for form in forms:
         wanted = {**form.planned, **only}

@@ -48,7 +48,7 @@ class Dialect:
         self.forms = [form._replace(allows=with_usual(form.allows)) for form in self.target.forms]
         self._disputed = disputed
 
-    def case(self, recipe: Recipe, number: int | None = None) -> WrittenCase | None:
+    def case(self, recipe: Recipe) -> WrittenCase | None:
         """None if the dialect cannot say this recipe. Any numbers may be tried."""
         choices = features_of(recipe) if _is_well_formed(recipe) else None
         if choices is None or has_conflict(choices):
@@ -62,7 +62,7 @@ class Dialect:
             if not self._disputed and (form.disputed(recipe) or _is_disputed(conv)):
                 continue
             flawed = FLAWS[recipe.flaw](conv) if recipe.flaw else conv
-            case = WrittenCase(self, form, recipe, flawed, number)
+            case = WrittenCase(self, form, recipe, flawed, None)
             # A change of one size may happen to give another valid op.
             if not recipe.flaw or not check(case.source, ops=self.described).ok:
                 return case
@@ -155,8 +155,7 @@ def _is_blind(recipe: Recipe, conv: Conv) -> bool:
     """Along some axis every tap meets padding or a gap, so the result would show nothing."""
     for axis, own in zip(resolve(conv).axes, recipe.axes):
         axis = axis.as_forward() if recipe.op == "transposed" else axis
-        starts = (output * axis.stride - axis.low for output in range(axis.output))
-        met = {at for start in starts for at in range(start, start + axis.extent, axis.dilation)}
+        met = {at for window in _windows(axis) for at in window}
         cells = range(own.pad_op[0], axis.input - own.pad_op[1])
         if met.isdisjoint(at * axis.input_dilation for at in cells):
             return True
@@ -173,9 +172,11 @@ def _is_disputed(conv: Conv) -> bool:
 
 
 def _reads_input(axis: AxisGeometry) -> bool:
-    def cells(output: int) -> Sequence[int]:
-        start = output * axis.stride - axis.low
-        return range(start, start + axis.extent, axis.dilation)
-
     end = axis.input + min(axis.high, 0)
-    return all(any(0 <= at < end for at in cells(own)) for own in range(axis.output))
+    return all(any(0 <= at < end for at in window) for window in _windows(axis))
+
+
+def _windows(axis: AxisGeometry) -> list[range]:
+    """The cells that each output's taps meet."""
+    starts = (output * axis.stride - axis.low for output in range(axis.output))
+    return [range(start, start + axis.extent, axis.dilation) for start in starts]

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import product
 from typing import TypeAlias, get_args
 
 from convir.frontends.common.writing.recipe import Flaw, Recipe
-from convir.frontends.common.writing.writer import BOTH, FLOATS
+from convir.frontends.common.writing.writer import BOTH, FLOATS, Allows
 
 Choices: TypeAlias = Mapping[str, object]
 """A value for each feature that applies."""
-Allowed: TypeAlias = Mapping[str, Collection[object]]
 
 VECTOR_WIDTHS = (4, 8, 16, 32)
 WIDE = 33
@@ -137,20 +136,20 @@ FEATURES: Mapping[str, Feature] = {
 }
 
 
-def _has(name: str) -> Allowed:
+def _has(name: str) -> Allows:
     """Every value but the plain one."""
     return {name: FEATURES[name].values[FEATURES[name].has_plain :]}
 
 
-def _any(*names: str) -> Allowed:
+def _any(*names: str) -> Allows:
     return {name: values for own in names for name, values in _has(own).items()}
 
 
 _ON = (True,)
-_UNEQUAL: Allowed = dict.fromkeys(("kernel", "stride", "dilation"), ("unequal",))
+_UNEQUAL: Allows = dict.fromkeys(("kernel", "stride", "dilation"), ("unequal",))
 
 # No value on the left goes with one on the right.
-_CONFLICTS: tuple[tuple[Allowed, Allowed], ...] = (
+_CONFLICTS: tuple[tuple[Allows, Allows], ...] = (
     (
         {"op": _POOLS},
         {
@@ -193,7 +192,7 @@ _CONFLICTS: tuple[tuple[Allowed, Allowed], ...] = (
 )
 
 
-def _pairs(allowed: Allowed) -> list[tuple[str, object]]:
+def _pairs(allowed: Allows) -> list[tuple[str, object]]:
     return [(name, value) for name, values in allowed.items() for value in values]
 
 
@@ -210,13 +209,13 @@ def features_of(recipe: Recipe) -> Choices:
     return {name: value for name, value in found.items() if value is not None}
 
 
-def with_usual(allows: Allowed) -> Allowed:
+def with_usual(allows: Allows) -> Allows:
     """With a row for every feature."""
     assert allows.keys() <= FEATURES.keys(), "a form names only features"
     return {name: allows.get(name, own.values[: own.usual]) for name, own in FEATURES.items()}
 
 
-def is_within(choices: Choices, allowed: Allowed) -> bool:
+def is_within(choices: Choices, allowed: Allows) -> bool:
     return all(value in allowed.get(name, (value,)) for name, value in choices.items())
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from convir._errors import Place, ShapeError, UnsupportedError
 from convir.checking.module import Rules, windowed
 from convir.frontends.common.writing.recipe import Axis, Recipe
+from convir.frontends.common.writing.writer import Allows
 from convir.frontends.registry import find_syntax
 from convir.readers.protocol import Op
 from convir.readers.source import Source, open_source, read_program
@@ -19,7 +20,7 @@ from convir.shapes.conv import Conv, PaddingMode
 from convir.shapes.findings import counted
 from convir.shapes.geometry import resolve, with_usual_sizes
 from convir.tools.sweep.plans.dialect import Dialect
-from convir.tools.sweep.plans.features import FEATURES, Allowed, features_of, is_within
+from convir.tools.sweep.plans.features import FEATURES, features_of, is_within
 from convir.tools.sweep.plans.naming import name_of
 
 # For a size that the model leaves open.
@@ -34,7 +35,7 @@ class Layers(NamedTuple):
     """On the layers that are left out."""
 
 
-def layers_of(model: Source, dialect: Dialect, only: Allowed) -> Layers:
+def layers_of(model: Source, dialect: Dialect, only: Allows) -> Layers:
     """Each distinct layer once. Raises UnsupportedError if the dialect can say none."""
     module = read_program(open_source(model, find_syntax, "sweep"), find_syntax)
     found: dict[Recipe, None] = {}
@@ -117,7 +118,7 @@ def _recipe_of(op: Op, conv: Conv) -> Recipe:
     )
 
 
-def _sayings(layer: Recipe, dialect: Dialect, only: Allowed) -> Iterator[Recipe]:
+def _sayings(layer: Recipe, dialect: Dialect, only: Allows) -> Iterator[Recipe]:
     """The layer in each way that the dialect takes, the most faithful first."""
     modes = [
         layer._replace(padding=mode, axes=tuple(a._replace(low=0, high=0) for a in layer.axes))

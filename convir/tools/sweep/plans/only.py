@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterable
 
 from convir._errors import UnsupportedError
+from convir.frontends.common.writing.writer import Allows
 from convir.shapes.findings import show_choices
-from convir.tools.sweep.plans.features import FEATURES, Allowed
+from convir.tools.sweep.plans.features import FEATURES
 
 _SHORT = {
     **{f"{rank}d": ("rank", (rank,)) for rank in (1, 2, 3)},
@@ -22,7 +23,7 @@ def word_for(value: object) -> str:
     return str(value) if not isinstance(value, bool) else "yes" if value else "no"
 
 
-def narrowed(only: str | Iterable[str]) -> Allowed:
+def narrowed(only: str | Iterable[str]) -> Allows:
     """From words such as `op=conv,transposed`, `rank=2`, `f32` and `dilation`."""
     allowed: dict[str, list[object]] = {}
     for text in [only] if isinstance(only, str) else only:
