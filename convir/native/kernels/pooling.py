@@ -1,11 +1,14 @@
-"""Pools, and reductions over leading axes, on vectors of channels."""
+"""Pools, and reductions over leading axes, on vectors of channels or of a plane's row."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from math import prod
 
 from xdsl.dialects import arith
+from xdsl.ir import SSAValue
 
 from convir.codegen.affine import Index, offset
 from convir.codegen.loops import Values
@@ -21,16 +24,18 @@ from convir.native.kernels.code import Code
 from convir.native.kernels.output import Finisher, Output
 from convir.native.kernels.partials import Partials, converted
 from convir.native.kernels.problem import Panels
-from convir.native.kernels.rows import fold_taps, rows
-from convir.native.kernels.shuffles import QUAD
+from convir.native.kernels.rows import Row, TileRun, fold_taps, rows, runs, tiles
+from convir.native.kernels.shuffles import QUAD, fill_up, join
 from convir.native.kernels.spans import Span
-from convir.native.kernels.views import CONTIGUOUS, Access, View
+from convir.native.kernels.views import Access, Channels, View
 from convir.native.target import Target
 from convir.shapes.arithmetic import ceil_div
 from convir.shapes.geometry import AxisGeometry
 from convir.shapes.layout import Layout
 
 _PARTIAL_LENGTH = 32
+_MOST_UNROLLED_TAPS = 16
+_MOST_UNROLLED_LOADS = 80
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,9 @@ class Pooling(WrittenKernel):
     reduction: str
     counts_padding: bool
     panels: Panels
+    across: Span | None = None
+    """The last axis, if the lanes run along it. It then stands for the channels, which become the
+    second span, and a task is one row."""
 
     NAME = "pool"
 
@@ -70,8 +78,6 @@ class Pooling(WrittenKernel):
             return None
         element, source = element_of(anchor.operands[0]), View.of(anchor.operands[0], layout)
         channels = layout.size(static_shape(anchor.operands[0]), "C") or 1
-        if source.channels != CONTIGUOUS or channels < QUAD:
-            return None
         if REDUCERS[reduction].divides and not element.is_float:
             return None
         if any(axis.input_dilation > 1 for axis in axes):
@@ -84,7 +90,33 @@ class Pooling(WrittenKernel):
         lanes = target.vector_bytes * 8 // element.working.bits
         panels = Panels(channels, lanes, min(ceil_div(channels, lanes), 4 if unrolled else 1))
         spans = (Span.pointwise(batch), *map(Span.of, axes))
-        return Pooling(spans, source, output, reduction, counts_padding, panels)
+        pooling = Pooling(spans, source, output, reduction, counts_padding, panels)
+        return pooling._along_rows() or (pooling if channels >= QUAD else None)
+
+    def _along_rows(self) -> Pooling | None:
+        last, (channels, lanes, _) = self.spans[-1], self.panels
+        if len(self.spans) < 2 or self.source.strides[-1] != 1:
+            return None
+        if any(view.channels.block > 1 for view in (self.source, *self.output.views)):
+            return None
+        if last.outputs < QUAD or last.stride > QUAD or last.taps > _MOST_UNROLLED_TAPS:
+            return None
+        if len(runs(last, lanes)) * last.taps > _MOST_UNROLLED_LOADS:
+            return None
+
+        def turned(view: View) -> View:
+            first, *others, pixel = view.strides
+            strides = (first, view.channels.stride, *others)
+            return view._replace(strides=strides, channels=Channels(pixel))
+
+        return replace(
+            self,
+            spans=(self.spans[0], Span.pointwise(channels), *self.spans[1:-1]),
+            source=turned(self.source),
+            output=self.output.with_views(turned),
+            panels=Panels(last.outputs, lanes, 1),
+            across=last,
+        )
 
     @property
     def tasks(self) -> int:
@@ -93,53 +125,133 @@ class Pooling(WrittenKernel):
     @property
     def cycles(self) -> float:
         vectors = self.panels.total * self.panels.vectors
-        return 2 * self.tasks * vectors * prod(span.taps for span in self.spans)
+        return 2 * self.tasks * vectors * self.taps
+
+    @property
+    def taps(self) -> int:
+        return prod(span.taps for span in (*self.spans, self.across) if span)
 
     def write(self, code: Code) -> None:
-        source, finisher = Access(code, "source", self.source), Finisher(code, self.output)
-        phases = [span.declare(code) for span in self.spans]
-        element, reducer, lanes = self.source.element, REDUCERS[self.reduction], self.panels.lanes
-        wide, emit = element.working, code.vectors(lanes)
-        sizes, partials = [span.taps for span in self.spans], Partials(wide, _PARTIAL_LENGTH)
-        pooled = not isinstance(self.output.op, ReduceOp)
-        total = reducer.accumulator(element, prod(sizes), pooled=pooled)
+        _Writer(code, self).write()
 
-        def reduce(
-            origin: list[Index], taps: list[tuple[Index, Index]], vectors: _Vectors
-        ) -> Values:
-            def add_cell(taps: list[Index], totals: Values) -> Values:
-                cell = (at + tap * s.dilation for at, tap, s in zip(origin, taps, self.spans))
-                pixel = offset(cell, self.source.strides)
-                values = (
-                    emit.cast(source.load(pixel, *each, lanes), element, wide) for each in vectors
-                )
-                return [reducer.combine(emit, a, b, wide) for a, b in zip(totals, values)]
 
-            neutrals = [emit.constant(reducer.neutral(element), total)] * len(vectors)
-            if reducer.adds and not pooled and cascades(element, sizes):
-                totals = cascade(code, sizes, neutrals, add_cell)
-            else:
-                totals = fold_taps(code, taps, sizes, partials, neutrals, add_cell)
-            if not reducer.divides:
-                return totals
-            cells = code.value(1)
-            for span, (first, end) in zip(self.spans, taps):
-                count = span.taps if self.counts_padding else code.larger(end - first, 1)
-                cells = code.apply(arith.MuliOp, cells, code.value(count))
-            divisor = code.cast(code.convert(arith.IndexCastOp, cells, I64), I64, total)
-            if total == wide:
-                return [emit.apply(arith.DivfOp, one, code.splat(divisor, lanes)) for one in totals]
-            # A total has digits to spare for the second rounding, and a product is quicker.
-            factor = code.splat(code.apply(arith.DivfOp, code.constant(1, total), divisor), lanes)
-            return [emit.multiply(one, factor, total) for one in totals]
+_Load = Callable[[list[Index]], Sequence[Values]]
+"""From a cell of the source: for each tap that is unrolled from there, its vectors."""
 
-        for _, pixel in rows(code, self.spans, phases, *code.task_range()):
-            for alike, counts in self.panels.kinds:
+
+class _Writer:
+    def __init__(self, code: Code, kernel: Pooling) -> None:
+        self.code, self.kernel, self.lanes = code, kernel, kernel.panels.lanes
+        self.source = Access(code, "source", kernel.source)
+        self.finisher = Finisher(code, kernel.output)
+        self.emit, self.element = code.vectors(self.lanes), kernel.source.element
+        self.reducer = REDUCERS[kernel.reduction]
+        self.pooled = not isinstance(kernel.output.op, ReduceOp)
+        self.total = self.reducer.accumulator(self.element, kernel.taps, pooled=self.pooled)
+        # Channels that lie in planes are turned into vectors for a whole line of taps at once.
+        last = kernel.spans[-1]
+        in_planes = kernel.across is None and kernel.source.is_transposed(last.dilation)
+        is_short = last.taps <= _MOST_UNROLLED_TAPS and not any(last.padding)
+        self.strip = last.taps if in_planes and is_short else 1
+
+    def write(self) -> None:
+        code, spans, panels, across = (
+            self.code,
+            self.kernel.spans,
+            self.kernel.panels,
+            self.kernel.across,
+        )
+        phases = [span.declare(code) for span in spans]
+        for _, row in rows(code, spans, phases, *code.task_range()):
+            if across:
+                for run, _, x in tiles(code, runs(across, self.lanes), 0, panels.total):
+                    totals = self.reduce(row, 1, partial(self.load_pixels, across, run, x))
+                    self.finish(row, totals, [(x, run.pixels)], self.cells(across, run))
+                continue
+            for alike, counts in panels.kinds:
                 with code.loop(alike.start, alike.stop, "panel") as panel:
-                    vectors = self.panels.vectors_from(panel * self.panels.width, counts)
-                    results = converted(code, reduce(pixel.origin, pixel.taps, vectors), wide)
-                    for result, vector in zip(results, vectors):
-                        finisher.finish([result], pixel.position, 1, *vector)
+                    vectors = panels.vectors_from(panel * panels.width, counts)
+                    totals = self.reduce(row, len(vectors), partial(self.load_channels, vectors))
+                    self.finish(row, totals, vectors)
+
+    def load_channels(self, vectors: _Vectors, cell: list[Index]) -> Sequence[Values]:
+        step = self.kernel.spans[-1].dilation
+        strips = (
+            self.source.load_strip(cell, self.strip, step, *each, self.lanes) for each in vectors
+        )
+        return [list(tap) for tap in zip(*strips)]
+
+    def load_pixels(
+        self, span: Span, run: TileRun, x: Index, cell: list[Index]
+    ) -> Sequence[Values]:
+        """A lane whose tap lies in the padding gets the neutral value."""
+        code, taps = self.code, list[Values]()
+        neutral = self.emit.constant(self.reducer.neutral(self.element), self.element)
+        start = offset(cell, self.source.view.strides) - span.phases[0].low
+        for tap in range(span.taps):
+            if not (
+                live := [at for at in range(run.pixels) if not run.live or tap in run.live[at]]
+            ):
+                continue
+            first = start + (x + live[0]) * span.stride + tap * span.dilation
+            loaded = code.load(self.source.buffer, first, (len(live) - 1) * span.stride + 1)
+            picks = [
+                min(max(at - live[0], 0), len(live) - 1) * span.stride for at in range(self.lanes)
+            ]
+            dead = {*range(run.pixels)} - {*live}
+            lanes = [at + self.lanes * (at in dead) for at in range(self.lanes)]
+            taps.append([code.shuffle(code.shuffle(loaded, loaded, picks), neutral, lanes)])
+        return taps
+
+    def cells(self, span: Span, run: TileRun) -> SSAValue | None:
+        """For each lane of a mean, how many of its taps along the row count."""
+        if not self.reducer.divides:
+            return None
+        if self.kernel.counts_padding or not run.live:
+            return self.emit.constant(span.taps, self.total)
+        counts = [self.code.vectors(1).constant(max(len(own), 1), self.total) for own in run.live]
+        return fill_up(self.code, join(self.code, counts), self.lanes)
+
+    def reduce(self, row: Row, vectors: int, load: _Load) -> Values:
+        code, emit, spans, element = self.code, self.emit, self.kernel.spans, self.element
+        wide, sizes, ranges = element.working, [span.taps for span in spans], list(row.taps)
+
+        def add_cells(taps: list[Index], totals: Values) -> Values:
+            cell = [at + tap * span.dilation for at, tap, span in zip(row.origin, taps, spans)]
+            for values in load(cell):
+                values = (emit.cast(value, element, wide) for value in values)
+                totals = [self.reducer.combine(emit, a, b, wide) for a, b in zip(totals, values)]
+            return totals
+
+        neutrals = [emit.constant(self.reducer.neutral(element), self.total)] * vectors
+        if self.reducer.adds and not self.pooled and cascades(element, sizes):
+            return cascade(code, sizes, neutrals, add_cells)
+        if self.strip > 1:
+            sizes[-1], ranges[-1] = 1, (0, 1)
+        partials = Partials(wide, _PARTIAL_LENGTH, self.kernel.taps // prod(sizes))
+        return fold_taps(code, ranges, sizes, partials, neutrals, add_cells)
+
+    def finish(
+        self, row: Row, totals: Values, vectors: _Vectors, across: SSAValue | None = None
+    ) -> None:
+        totals = self.divided(row, totals, across) if self.reducer.divides else totals
+        for result, vector in zip(converted(self.code, totals, self.element.working), vectors):
+            self.finisher.finish([result], row.position, 1, *vector)
+
+    def divided(self, row: Row, totals: Values, across: SSAValue | None) -> Values:
+        code, emit, total, cells = self.code, self.emit, self.total, self.code.value(1)
+        for span, (first, end) in zip(self.kernel.spans, row.taps):
+            count = span.taps if self.kernel.counts_padding else code.larger(end - first, 1)
+            cells = code.apply(arith.MuliOp, cells, code.value(count))
+        divisor = code.cast(code.convert(arith.IndexCastOp, cells, I64), I64, total)
+        divisor = code.splat(divisor, self.lanes)
+        if across is not None:
+            divisor = emit.multiply(divisor, across, total)
+        if total == self.element.working:
+            return [emit.apply(arith.DivfOp, one, divisor) for one in totals]
+        # A total has digits to spare for the second rounding, and a product is quicker.
+        factor = emit.apply(arith.DivfOp, emit.constant(1, total), divisor)
+        return [emit.multiply(one, factor, total) for one in totals]
 
 
 _Vectors = list[tuple[Index, int]]

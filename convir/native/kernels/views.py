@@ -28,11 +28,18 @@ class Channels(NamedTuple):
         major, minor = layout.positions.get(label), layout.positions.get(label.lower())
         if major is None:
             return Channels(0)
-        if minor is None or shape[minor] == 1:
+        if minor is None:
             return Channels(strides[major])
-        if shape[major] == 1 or strides[major] == shape[minor] * strides[minor]:
+        if shape[major] == 1 < shape[minor]:
             return Channels(strides[minor])
-        return Channels(strides[major], shape[minor], strides[minor])
+        return Channels.split(strides[major], shape[minor], strides[minor])
+
+    @staticmethod
+    def split(stride: int, block: int, inner: int) -> Channels:
+        """Without blocks, where one stride says the same."""
+        if block == 1:
+            return Channels(stride)
+        return Channels(inner) if stride == block * inner else Channels(stride, block, inner)
 
     def offset(self, code: Code, channel: Index) -> Index:
         block, inside = code.divide(channel, self.block)

@@ -35,7 +35,7 @@ from convir.native.kernels.rows import runs
 from convir.native.kernels.shuffles import QUAD
 from convir.native.kernels.spans import Span, phase_arguments
 from convir.native.kernels.staging import Staging
-from convir.native.kernels.views import CONTIGUOUS, View
+from convir.native.kernels.views import CONTIGUOUS, Channels, View
 from convir.native.kernels.winograd.choice import Tiling, best_tiling
 from convir.native.kernels.winograd.kernel import WeightTransform, Winograd
 from convir.native.planning.concats import Part
@@ -97,8 +97,16 @@ def convolution_launches(
 def layer_of(op: TensorOp, anchor: ConvolutionOp, filter_: SSAValue) -> Layer | None:
     conv, geometry = anchor.conv, anchor.geometry
     axes = [axis.as_forward() if geometry.transposed else axis for axis in geometry.axes]
-    if conv.filter_layout is None or conv.batch_groups > 1 or conv.flat_result:
+    if conv.filter_layout is None or conv.flat_result:
         return None
+    source, groups = View.of(anchor.input, conv.input_layout), geometry.batch_groups
+    if groups > 1:
+        if geometry.groups > 1 or geometry.transposed or source.channels.block > 1:
+            return None
+        # They are groups of channels that lie a share of the batch apart.
+        share, depth = geometry.batch * source.strides[0], geometry.input_channels
+        source = source._replace(channels=Channels.split(share, depth, source.channels.stride))
+        geometry = geometry._replace(groups=groups, input_channels=groups * depth)
     if prod(axis.input_dilation for axis in axes) > _MOST_PHASES:
         return None
     spans = (Span.pointwise(geometry.batch), *map(Span.of, axes))
@@ -115,7 +123,7 @@ def layer_of(op: TensorOp, anchor: ConvolutionOp, filter_: SSAValue) -> Layer | 
         described.groups,
         described.depth,
         described.width,
-        View.of(anchor.input, conv.input_layout),
+        source,
         Output.of(op, conv.result_layout, anchor.bias),
     )
     return Layer(problem, Factor(element_of(anchor.input), (anchor.zero_points[0],)), described)

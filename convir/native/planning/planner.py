@@ -22,6 +22,7 @@ from convir.native.kernels.pooling import Pooling
 from convir.native.kernels.sizeless import Map, Sizeless
 from convir.native.planning.concats import Part, part_of
 from convir.native.planning.convolution import Tuning, convolution_launches
+from convir.native.planning.gradients import gradient_launches
 from convir.native.planning.groups import Group, find_groups
 from convir.native.planning.indirect import indirect_launches
 from convir.native.planning.maps import map_launches
@@ -111,7 +112,9 @@ class _Planner:
     def scheduled(self, op: TensorOp) -> list[Launch] | None:
         if not all(self.buffers[operand].bytes for operand in op.operands):
             return None
-        if launches := self.shared(op):
+        if launches := gradient_launches(op, self.buffers, self.known, self.tuning) or self.shared(
+            op
+        ):
             return launches
         if pooling := Pooling.of(op, self.tuning.target, unrolled=not self.once):
             source = op.outer(op.anchor.operands[0]) if isinstance(op, FusedOp) else op.operands[0]

@@ -1,0 +1,79 @@
+"""Random pools in every kind of layout, between guard pages."""
+
+import random
+from itertools import product
+
+import numpy as np
+import pytest
+from support import oracle
+from support.graphs import module_of
+from support.guarded import kernel_names, plan_of, run_guarded
+from support.schedule_cases import whole_numbers
+
+from convir.dialect import builders as build
+from convir.native.target import TARGETS
+from convir.shapes.conv import Conv, Window
+from convir.shapes.layout import Layout
+
+REDUCTIONS = {"max": np.nanmax, "min": np.nanmin, "sum": np.nansum, "avg": np.nanmean}
+FORMS = ("rows", "few channels", "whole planes", "blocked")
+
+
+def pooled(x, kind, kernel, windows, counts_padding):
+    pads = [(0, 0), (0, 0), *((own.low, own.high) for own in windows)]
+    padded = np.pad(np.float64(x), pads, constant_values=0 if counts_padding else np.nan)
+    taps = [
+        [
+            slice(tap * own.dilation, size - (count - 1 - tap) * own.dilation, own.stride)
+            for tap in range(count)
+        ]
+        for size, count, own in zip(padded.shape[2:], kernel, windows)
+    ]
+    return REDUCTIONS[kind]([padded[..., *cuts] for cuts in product(*taps)], axis=0).astype(x.dtype)
+
+
+def check(form, seed, target):
+    chance, generator = random.Random(f"{form} {seed}"), np.random.default_rng(seed)
+    pick, between = chance.choice, chance.randint
+    rank, kind = pick([1, 2, 2, 2, 3]), pick([*REDUCTIONS, "avg"])
+    sizes = [between(7, 9) for _ in range(rank - 1)] + [between(17, 45)]
+    kernel = [between(1, 4) for _ in sizes]
+    windows = [
+        Window(between(1, 3), between(1, 2), between(0, taps - 1), between(0, taps - 1))
+        for taps in kernel
+    ]
+    if form == "whole planes":
+        kernel = sizes = [between(2, 18 // rank) for _ in sizes]
+        windows = [Window()] * rank
+    block = pick([2, 4, 8]) if form == "blocked" else 1
+    channels = between(1, 3) if form == "few channels" else block * between(4, 20 // block + 4)
+    layout = f"NC{'DHW'[-rank:]}" + f"{block}c" * (form == "blocked")
+    dtype = pick([np.float32, np.float32, np.float16, np.float64] + [np.int8] * (kind[0] == "m"))
+    counts = kind == "avg" and pick([False, True])
+    x = whole_numbers(generator, (between(1, 2), channels, *sizes), dtype)
+    expected = pooled(x, kind, kernel, windows, counts)
+    floor = whole_numbers(generator, pick([expected.shape, (1, channels, *[1] * rank)]), dtype)
+
+    parsed = Layout.parse(layout)
+    conv = Conv(None, None, None, parsed, None, parsed, tuple(windows), kernel=tuple(kernel))
+    inputs = [oracle.laid_out(each, layout, "NC") for each in (x, floor)]
+    module = module_of(lambda x, y: build.maximum(build.pool(kind, x, conv, counts), y), inputs)
+    plan = plan_of(module, target)
+    assert kernel_names(plan) == {"pool"}
+    expected = oracle.laid_out(np.maximum(expected, floor), layout, "NC")
+    np.testing.assert_array_equal(run_guarded(plan, inputs, target), expected, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("seed", "target"),
+    [pytest.param(*each, marks=[pytest.mark.slow] * (each[0] > 1)) for each in enumerate(TARGETS)],
+)
+@pytest.mark.parametrize("form", FORMS)
+def test_a_random_pool(form, seed, target):
+    check(form, seed, target)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("form", FORMS)
+def test_pools_as_arm_code(form, seed, arm):
+    check(form, seed, arm)
