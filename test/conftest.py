@@ -1,5 +1,6 @@
 """Options for jobs that must not pass by skipping what they are there to run."""
 
+import gc
 from pathlib import Path
 
 import pytest
@@ -17,7 +18,17 @@ def pytest_addoption(parser):
     parser.addoption("--list-skipped", metavar="FILE", help="for a later `pytest @FILE`")
 
 
+def pytest_configure():
+    """As in the commands. At Python's own rate, collections are a tenth of the suite's time."""
+    gc.set_threshold(50_000, 20, 20)
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
 def pytest_sessionfinish(session):
+    gc.freeze()
     names = session.config.getoption("require")
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     if reporter is None or hasattr(session.config, "workerinput"):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterator
+from typing import TYPE_CHECKING
 
 from convir.checking import signatures
 from convir.checking.echoes import without_echoes
@@ -23,15 +24,19 @@ from convir.frontends.registry import find_general, find_window, window_of
 from convir.readers.mlir.module import TextModule
 from convir.readers.protocol import Module, Op, Position
 
+if TYPE_CHECKING:
+    from convir.checking.graph import Inferred
+
 __all__ = ["Rules", "check_module", "diagnose", "report_op", "reports", "windowed"]
 
 # What is decoded for an op takes a few kilobytes, so a large file is listed in batches.
 _OPS_KEPT = 256
 
 
-def check_module(module: Module, rules: Rules) -> Report:
+def check_module(module: Module, rules: Rules, inferred: Inferred | None = None) -> Report:
+    """`inferred` is for a caller that has needed `infer(module, rules)` itself."""
     report = Report()
-    for _, found in reports(module, Repeats(rules), report):
+    for _, found in reports(module, Repeats(rules), report, inferred=inferred):
         if isinstance(found, OpReport):
             report.ops.append(found)
         else:
@@ -47,14 +52,18 @@ def check_module(module: Module, rules: Rules) -> Report:
 
 
 def reports(
-    module: Module, repeats: Repeats, tally: Report, told: Container[str] = ()
+    module: Module,
+    repeats: Repeats,
+    tally: Report,
+    told: Container[str] = (),
+    inferred: Inferred | None = None,
 ) -> Iterator[tuple[Op, OpReport | Diagnostic]]:
     """Of each convolution and pool, and of each fault in another op. `tally` counts the others.
 
     A fault whose message has been `told` before is not traced to its blame again.
     """
     blamer = None
-    for op, step, walk in without_echoes(_steps(module, repeats, tally)):
+    for op, step, walk in without_echoes(_steps(module, repeats, tally, inferred)):
         if step.verdict is not None:
             yield op, report_of(op, step.verdict, module.file)
         for finding in step.findings:
@@ -68,7 +77,9 @@ def reports(
             yield op, found
 
 
-def _steps(module: Module, repeats: Repeats, tally: Report) -> Iterator[tuple[Op, Step, Walk]]:
+def _steps(
+    module: Module, repeats: Repeats, tally: Report, inferred: Inferred | None
+) -> Iterator[tuple[Op, Step, Walk]]:
     if isinstance(module, TextModule) and not repeats.rules.input_shapes:
         inference = TextInference(module, repeats.rules)
         for index, step in repeats.steps(inference, tally):
@@ -76,7 +87,7 @@ def _steps(module: Module, repeats: Repeats, tally: Report) -> Iterator[tuple[Op
         return
     from convir.checking.graph import infer
 
-    inference, steps = infer(module, repeats.rules)
+    inference, steps = inferred or infer(module, repeats.rules)
     for op, step in steps.items():
         count_others(tally, step.is_checked is True, [(op.name, 1)] * (step.is_checked is False))
         yield op, step, inference.declared

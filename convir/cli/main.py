@@ -27,6 +27,7 @@ _COMMANDS = {
     "diff": "find the op at which two programs part, or the pass of a log that changes values",
     "sweep": "test a compiler on many small convolutions, and shrink what fails",
 }
+_RUNNING = ("extract", "run", "compare", "diff", "sweep")
 
 _EXIT_STATUS = """exit status: 0 no fault; 1 a fault in the input, or values that differ;
 2 unreadable or unsupported input, or wrong usage"""
@@ -39,16 +40,20 @@ def main(argv: Sequence[str] | None = None) -> int:
 def run_process() -> NoReturn:
     """`main`, for a process that does nothing else.
 
-    Collecting cycles during the imports, and tearing Python down, would be a seventh of a short
-    check, which leaves nothing to clean up.
+    Collecting cycles, and tearing Python down, would be a seventh of a short check or run, which
+    leaves nothing to clean up.
     """
-    gc.set_threshold(50_000)
+    command = "".join(sys.argv[1:2])
+    gc.set_threshold(2_000_000 if command == "run" else 50_000)
     allow_deep_ir()
-    is_check = sys.argv[1:2] == ["check"]
-    if not is_check:
+    if command != "check":
         interrupt_once()
+    if command in _RUNNING:
+        from convir.cli.deferring import defer_dataclass_methods
+
+        defer_dataclass_methods()
     status = main()
-    if is_check and "multiprocessing" not in sys.modules:
+    if command in ("check", "run") and "multiprocessing" not in sys.modules:
         os._exit(status)
     gc.freeze()  # A last collection of xDSL's classes would be a seventh of a small run.
     sys.exit(status)

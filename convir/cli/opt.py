@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from bisect import bisect
@@ -12,6 +14,7 @@ from typing import NamedTuple
 from convir._bugs import InternalError
 from convir._errors import ConvirError, ReadError, ShapeError
 from convir.checking.module import Rules
+from convir.cli.deferring import defer_dataclass_methods
 from convir.cli.opt_flags import PROGRAM, parse_arguments
 from convir.cli.options import protect_inputs, rules_of, with_opt_tool
 from convir.cli.shell import (
@@ -65,6 +68,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:  # The process is its own.
         allow_deep_ir()
         interrupt_once()
+        defer_dataclass_methods()
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)  # Or a last collection walks all of xDSL's classes.
     words = sys.argv[1:] if argv is None else argv
     return run_guarded(lambda: with_opt_tool(_run, parse_arguments(words)), PROGRAM)
 

@@ -25,8 +25,8 @@ if TYPE_CHECKING:
     from convir.tools.run.program import Program
 
 _TIMED = (
-    "convir run uses no Winograd. --time-compiled times what convir.compile would run.\n"
-    "Without --time, layers may share slower kernels, which take less time to compile.",
+    "These are each layer's own kernels, as in convir.compile(winograd=False). A plain run gives\n"
+    "the same values on slower ones that compile sooner. --time-compiled adds Winograd.",
     "These are the kernels of convir.compile. Winograd saves work, so it can pass the peak.",
 )
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from functools import lru_cache
 from math import isfinite, prod
 from typing import Any, TypeAlias
 
@@ -34,6 +35,7 @@ def dtype_of(element: Element) -> np.dtype[Any]:
     return dtype_named(element.dtype)
 
 
+@lru_cache
 def element_for(dtype: np.dtype[Any]) -> Element:
     for element in ELEMENTS.values():
         if element.dtype == dtype.name:

@@ -16,7 +16,7 @@ from xdsl.dialects.builtin import (
     Signedness,
     TensorType,
 )
-from xdsl.ir import Attribute, SSAValue
+from xdsl.ir import Attribute, OpResult, SSAValue
 
 from convir._errors import UnsupportedError
 from convir.readers.live.attributes import element_name, shape_of
@@ -84,11 +84,13 @@ ELEMENTS: Mapping[str, Element] = {
 
 def element_of(typed: SSAValue | Attribute) -> Element:
     """Of a tensor, a memref or a scalar. Raises UnsupportedError for any other element."""
-    type_ = typed.type if isinstance(typed, SSAValue) else typed
+    type_ = typed.type if isinstance(typed, (OpResult, SSAValue)) else typed
     if type(type_) is TensorType:  # The usual case, without a protocol's slow check.
         type_ = type_.element_type
     elif isinstance(type_, ContainerType):
         type_ = cast("ContainerType[Attribute]", type_).get_element_type()
+    if type_ is builtin.f32:
+        return F32
     name = element_name(type_)
     if name not in ELEMENTS:
         raise UnsupportedError(f"convir cannot compute with elements of {name[:60]}")
@@ -97,20 +99,20 @@ def element_of(typed: SSAValue | Attribute) -> Element:
 
 def static_shape(typed: SSAValue | Attribute) -> tuple[int, ...]:
     shape = shape_of(typed)
-    known = tuple([size for size in shape if size is not None])
-    if len(known) != len(shape):
+    if None in shape:
         raise UnsupportedError("a size is still unknown where convir needs it")
-    return known
+    return cast("tuple[int, ...]", shape)
 
 
 def tensor_type(shape: Shape, element: Element) -> TensorType:
-    return _tensor_type(tuple(shape), element)
+    return _tensor_type(tuple(shape), element.name)
 
 
 @lru_cache(maxsize=1024)
-def _tensor_type(shape: Shape, element: Element) -> TensorType:
+def _tensor_type(shape: Shape, element: str) -> TensorType:
     """xDSL verifies every size of each type that it makes."""
-    return TensorType(element.type, [DYNAMIC_INDEX if size is None else size for size in shape])
+    sizes = [DYNAMIC_INDEX if size is None else size for size in shape]
+    return TensorType(ELEMENTS[element].type, sizes)
 
 
 def with_shape(type_: TensorType, shape: Shape) -> TensorType:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Generic, Self, TypeAlias
+from typing import Generic, Self, TypeAlias, cast
 
 from xdsl.dialects.builtin import (
     BoolAttr,
@@ -29,7 +29,6 @@ from xdsl.irdl import (
     irdl_to_attr_constraint,
 )
 from xdsl.utils.exceptions import VerifyException
-from xdsl.utils.hints import isa
 
 from convir._errors import ShapeError
 from convir.dialect.attributes import PaddingAttr
@@ -105,9 +104,9 @@ def one_of(words: Collection[str]) -> PropertyType[StringAttr]:
 
 
 def _is_i1(attribute: Attribute) -> bool:
-    if isa(attribute, IntegerAttr):
+    if type(attribute) is IntegerAttr:
         return attribute.type == i1
-    return isa(attribute, DenseArrayBase) and attribute.elt_type == i1
+    return type(attribute) is DenseArrayBase and cast(IntegerArray, attribute).elt_type == i1
 
 
 def _string(plain: protocol.Attribute) -> Attribute | None:

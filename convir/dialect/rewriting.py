@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import ModuleOp
@@ -51,8 +52,8 @@ def rewrite(
 
 
 def is_static(op: Operation) -> bool:
-    values = (*op.operands, op.result) if isinstance(op, TensorOp) else ()
-    return not any(None in shape_of(value) for value in values)
+    values = (*op.operands, *op.results) if isinstance(op, TensorOp) else ()
+    return None not in chain.from_iterable(map(shape_of, values))
 
 
 @dataclass
@@ -72,7 +73,7 @@ class _Applier(GreedyRewritePatternApplier):
             rewriter.insert(new)
 
         # Half of a network's ops are constants, which patterns reach through their users.
-        is_weight = type(op) is arith.ConstantOp and op.result.first_use is not None
+        is_weight = type(op) is arith.ConstantOp and any(own.first_use for own in op.results)
         if is_weight or type(op.parent_op()) is FusedOp:
             return
         try:

@@ -57,8 +57,10 @@ def import_module(
     on_seeded: Callable[[Array], Array] = np.asarray,
     part: Part = _WHOLE,
     allow: Collection[str] = (),
+    inferred: Mapping[Value, Type] | None = None,
 ) -> Imported:
-    """`shapes` are those of the inputs, which bind the dynamic sizes.
+    """`shapes` are those of the inputs, which bind the dynamic sizes. `inferred` has the types that
+    a check of the module has found.
 
     Raises ShapeError or UnsupportedError for the first op that the results need and that cannot
     be imported, and UnboundSizes if only `shapes` are missing for that. An UnsupportedError also
@@ -67,7 +69,7 @@ def import_module(
     chosen = Chosen(module, part)
     entry, choice = chosen.entry, chosen.notes
     block, place = Block(), place_of(module.file, entry.position)
-    inferred = _inferred(module, described)
+    inferred = inferred or _inferred(module, described)
     context = Importing(module.file, chosen, block, described, on_seeded, inferred, allow)
     inputs = _inputs(module, entry)
     _bind_inputs(module, chosen, context, block, shapes)

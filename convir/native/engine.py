@@ -14,7 +14,7 @@ from convir.native.arena import lay_out
 from convir.native.jit import COMPILING, Compiler, Linker, cpu_for
 from convir.native.kernels.base import Kernel
 from convir.native.llvm.translate import ENTRY
-from convir.native.objects import objects
+from convir.native.objects import little_used, objects
 from convir.native.planning.plan import Buffer, Launch, Plan, are_brief
 from convir.native.planning.planner import plan_module
 from convir.native.program import CompiledKernel, Layout, NativeProgram, Step
@@ -40,7 +40,7 @@ def compile_native(
         found = find_target(target)
         plan = plan_module(module, found, winograd=winograd, once=once)
         require_bytes(_footprint(plan), "the run's buffers")
-        functions = compile_kernels(plan, cpu_for(found if target else None), progress)
+        functions = compile_kernels(plan, cpu_for(found if target else None), progress, once)
     if planned is not None:
         planned(plan)
     threads = min(threads, usable_cpus())
@@ -49,13 +49,14 @@ def compile_native(
 
 
 def compile_kernels(
-    plan: Plan, cpu: Cpu, progress: Callable[[int, int], None] | None = None
+    plan: Plan, cpu: Cpu, progress: Callable[[int, int], None] | None = None, once: bool = False
 ) -> dict[Kernel, CompiledKernel]:
     kernels: dict[Kernel, bool] = {}
     for launch in (*plan.setup, *plan.launches):
         kernels[launch.kernel] = kernels.get(launch.kernel) or not are_brief([launch])
     linker, functions = Linker(), dict[Kernel, CompiledKernel]()
-    with closing(objects(kernels, Compiler(cpu))) as each:
+    hasty = little_used((*plan.setup, *plan.launches)) if once else ()
+    with closing(objects(kernels, Compiler(cpu), hasty)) as each:
         for kernel, (content, scratch_bytes) in zip(kernels, each):
             (address,) = linker.link(content, ENTRY)
             functions[kernel] = CompiledKernel(address, scratch_bytes, linker)

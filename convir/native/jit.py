@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import weakref
+from functools import cached_property
 from itertools import count
 from threading import RLock
 from typing import Any, cast
@@ -19,6 +20,7 @@ from convir.native.target import Cpu, Target, host_cpu
 # llvmlite has no type annotations.
 _llvm = cast(Any, llvmlite.binding)
 _LLVMLITE_VERSION = str(cast(Any, llvmlite).__version__)
+_USUAL_LEVEL = 2
 
 COMPILING = RLock()
 """Held while native code is made, which llvmlite's own lock serialises in any case."""
@@ -53,6 +55,12 @@ class Compiler:
         self._features = ",".join(f"+{feature}" for feature in features)
         self._machine = _target_machine(cpu.triple, self._features)
 
+    @cached_property
+    def _hasty_machine(self) -> Any:
+        """Elsewhere than on x86 the lowest level means another selector of instructions."""
+        level = 0 if self.cpu.triple.startswith("x86_64") else _USUAL_LEVEL
+        return _target_machine(self.cpu.triple, self._features, level)
+
     def key(self, *source: str) -> str:
         """In the cache, of what this compiler makes of a source."""
         cpu = self.cpu.triple, self.cpu.name, self._features
@@ -68,6 +76,10 @@ class Compiler:
     def compiled(self, text: str, *, optimise: bool) -> bytes:
         """`optimise` runs LLVM's IR passes, which only scalar loops need."""
         return bytes(self._machine.emit_object(self._module(text, optimise)))
+
+    def hastily_compiled(self, text: str) -> bytes:
+        """In a third of the time, to code that gives the same values several times as slowly."""
+        return bytes(self._hasty_machine.emit_object(self._module(text, optimise=False)))
 
     def assembly(self, text: str, *, optimise: bool) -> str:
         return str(self._machine.emit_assembly(self._module(text, optimise)))
@@ -130,10 +142,10 @@ def _close(libraries: list[Any], jit: Any) -> None:
             holder.close()
 
 
-def _target_machine(triple: str, features: str) -> Any:
+def _target_machine(triple: str, features: str, level: int = _USUAL_LEVEL) -> Any:
     _llvm.initialize_all_targets()
     _llvm.initialize_all_asmprinters()
     target = _llvm.Target.from_triple(triple)
     return target.create_target_machine(
-        features=features, opt=2, reloc="pic", codemodel="small", jit=True
+        features=features, opt=level, reloc="pic", codemodel="small", jit=True
     )

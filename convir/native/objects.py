@@ -9,7 +9,8 @@ import struct
 import sys
 import threading
 import warnings
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Container, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import fields, is_dataclass
 from enum import Enum
@@ -27,9 +28,13 @@ from convir.native import cache
 from convir.native.jit import Compiler
 from convir.native.kernels.base import Kernel
 from convir.native.llvm.translate import translate
+from convir.native.planning.plan import Launch
 
 _KERNELS_FOR_A_PROCESS = 4
 """Fewer are done before a fork has paid for itself."""
+
+_CYCLES_WORTH_OPTIMISING = 2e6
+_GAIN_OF_VECTORS = 8
 
 _SCRATCH = struct.Struct("<Q")
 
@@ -39,10 +44,21 @@ class Object(NamedTuple):
     scratch_bytes: int
 
 
-def objects(kernels: Mapping[Kernel, bool], compiler: Compiler) -> Generator[Object]:
+def little_used(launches: Iterable[Launch]) -> set[Kernel]:
+    """Those that would gain less in one run of the launches than it takes to optimise them."""
+    cycles = defaultdict[Kernel, float](float)
+    for kernel in (launch.kernel for launch in launches):
+        cycles[kernel] += kernel.cycles * (1 if kernel.VECTORISED else _GAIN_OF_VECTORS)
+    return {kernel for kernel, total in cycles.items() if total < _CYCLES_WORTH_OPTIMISING}
+
+
+def objects(
+    kernels: Mapping[Kernel, bool], compiler: Compiler, hasty: Container[Kernel] = ()
+) -> Generator[Object]:
     """In order. `kernels` says of each whether it must be stoppable."""
     writers = _writers()
-    jobs = [_Job(*each, compiler, compiler.key(writers, *_spelt(each))) for each in kernels.items()]
+    orders = [(kernel, stoppable, kernel in hasty) for kernel, stoppable in kernels.items()]
+    jobs = [_Job(*each, compiler, compiler.key(writers, *_spelt(each))) for each in orders]
     found = [job.stored() for job in jobs]
     with _helped_with([job for job, known in zip(jobs, found) if known is None]):
         for job, known in zip(jobs, found):
@@ -93,6 +109,7 @@ def _parts(value: Any) -> Sequence[Any]:
 class _Job(NamedTuple):
     kernel: Kernel
     stoppable: bool
+    is_hasty: bool
     compiler: Compiler
     key: str
 
@@ -104,7 +121,10 @@ class _Job(NamedTuple):
     def compiled(self) -> Object:
         with _collector_paused():
             text, scratch = translate(self.kernel, self.compiler.cpu, stoppable=self.stoppable)
-        content = self.compiler.compiled(text, optimise=not self.kernel.VECTORISED)
+        if self.is_hasty:
+            content = self.compiler.hastily_compiled(text)
+        else:
+            content = self.compiler.compiled(text, optimise=not self.kernel.VECTORISED)
         cache.store(self.key, _SCRATCH.pack(scratch) + content)
         return Object(content, scratch)
 

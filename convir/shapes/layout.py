@@ -79,11 +79,13 @@ class Layout:
         return layout
 
     @staticmethod
+    @lru_cache
     def channels_first(spatial_rank: int, labels: str = "NC") -> Layout:
         """`NC...`, or with other labels `OI...`."""
         return Layout((*labels, *map(str, range(spatial_rank))))
 
     @staticmethod
+    @lru_cache
     def channels_last(spatial_rank: int) -> Layout:
         return Layout(("N", *map(str, range(spatial_rank)), "C"))
 

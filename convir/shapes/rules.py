@@ -1,5 +1,6 @@
 """Judges a convolution or pool: every broken rule, and the result shape that follows."""
 
+from functools import lru_cache
 from math import prod
 from typing import NamedTuple
 
@@ -36,6 +37,7 @@ class _Axis(NamedTuple):
     possible: bool = True
 
 
+@lru_cache(maxsize=1024)  # A run asks about each op a dozen times.
 def judge(conv: Conv) -> Judgement:
     findings: list[Finding] = []
     conv = structure.without_wrong_ranks(conv, findings)

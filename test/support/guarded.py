@@ -49,13 +49,13 @@ def kernel_names(plan):
     return {launch.kernel.NAME for launch in (*plan.setup, *plan.launches)}
 
 
-def run_guarded(plan, inputs, target):
-    """The plan's only result."""
+def run_guarded(plan, inputs, target, once=False):
+    """The plan's only result. With `once`, its short kernels are compiled in haste."""
     if emulator := EMULATORS.get(target):
         kernels = {launch.kernel for launch in (*plan.setup, *plan.launches)}
         functions, call = {kernel: emulator.compiled(kernel) for kernel in kernels}, emulator.call
     else:
-        functions, call = compile_kernels(plan, cpu_for(find_target(target))), _call
+        functions, call = compile_kernels(plan, cpu_for(find_target(target)), once=once), _call
     whole = _run(plan, functions, call, inputs, at_end=True)
     pieces = _run(plan, functions, call, inputs, at_end=False)
     assert whole.tobytes() == pieces.tobytes(), "it depends on the tasks' order or on stale memory"

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from abc import ABC, ABCMeta, abstractmethod
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from typing import ClassVar, Self
+from typing import ClassVar, Self, cast
 
 from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute, Operation, SSAValue
@@ -55,7 +55,18 @@ def _result_shape(spelling: str, rule: ShapeRule, *shapes: Shape) -> Shape:
     return result_shape(rule, *shapes)
 
 
-class TensorOp(IRDLOperation, ABC):
+_VALID: dict[Hashable, Attribute] = {}
+"""The result types of the ops that were built lately."""
+_MOST_VALID = 2048
+
+
+class _Unregistering(ABCMeta):
+    """No class is registered as an op, so `isinstance` can skip the slow search for one."""
+
+    __instancecheck__ = type.__instancecheck__
+
+
+class TensorOp(IRDLOperation, ABC, metaclass=_Unregistering):
     """An op from tensors to one tensor.
 
     xDSL's `verify` checks its structure and the types of its properties. Its other rules only give
@@ -106,9 +117,14 @@ class TensorOp(IRDLOperation, ABC):
         """
         values = [SSAValue.get(operand) for operand in operands]
         given = {name: value for name, value in (properties or {}).items() if value is not None}
-        for value in values:
-            shape_of(value)
+        shapes = tuple(map(shape_of, values))
         element = element or element_of(values[0])
+        # The rules look at nothing else, and a network asks for most ops several times.
+        elements = tuple([element_name(cast(TensorType, own.type).element_type) for own in values])
+        kinds = tuple([type(value.type) for value in values])
+        asked = cls, shapes, elements, kinds, tuple(given.items()), element.name, shape
+        if (known := _VALID.get(asked)) is not None:
+            return inserted(cls.create(operands=values, result_types=[known], properties=given))
         declared = tensor_type(shape or (), element)
         op = cls.create(operands=values, result_types=[declared], properties=given)
         faults = list(op.malformations())
@@ -124,6 +140,9 @@ class TensorOp(IRDLOperation, ABC):
                 op.detach()
             op.erase()
             raise InvalidOpError(op, errors)
+        if len(_VALID) > _MOST_VALID:
+            _VALID.clear()
+        _VALID[asked] = op.result.type
         return inserted(op)
 
     def malformations(self) -> Iterator[Finding]:

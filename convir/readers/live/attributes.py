@@ -41,6 +41,10 @@ from convir.shapes.layout import Shape
 _SHAPED = (TensorType, MemRefType)
 _NUMBERS = (IntegerType, IndexType, AnyFloat)
 
+_SHAPES: dict[int, tuple[Shape, object]] = {}
+"""By the identity of a type, which is kept alive. Hashing one takes longer than reading it."""
+_MOST_SHAPES = 1024
+
 
 def element_name(type_: ir.Attribute) -> str:
     """As the readers spell it, with `si8` as `i8`."""
@@ -51,10 +55,16 @@ def element_name(type_: ir.Attribute) -> str:
 
 def shape_of(typed: ir.SSAValue | ir.Attribute) -> Shape:
     """An unknown size is None. Raises UnsupportedError unless it is a ranked tensor or memref."""
-    type_ = typed.type if isinstance(typed, ir.SSAValue) else typed
+    type_ = typed.type if isinstance(typed, (ir.OpResult, ir.SSAValue)) else typed
+    if known := _SHAPES.get(identity := id(type_)):
+        return known[0]
     if not isinstance(type_, _SHAPED):
         raise UnsupportedError(f"convir needs a ranked tensor, not {str(type_)[:60]}")
-    return tuple([None if size.data == DYNAMIC_INDEX else size.data for size in type_.shape.data])
+    shape = tuple([None if size.data == DYNAMIC_INDEX else size.data for size in type_.shape.data])
+    if len(_SHAPES) > _MOST_SHAPES:
+        _SHAPES.clear()
+    _SHAPES[identity] = shape, type_
+    return shape
 
 
 def plain_type(type_: ir.Attribute, dialects: Dialects = no_dialects) -> Type:

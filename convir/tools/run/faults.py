@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from convir._errors import ShapeError, UnsupportedError
-from convir.checking.module import Rules
+from convir.checking.graph import Inferred
+from convir.checking.module import Rules, check_module
 from convir.checking.source import check_read
 from convir.diagnostics.records import Diagnostic, every_diagnostic, require_readable
 from convir.diagnostics.report import Report
@@ -15,9 +16,12 @@ from convir.readers.protocol import Module, Position
 from convir.shapes.findings import counted
 
 
-def checked(module: Module, rules: Rules, part: Part) -> tuple[Report, tuple[str, ...]]:
+def checked(
+    module: Module, rules: Rules, part: Part, inferred: Inferred | None
+) -> tuple[Report, tuple[str, ...]]:
     """The report on the part, and notes. Raises unless each of its ops has one meaning."""
-    report, notes = check_read(module, rules), ()
+    report = check_module(module, rules, inferred) if inferred else check_read(module, rules)
+    notes = ()
     require_readable(report)
     if part != Part() and (count := len(_errors(report))):
         _keep(report, _is_needed(module, part))

@@ -9,6 +9,7 @@ import numpy as np
 from xdsl.ir import Operation
 
 from convir._errors import Place, UnsupportedError
+from convir.checking.graph import infer
 from convir.checking.module import Rules
 from convir.dialect.constants import Array, dtype_of
 from convir.dialect.xdsl_private import without_implicit_builder
@@ -51,7 +52,11 @@ class Program:
         allow: Collection[str] = (),
     ) -> None:
         self.module, self.described, self.part, self._allow = module, described, part, allow
-        self.report, self._notes = checked(module, Rules(described, allow), part)
+        rules = Rules(described, allow)
+        # Importing allows nothing when it infers the types that a model leaves open.
+        inferred = infer(module, rules) if module.is_partly_typed and not allow else None
+        self.report, self._notes = checked(module, rules, part, inferred)
+        self._types = inferred.types if inferred else None
         inputs = entry_inputs(module, part.function)
         spare = spare_inputs(module, Chosen(module, part)) if part.until else ()
         self.spare = {f"input{at}" for at, value in enumerate(inputs) if value in spare}
@@ -108,7 +113,7 @@ class Program:
         """A fresh module of convir ops, whose sizes are all known if `shapes` are given."""
         with without_implicit_builder():
             imported = import_module(
-                self.module, self.described, shapes, on_seeded, self.part, self._allow
+                self.module, self.described, shapes, on_seeded, self.part, self._allow, self._types
             )
         return imported._replace(notes=(*self._notes, *imported.notes))
 

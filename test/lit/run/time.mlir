@@ -8,7 +8,7 @@
 // CHECK-DAG:  pool 1 kernel
 // CHECK:      100.0% {{[0-9]+%}} total 2 kernels
 // CHECK:      warm runs on 1 thread
-// CHECK-NEXT: convir run uses no Winograd
+// CHECK-NEXT: These are each layer's own kernels
 
 // RUN: convir run %s --time-compiled | filecheck %s --check-prefix=COMPILED
 // COMPILED-NOT: output0

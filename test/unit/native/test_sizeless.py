@@ -14,6 +14,7 @@ from xdsl.parser import Parser
 
 from convir.dialect import builders as build
 from convir.dialect.text.context import with_dialects
+from convir.native.objects import little_used
 from convir.native.target import TARGETS
 from convir.tools.run import compile as driver
 from convir.tools.run.options import Options
@@ -27,9 +28,9 @@ def one_cache(cache_folder, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "sizeless"))
 
 
-def run_once(module, inputs, target="avx2"):
+def run_once(module, inputs, target="avx2", hasty=True):
     plan = plan_of(module, target, once=True)
-    return run_guarded(plan, inputs, target), kernel_names(plan)
+    return run_guarded(plan, inputs, target, once=hasty), kernel_names(plan)
 
 
 def real_numbers(generator, shape, dtype):
@@ -41,7 +42,8 @@ def real_numbers(generator, shape, dtype):
 def test_random_layers(family, seed):
     target = list(TARGETS)[(seed + len(family)) % len(TARGETS)]
     module, inputs, expected = build_case(random_layer(family, TYPES[seed % 4], f"once {seed}"))
-    np.testing.assert_array_equal(run_once(module, inputs, target)[0], expected, strict=True)
+    result, _ = run_once(module, inputs, target, hasty=(seed + len(family)) % 3 == 0)
+    np.testing.assert_array_equal(result, expected, strict=True)
 
 
 @settings(max_examples=15, derandomize=True, deadline=None, database=None)
@@ -57,7 +59,16 @@ def test_the_bits_are_those_of_the_layers_own_kernel(family):
     layer = random_layer(family, cases.FLOATS, "bits 1")
     module, inputs, _ = build_case(layer, real_numbers)
     own = run_guarded(plan_of(module, "avx2"), inputs, "avx2")
-    assert run_once(module, inputs)[0].tobytes() == own.tobytes()
+    for hasty in (False, True):
+        assert run_once(module, inputs, hasty=hasty)[0].tobytes() == own.tobytes()
+
+
+def test_only_kernels_that_have_much_to_do_are_optimised():
+    small, large = (np.empty(size, np.float32) for size in (1000, 10**8))
+    plans = [plan_of(module_of(build.relu, [x]), "avx2", once=True) for x in (small, large)]
+    (brief,), (long,) = (plan.launches for plan in plans)
+    assert little_used([brief]) == {brief.kernel}
+    assert not little_used([long]) and not little_used([brief] * 10**5)
 
 
 def test_layers_of_any_size_share_their_kernels():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import zlib
 from collections.abc import Sequence
+from functools import lru_cache
 from math import prod, sqrt
 from typing import Any
 
@@ -156,6 +157,11 @@ class ArrayDense:
 
 
 def element_name_of(array: Array) -> str | None:
-    names = {dtype: name for name, dtype in _WHOLE_BYTES.items()}
+    return _element_name(array.dtype)
+
+
+@lru_cache
+def _element_name(dtype: np.dtype[Any]) -> str | None:
+    names = {own: name for name, own in _WHOLE_BYTES.items()}
     names |= {element.dtype: name for name, element in ELEMENTS.items()}
-    return names.get(array.dtype.name)
+    return names.get(dtype.name)
