@@ -3,14 +3,17 @@
 1. A convolution in another layout that exchanges data with a second one becomes channels-last,
    between two transposes. A lone one stays: its kernel changes the layout as it goes.
 2. An op that reads such a transposed result, and can work in any order of its axes, moves in front
-   of the transpose.
+   of the transpose. So does a pixel or channel shuffle.
 3. Two transposes in a row become one or none, which leaves them only at the network's ends.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from itertools import pairwise
+from math import prod
+from typing import NamedTuple, TypeAlias
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import IntegerAttr, ModuleOp, StringAttr, UnitAttr, i64
@@ -18,6 +21,7 @@ from xdsl.ir import Attribute, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
+from convir.codegen.affine import dense_strides
 from convir.dialect import builders as build
 from convir.dialect.constants import constant, constant_array
 from convir.dialect.elements import element_of, static_shape
@@ -27,10 +31,11 @@ from convir.dialect.ops.elementwise import ElementwiseOp
 from convir.dialect.ops.pooling import PoolOp
 from convir.dialect.ops.reduction import ReduceOp, SoftmaxOp
 from convir.dialect.ops.selection import ConcatOp, PadOp, SliceOp
-from convir.dialect.ops.shaping import ResizeOp, TransposeOp
+from convir.dialect.ops.shaping import ReshapeOp, ResizeOp, TransposeOp
 from convir.dialect.properties import integer_array, numbers_in
 from convir.dialect.rewriting import is_static, rebuilt, rewrite
 from convir.passes.fold_constants import REARRANGING
+from convir.passes.fold_moves import shuffle_before
 from convir.passes.verify_shapes import require_valid
 from convir.readers.live.attributes import shape_of
 from convir.shapes.layout import Layout
@@ -59,6 +64,7 @@ class ChannelsLastPass(ModulePass):
         moving = [
             ConvertConvolution(transposes, _linked_convolutions(op)),
             MoveBeforeTranspose(transposes),
+            MoveShuffle(transposes),
             MergeTransposes(transposes),
         ]
         # An op between two orders of axes could move back and forth for ever.
@@ -79,6 +85,8 @@ def _linked_convolutions(module: ModuleOp) -> set[ConvolutionOp]:
             found = {source for value in op.operands for source in sources.get(value, ())}
             # One that is linked already stands for all such, which keeps a long chain's sets small.
             sources[op.result] = found - linked or set(list(found)[:1])
+        elif isinstance(op, ReshapeOp) and (shuffle := shuffle_before(op.result)):
+            sources[op.result] = sources.get(shuffle[0].input, set())
     return linked
 
 
@@ -160,6 +168,60 @@ class MoveBeforeTranspose(RewritePattern):
         if widened != shape:
             value = build.reshape(value, widened).result
         return self.transposes.of(value, order)
+
+
+@dataclass
+class MoveShuffle(RewritePattern):
+    transposes: _Transposes
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: ReshapeOp, rewriter: PatternRewriter) -> None:
+        if not (shuffle := shuffle_before(op.result)):
+            return
+        source, shape = shuffle[0].input, static_shape(op.result)
+        order = self.transposes.inner.get(source)
+        if not order or len(order) != len(shape) or not (pieces := _pieces(*shuffle, shape)):
+            return
+        # Unless something needs the new order, it would only be transposed once more.
+        is_needed = any(isinstance(use.operation, TensorOp) for use in op.result.uses)
+        after = order if is_needed else tuple(range(len(shape)))
+        read = sorted(pieces, key=lambda piece: (order.index(piece.source), -piece.stride))
+        written = sorted(pieces, key=lambda piece: after.index(piece.result))
+        value = build.reshape(self.transposes.of(source, order), [piece.size for piece in read])
+        value = build.transpose(value, [*map(read.index, written)])
+        value = build.reshape(value, [shape[axis] for axis in after]).result
+        rewriter.replace(op, (), [self.transposes.back(value, after)])
+
+
+class _Piece(NamedTuple):
+    """A factor of one axis of a shuffle's source, and of one axis of its result."""
+
+    size: int
+    stride: int
+    """In the source."""
+    source: int
+    result: int
+
+
+def _pieces(split: ReshapeOp, transpose: TransposeOp, shape: Sequence[int]) -> list[_Piece]:
+    """In the result's order. There are none if the axes have no common factors."""
+    before, between = static_shape(split.input), static_shape(split.result)
+    own, steps, wanted = map(dense_strides, (before, between, shape))
+    pieces, rest = list[_Piece](), prod(shape)
+    for axis in transpose.order:
+        low, high = steps[axis], steps[axis] * between[axis]
+        edges = sorted({low, high, *(step for step in own if low < step < high)}, reverse=True)
+        for outer, stride in pairwise(edges):
+            size = outer // stride
+            if outer % stride or any(rest // size < step < rest for step in wanted):
+                return []
+            rest //= size
+            pieces.append(_Piece(size, stride, _axis_at(stride, own), _axis_at(rest, wanted)))
+    return pieces
+
+
+def _axis_at(stride: int, strides: Sequence[int]) -> int:
+    return next(axis for axis, own in enumerate(strides) if own <= stride)
 
 
 @dataclass

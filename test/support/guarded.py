@@ -81,7 +81,8 @@ def _run(plan, functions, call, inputs, at_end):
             memory[buffer][:] = np.frombuffer(values.tobytes(), np.uint8)
     for launch in launches:
         function, tasks = functions[launch.kernel], launch.kernel.tasks
-        before = [memory[buffer].tobytes() for buffer in launch.inputs]
+        read = [buffer for buffer in launch.inputs if buffer is not launch.output]
+        before = [memory[buffer].tobytes() for buffer in read]
         distinct = list(dict.fromkeys(launch.buffers))
         arrays = [memory[buffer] for buffer in distinct]
         arguments = np.array([*map(distinct.index, launch.buffers), *launch.parameters], np.int64)
@@ -89,6 +90,6 @@ def _run(plan, functions, call, inputs, at_end):
         for end, begin in pairwise(sorted(cuts, reverse=True)):
             scratch = guarded_bytes(function.scratch_bytes, at_end=at_end, fill=fill)
             call(function, arrays, arguments, (begin, end), scratch, at_end)
-        assert before == [memory[buffer].tobytes() for buffer in launch.inputs]
+        assert before == [memory[buffer].tobytes() for buffer in read]
     (result,) = plan.outputs
     return memory[result].view(dtype_of(result.element)).reshape(result.shape).copy()

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from xdsl.dialects.builtin import TensorType
 from xdsl.irdl import irdl_op_definition, operand_def, opt_prop_def, prop_def, var_operand_def
 
-from convir.dialect.elements import Element, element_of
+from convir.dialect.elements import Element, element_of, static_shape
 from convir.dialect.ops.base import AxisOp, LayerOp, needs_integers
 from convir.dialect.properties import INTEGERS, NUMBER, numbers_in, one_of
 from convir.shapes.findings import Finding
@@ -76,6 +76,12 @@ class SliceOp(LayerOp):
         for name, numbers in columns.items():
             require_length(name, numbers, self.rank)
         return tuple(map(cut, *columns.values()))
+
+    @property
+    def kept(self) -> list[range]:
+        """The indices of each axis, whose size must be known."""
+        pairs = zip(static_shape(self.input), self.cuts)
+        return [range(size)[own.start : own.stop : own.step] for size, own in pairs]
 
     @property
     def rule(self) -> Slice:

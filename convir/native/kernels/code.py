@@ -39,6 +39,7 @@ class Code(LoopEmitter[Affine]):
         """The index ops that dominate the current block."""
         self._vector_types: dict[tuple[Attribute, int], VectorType] = {}
         self._emitters: dict[int, Emitter] = {}
+        self._origins: dict[SSAValue, int] = {}
 
     def function(self, name: str) -> func.FuncOp:
         self.entry.add_op(end := func.ReturnOp())
@@ -61,8 +62,11 @@ class Code(LoopEmitter[Affine]):
 
     # Declarations
 
-    def buffer(self, name: str, element: Element, size: int) -> SSAValue:
-        return self._argument(name, MemRefType(element.storage, [size]))
+    def buffer(self, name: str, element: Element, size: int, origin: int = 0) -> SSAValue:
+        """Its indices count from `origin`."""
+        buffer = self._argument(name, MemRefType(element.storage, [size]))
+        self._origins[buffer] = origin
+        return buffer
 
     def parameter(self, name: str) -> Index:
         return self.unknown(self._argument(name, INDEX))
@@ -186,16 +190,16 @@ class Code(LoopEmitter[Affine]):
     def load(self, buffer: SSAValue, index: Index, lanes: int | None = None) -> SSAValue:
         element = cast(MemRefType, buffer.type).element_type
         if lanes is None:
-            return self.create(memref.LoadOp, [buffer, self.value(index)], element)
+            return self.create(memref.LoadOp, [buffer, self._place(buffer, index)], element)
         type_ = self.vector_type(element, lanes)
-        return self.create(vector.LoadOp, [buffer, self.value(index)], type_)
+        return self.create(vector.LoadOp, [buffer, self._place(buffer, index)], type_)
 
     def store(self, value: SSAValue, buffer: SSAValue, index: Index) -> None:
         kind = vector.StoreOp if type(value.type) is VectorType else memref.StoreOp
-        self.insert(kind.create(operands=[value, buffer, self.value(index)]))
+        self.insert(kind.create(operands=[value, buffer, self._place(buffer, index)]))
 
     def prefetch(self, buffer: SSAValue, index: Index) -> None:
-        self.insert(PrefetchOp.create(operands=[buffer, self.value(index)]))
+        self.insert(PrefetchOp.create(operands=[buffer, self._place(buffer, index)]))
 
     def splat(self, value: SSAValue, lanes: int) -> SSAValue:
         """Of a scalar, or a vector of one lane."""
@@ -212,6 +216,10 @@ class Code(LoopEmitter[Affine]):
 
     def reinterpret(self, value: SSAValue, element: Element, lanes: int) -> SSAValue:
         return self.create(vector.BitcastOp, [value], self.vector_type(element.storage, lanes))
+
+    def _place(self, buffer: SSAValue, index: Index) -> SSAValue:
+        origin = self._origins.get(buffer)
+        return self.value(index + origin if origin else index)
 
     def _argument(self, name: str, type_: Attribute) -> SSAValue:
         argument = self.entry.insert_arg(type_, len(self.entry.args))

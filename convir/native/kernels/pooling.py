@@ -56,7 +56,7 @@ class Pooling(WrittenKernel):
 
     @staticmethod
     def of(op: TensorOp, target: Target, *, unrolled: bool) -> Pooling | None:
-        """None where the op is better left to its loop nest."""
+        """None where the op is better left to its loop nest. It is not yet `arranged`."""
         anchor = op.anchor if isinstance(op, FusedOp) else op
         if isinstance(anchor, PoolOp):
             conv, geometry = anchor.conv, anchor.geometry
@@ -90,8 +90,11 @@ class Pooling(WrittenKernel):
         lanes = target.vector_bytes * 8 // element.working.bits
         panels = Panels(channels, lanes, min(ceil_div(channels, lanes), 4 if unrolled else 1))
         spans = (Span.pointwise(batch), *map(Span.of, axes))
-        pooling = Pooling(spans, source, output, reduction, counts_padding, panels)
-        return pooling._along_rows() or (pooling if channels >= QUAD else None)
+        return Pooling(spans, source, output, reduction, counts_padding, panels)
+
+    def arranged(self) -> Pooling | None:
+        """With its lanes along the axis that fills them best, if any does."""
+        return self._along_rows() or (self if self.panels.channels >= QUAD else None)
 
     def _along_rows(self) -> Pooling | None:
         last, (channels, lanes, _) = self.spans[-1], self.panels

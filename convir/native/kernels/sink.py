@@ -52,7 +52,7 @@ class Sink:
             if view.channels == CONTIGUOUS and view.size == result.view.size > _CACHED_ELEMENTS:
                 line = CACHE_LINE * 8 // view.element.bits
                 for pixel, lane in product(range(pixels), range(0, count, line)):
-                    place = view.start + offset(self._position(row, x + pixel), view.strides)
+                    place = offset(self._position(row, x + pixel), view.strides)
                     self.code.prefetch(access.buffer, place + channel + lane)
 
     def _position(self, row: Row, x: Index) -> list[Index]:

@@ -16,6 +16,13 @@ from convir.native.kernels.shuffles import QUAD, cut, fill_up, join, transpose_q
 from convir.shapes.layout import Layout
 
 
+def broadcast_strides(
+    shape: Sequence[int], rank: int, strides: Sequence[int] | None = None
+) -> list[int]:
+    pairs = zip(shape, dense_strides(shape) if strides is None else strides)
+    return [0] * (rank - len(shape)) + [stride * (size > 1) for size, stride in pairs]
+
+
 class Channels(NamedTuple):
     """Channel `c` lies at `c // block * stride + c % block * inner`."""
 
@@ -66,16 +73,20 @@ class View(NamedTuple):
     strides: tuple[int, ...]
     """Of the batch, then of each spatial axis. 0 where the tensor is broadcast."""
     channels: Channels
-    start: int = 0
-    """Of a result that is a part of its buffer."""
+    origin: int = 0
+    """Of a tensor that is a part of its buffer. `size` is then the buffer's."""
 
     @staticmethod
-    def of(tensor: SSAValue, layout: Layout, shape: Sequence[int] | None = None) -> View:
-        """`shape` is what the tensor is broadcast to."""
+    def of(
+        tensor: SSAValue,
+        layout: Layout,
+        shape: Sequence[int] | None = None,
+        strides: Sequence[int] | None = None,
+    ) -> View:
+        """`shape` is what the tensor is broadcast to. `strides` are its own, unless it is dense."""
         own = static_shape(tensor)
         shape = own if shape is None else shape
-        own = (1,) * (len(shape) - len(own)) + own
-        strides = [stride * (size > 1) for size, stride in zip(own, dense_strides(own))]
+        strides = broadcast_strides(own, len(shape), strides)
         batch = strides[layout.positions["N"]] if "N" in layout.positions else 0
         spatial = [strides[at] for at in layout.spatial]
         channels = Channels.of(layout, "C", shape, strides)
@@ -104,7 +115,7 @@ class Access:
     def __init__(self, code: Code, name: str, view: View) -> None:
         self.code = code
         self.view = view
-        self.buffer = code.buffer(name, view.element, view.size)
+        self.buffer = code.buffer(name, view.element, view.size, view.origin)
 
     def load(self, pixel: Index, channel: Index, count: int, lanes: int) -> SSAValue:
         """`count` channels in a vector of `lanes`. `pixel` is an offset."""
@@ -150,7 +161,7 @@ class Access:
     ) -> None:
         """Stores the first `count` lanes of each vector."""
         code, channels = self.code, self.view.channels
-        first = self.view.start + offset(position, self.view.strides)
+        first = offset(position, self.view.strides)
         stride = self.view.strides[-1] * step
         if not self._transposes(len(strip), step, count, lanes_of(strip[0])):
             for at, value in enumerate(strip):

@@ -38,7 +38,7 @@ from convir.native.kernels.staging import Staging
 from convir.native.kernels.views import CONTIGUOUS, Channels, View
 from convir.native.kernels.winograd.choice import Tiling, best_tiling
 from convir.native.kernels.winograd.kernel import WeightTransform, Winograd
-from convir.native.planning.concats import Part
+from convir.native.planning.maps import Box, placed_output
 from convir.native.planning.plan import Buffer, Launch
 from convir.native.target import Target
 
@@ -69,11 +69,11 @@ def convolution_launches(
     buffers: Mapping[SSAValue, Buffer],
     known: Collection[Buffer],
     tuning: Tuning,
-    part: Part | None = None,
+    parts: Mapping[SSAValue, Box],
 ) -> list[Launch] | None:
     """None where the op is left to its loop nest. `known` buffers are filled at compile time.
 
-    With a `part` it writes into that concat, or gives None if it cannot.
+    `parts` has the values that do not fill their buffers. A filter or a bias is none of those.
     """
     anchor = op.anchor if isinstance(op, FusedOp) else op
     if not isinstance(anchor, ConvolutionOp):
@@ -82,14 +82,13 @@ def convolution_launches(
     layer = layer_of(op, anchor, operands[1])
     if layer is None:
         return None
-    if part is not None:
-        if (layout := anchor.conv.result_layout).blocks:
-            return None
-        view = View.of(part.whole, layout)._replace(start=part.start)
-        output = replace(layer.problem.output, result=view)
-        layer = layer._replace(problem=layer.problem._replace(output=output))
+    conv, problem = anchor.conv, layer.problem
+    if operands[0] in parts:
+        problem = problem._replace(source=parts[operands[0]].view(operands[0], conv.input_layout))
+    output = placed_output(problem.output, conv.result_layout, parts)
+    layer = layer._replace(problem=problem._replace(output=output))
     arguments = [buffers[value] for value in (*operands, *epilogue_operands(op))]
-    scheduler = _Scheduler(layer, arguments, buffers[part.whole if part else op.result], tuning)
+    scheduler = _Scheduler(layer, arguments, buffers[op.result], tuning)
     scheduler.schedule(constant_filter=arguments[1] in known)
     return scheduler.launches
 

@@ -8,7 +8,7 @@ It is a chain of elementwise ops, or a norm: one with reductions, all over the s
 from __future__ import annotations
 
 import heapq
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from math import prod
 
 from xdsl.ir import Operation, SSAValue
@@ -22,8 +22,9 @@ from convir.dialect.ops.reduction import ReduceOp
 from convir.dialect.ops.shaping import BroadcastOp, ReshapeOp, TransposeOp
 from convir.native.kernels.norm import Norm
 from convir.native.kernels.sizeless import Chain
-from convir.native.planning.maps import Box, broadcast_strides, joined_axes, map_launch, most_lanes
-from convir.native.planning.plan import Buffer, Launch
+from convir.native.kernels.views import broadcast_strides
+from convir.native.planning.maps import Box, joined_axes, map_launch, most_lanes
+from convir.native.planning.plan import Launch
 from convir.native.target import Target
 
 _MOST_OPS = 48
@@ -78,13 +79,23 @@ class Group:
         least = 2 if self.statistic else most_lanes(map(element_of, self.strides), target)
         return size >= least and {*steps} <= {0, 1}
 
-    def launch(self, buffers: Mapping[SSAValue, Buffer], target: Target) -> Launch:
+    def takes_part(self, value: SSAValue, box: Box, target: Target) -> bool:
+        """Lays a value that is a part of its buffer over the loops, if they stay on vectors."""
+        strides = None if self.statistic else self._along(value, box.strides)
+        if strides is None:
+            return False
+        dense, self.strides[value] = self.strides[value], strides
+        if not (fits := self.is_vectorised(target)):
+            self.strides[value] = dense
+        return fits
+
+    def launch(self, box_of: Callable[[SSAValue], Box], target: Target) -> Launch:
         chain, values = Chain.of(self.inputs, self.ops, self.result), (*self.inputs, self.result)
+        boxes = [box_of(value)._replace(strides=self.strides[value]) for value in values]
         if self.statistic is None:
-            boxes = [Box(buffers[value], self.strides[value]) for value in values]
             return map_launch(self.sizes, boxes, target, chain)
         kernel = Norm.of(chain, self._axes(), most_lanes(map(element_of, values), target))
-        return Launch(kernel, tuple(buffers[each] for each in self.inputs), buffers[self.result])
+        return Launch(kernel, tuple(box.buffer for box in boxes[:-1]), boxes[-1].buffer)
 
     def _axes(self) -> list[tuple[int, tuple[int, ...]]]:
         """The strides are the inputs', the result's, and last 0 if the axis is reduced."""

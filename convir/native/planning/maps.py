@@ -1,23 +1,29 @@
-"""Launches of the `map` kernel: elementwise ops, and ops that only move values."""
+"""Launches for elementwise ops, and for ops that only move values."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from math import prod
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from xdsl.ir import SSAValue
 
 from convir.codegen.affine import dense_strides
 from convir.dialect.elements import Element, static_shape
-from convir.dialect.ops.base import TensorOp
-from convir.dialect.ops.elementwise import ElementwiseOp
-from convir.dialect.ops.selection import ConcatOp, SliceOp
-from convir.dialect.ops.shaping import TransposeOp
+from convir.dialect.ops.selection import SliceOp
+from convir.dialect.ops.shaping import ResizeOp, TransposeOp
+from convir.native.kernels.output import Output, epilogue_operands
+from convir.native.kernels.shuffling import Axis, Shuffling
 from convir.native.kernels.sizeless import Chain, Map
-from convir.native.planning.plan import Buffer, Launch
+from convir.native.kernels.views import View, broadcast_strides
+from convir.native.planning.plan import COMPILING_CYCLES, Buffer, Launch
 from convir.native.target import Target
 from convir.shapes.arithmetic import ceil_div
+from convir.shapes.layout import Layout
+from convir.shapes.ops.resize import NEAREST
+
+Moving = TransposeOp | SliceOp | ResizeOp
 
 _VALUES_IN_A_TASK = 4096
 _USUAL_AXES = 4
@@ -33,41 +39,104 @@ class Box(NamedTuple):
     def broadcast(buffer: Buffer, own: Sequence[int], rank: int) -> Box:
         return Box(buffer, broadcast_strides(own, rank))
 
+    @staticmethod
+    def dense(buffer: Buffer, shape: Sequence[int]) -> Box:
+        return Box(buffer, dense_strides(shape))
 
-def broadcast_strides(shape: Sequence[int], rank: int) -> list[int]:
-    strides = [stride * (size > 1) for size, stride in zip(shape, dense_strides(shape))]
-    return [0] * (rank - len(shape)) + strides
+    @property
+    def is_in_rows(self) -> bool:
+        """Its last axis is contiguous."""
+        return all(stride == 1 for stride in self.strides[-1:])
+
+    def of_shape(self, own: Sequence[int], rank: int) -> Box:
+        return self._replace(strides=broadcast_strides(own, rank, self.strides))
+
+    def sliced(self, op: SliceOp) -> Box:
+        kept = op.kept
+        strides = [
+            stride * (own.step if len(own) > 1 else 1) for own, stride in zip(kept, self.strides)
+        ]
+        start = sum(own.start * stride for own, stride in zip(kept, self.strides))
+        return Box(self.buffer, strides, self.start + start)
+
+    def view(self, value: SSAValue, layout: Layout, shape: Sequence[int] | None = None) -> View:
+        view = View.of(value, layout, shape, self.strides)
+        return view._replace(size=prod(self.buffer.shape), origin=self.start)
+
+
+class Move(NamedTuple):
+    shape: Sequence[int]
+    source: Box
+    result: Box
+
+
+def placed_output(output: Output, layout: Layout, parts: Mapping[SSAValue, Box]) -> Output:
+    """Its result and its operands may be parts of their buffers."""
+    values, shape = (
+        (output.op.result, *epilogue_operands(output.op)),
+        static_shape(output.op.result),
+    )
+    result, *operands = (
+        parts[value].view(value, layout, shape) if value in parts else view
+        for value, view in zip(values, output.views)
+    )
+    return replace(output, result=result, operands=tuple(operands))
 
 
 def most_lanes(elements: Iterable[Element], target: Target) -> int:
     return target.vector_bytes * 8 // max(32, *(element.bits for element in elements))
 
 
-def map_launches(
-    op: TensorOp, buffers: Mapping[SSAValue, Buffer], target: Target
-) -> list[Launch] | None:
+def moved(op: Moving, source: Box, result: Box) -> Move | None:
+    """If the op is one strided copy."""
     shape = static_shape(op.result)
-    result = Box(buffers[op.result], dense_strides(shape))
-    boxes = [Box.broadcast(buffers[each], static_shape(each), len(shape)) for each in op.operands]
-    if isinstance(op, ElementwiseOp):
-        chain = Chain.of(op.operands, [op], op.result)
-        return [map_launch(shape, [*boxes, result], target, chain)]
     if isinstance(op, TransposeOp):
-        source = boxes[0]._replace(strides=[boxes[0].strides[axis] for axis in op.order])
-        return [map_launch(shape, [source, result], target)]
+        strides = [source.strides[axis] for axis in op.order]
+        return Move(shape, source._replace(strides=strides), result)
     if isinstance(op, SliceOp):
-        sizes, whole = static_shape(op.input), boxes[0]
-        kept = [range(size)[cut.start : cut.stop : cut.step] for size, cut in zip(sizes, op.cuts)]
-        strides = [own.step * stride * (len(own) > 1) for own, stride in zip(kept, whole.strides)]
-        start = sum(own.start * stride for own, stride in zip(kept, whole.strides))
-        return [map_launch(shape, [Box(whole.buffer, strides, start), result], target)]
-    if not isinstance(op, ConcatOp):
+        return Move(shape, source.sliced(op), result)
+    if (counts := _repeats(op)) is None:
         return None
-    launches: list[Launch] = []
-    for value, box in zip(op.operands, boxes):
-        launches.append(map_launch(own := static_shape(value), [box, result], target))
-        result = result._replace(start=result.start + own[op.along] * result.strides[op.along])
-    return launches
+    sizes = [each for pair in zip(static_shape(op.input), counts) for each in pair]
+    read = [each for stride in source.strides for each in (stride, 0)]
+    written = [each for by, count in zip(result.strides, counts) for each in (by * count, by)]
+    return Move(sizes, source._replace(strides=read), result._replace(strides=written))
+
+
+def _repeats(op: ResizeOp) -> list[int] | None:
+    """For each axis, if the resize only repeats each value so often."""
+    if op.mode.data != "nearest":
+        return None
+    shape, lead, counts = static_shape(op.input), NEAREST[op.rule.nearest], list[int]()
+    for size, (output, rule) in zip(shape, op.rule.samplings(shape)):
+        if rule is None or not output or output % size:
+            return None
+        counts.append(count := output // size)
+        # The cells rise with the outputs, so it is enough to look at the ends of each run.
+        for at in (end for start in range(0, output, count) for end in (start, start + count - 1)):
+            place = min(max(at * rule.step + rule.offset, 0), (size - 1) * rule.unit)
+            if (place + lead(rule.unit)) // rule.unit != at // count:
+                return None
+    return counts
+
+
+def copy_launch(move: Move, target: Target, *, once: bool) -> Launch:
+    """On the `map` kernel, unless that would go value by value and a kernel of its own pays."""
+    shape, source, result = move
+    launch = map_launch(shape, [source, result], target)
+    if is_quick(launch, once=once):
+        return launch
+    element, sizes = result.buffer.element, (prod(source.buffer.shape), prod(result.buffer.shape))
+    axes = [Axis(size, *by) for size, by in joined_axes(shape, [source.strides, result.strides])]
+    kernel = Shuffling.of(element, sizes, axes, most_lanes([element], target))
+    return Launch(kernel, (source.buffer,), result.buffer, (source.start, result.start))
+
+
+def is_quick(launch: Launch, *, once: bool) -> bool:
+    """Of a `map`, which costs no speed on whole vectors."""
+    return bool(cast(Map, launch.kernel).lanes) or (
+        once and launch.kernel.cycles < COMPILING_CYCLES
+    )
 
 
 def map_launch(

@@ -49,6 +49,9 @@ PASSES: Mapping[str, PassEntry] = {
         "fold a batch normalisation into the filter before it",
     ),
     "fold-pad": PassEntry("fold_pad.FoldPadPass", "turn a pad into the padding of the op after it"),
+    "fold-moves": PassEntry(
+        "fold_moves.FoldMovesPass", "fold flips and splits, and move activations before shuffles"
+    ),
     "fold-gate": PassEntry(
         "fold_gate.FoldGatePass", "move a scale of channels into the 1x1 filter after it"
     ),

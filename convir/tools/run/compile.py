@@ -23,6 +23,7 @@ from convir.passes.channels_last import ChannelsLastPass
 from convir.passes.fold_batch_norm import FoldBatchNormPass
 from convir.passes.fold_constants import FoldConstantsPass
 from convir.passes.fold_gate import FoldGatePass
+from convir.passes.fold_moves import FoldMovesPass
 from convir.passes.fold_pad import FoldPadPass
 from convir.passes.fold_quantization import FoldQuantizationPass
 from convir.passes.fuse_epilogue import FuseEpiloguePass
@@ -44,6 +45,7 @@ PIPELINES: Mapping[Engine, tuple[ModulePass, ...]] = {
     "native": (
         *_FOLDING,
         FoldPadPass(),
+        FoldMovesPass(),
         ChannelsLastPass(),
         MatmulAsConvPass(),
         FuseEpiloguePass(),

@@ -1,6 +1,6 @@
 // RUN: convir-opt --channels-last %s | filecheck %s
 // RUN: convir check %s | filecheck %s --check-prefix=REPORT
-// REPORT: 5 convolutions and 1 pool: 2 partial, 4 ok
+// REPORT: 7 convolutions and 1 pool: 2 partial, 6 ok
 
 !large = tensor<1x2x6x6xf32>
 !small = tensor<1x2x3x3xf32>
@@ -45,4 +45,20 @@ func.func @left_alone(%x: !small, %batch: !batch, %w: !w) -> (!small, !batch) {
   %one = convir.conv2d %batch, %w {layout = "NCHW", filter_layout = "OIHW"} : (!batch, !w) -> !batch
   %two = convir.conv2d %one, %w {layout = "NCHW", filter_layout = "OIHW"} : (!batch, !w) -> !batch
   return %lone, %two : !small, !batch
+}
+
+// CHECK-LABEL: @channel_shuffle
+// CHECK:       %[[FIRST:.*]] = convir.conv2d {{.*}} -> tensor<1x3x3x6xf32>
+// CHECK-NEXT:  convir.reshape %[[FIRST]] {{.*}} -> tensor<3x3x2x3xf32>
+// CHECK-NEXT:  convir.transpose {{.*}} -> tensor<3x3x3x2xf32>
+// CHECK-NEXT:  %[[MIXED:.*]] = convir.reshape {{.*}} -> tensor<1x3x3x6xf32>
+// CHECK-NEXT:  convir.conv2d %[[MIXED]], %w {{.*}}"NHWC"
+!six = tensor<1x6x3x3xf32>
+func.func @channel_shuffle(%x: !six, %w: tensor<6x6x1x1xf32>) -> !six {
+  %one = convir.conv2d %x, %w {layout = "NCHW", filter_layout = "OIHW"} : (!six, tensor<6x6x1x1xf32>) -> !six
+  %split = convir.reshape %one {shape = array<i64: 2, 3, 9>} : (!six) -> tensor<2x3x9xf32>
+  %swapped = convir.transpose %split {permutation = array<i64: 1, 0, 2>} : (tensor<2x3x9xf32>) -> tensor<3x2x9xf32>
+  %mixed = convir.reshape %swapped {shape = array<i64: 1, 6, 3, 3>} : (tensor<3x2x9xf32>) -> !six
+  %two = convir.conv2d %mixed, %w {layout = "NCHW", filter_layout = "OIHW"} : (!six, tensor<6x6x1x1xf32>) -> !six
+  return %two : !six
 }

@@ -6,8 +6,8 @@
 func.func @main(%x: tensor<1x6x9x9xf32>, %w: tensor<6x1x3x3xf32>) -> tensor<1x6x7x7xf32> {
   %sum = convir.conv2d %x, %w {layout = "NCHW", filter_layout = "OIHW", groups = 6 : i64}
       : (tensor<1x6x9x9xf32>, tensor<6x1x3x3xf32>) -> tensor<1x6x7x7xf32>
-  %turned = convir.transpose %sum {permutation = array<i64: 0, 1, 3, 2>} : (tensor<1x6x7x7xf32>) -> tensor<1x6x7x7xf32>
-  %y = convir.mul %turned, %turned : (tensor<1x6x7x7xf32>, tensor<1x6x7x7xf32>) -> tensor<1x6x7x7xf32>
+  %moved = convir.pad %sum {low = array<i64: 0, 0, 0, 1>, high = array<i64: 0, 0, 0, -1>} : (tensor<1x6x7x7xf32>) -> tensor<1x6x7x7xf32>
+  %y = convir.mul %moved, %moved : (tensor<1x6x7x7xf32>, tensor<1x6x7x7xf32>) -> tensor<1x6x7x7xf32>
   return %y : tensor<1x6x7x7xf32>
 }
 

@@ -42,7 +42,7 @@ def check(layout, axis, target, channels=19):
 
     plan, expected = plan_of(module_of(body, [x]), target, winograd=True), run(body, [x])
     np.testing.assert_allclose(run_guarded(plan, [x], target), expected, 0, 0.01)
-    assert [launch.kernel.NAME for launch in plan.launches].count("map") == 1
+    assert sum(launch.kernel.NAME in ("map", "shuffle") for launch in plan.launches) == 1
 
 
 @pytest.mark.parametrize(

@@ -47,17 +47,20 @@ def check_layer(family, seed, target, *, is_gradient):
     small = [chance.randint(1, 3) for _ in large]
     kernel, outputs = (large, small) if is_gradient else (small, large)
     windows = [Window(pick([1, 1, 2]), pick([1, 2]), pick([-1, 0, 1]), pick([0, 1])) for _ in large]
-    sizes = [
-        (count - 1) * own.stride + (taps - 1) * own.dilation + 1 - own.low - own.high
-        for count, taps, own in zip(outputs, kernel, windows)
-    ]
+    sizes = []
+    for at, (count, taps, own) in enumerate(zip(outputs, kernel, windows)):
+        reach = (count - 1) * own.stride + (taps - 1) * own.dilation + 1 - own.low - own.high
+        gaps = pick([1, 1, 2]) if own.dilation == 1 and is_gradient else 1
+        sizes.append((reach - 1) // gaps + 1)
+        high = own.high + (reach - 1) % gaps
+        windows[at] = own._replace(high=high, input_dilation=gaps, reversed=chance.random() < 0.2)
     dtype, depth = pick(FLOATS if is_gradient else [*FLOATS, np.int32]), chance.randint(1, 5)
     x = whole_numbers(generator, (groups * rows, depth, *sizes), np.float32).astype(dtype)
     w = whole_numbers(generator, (groups * width, depth, *kernel), np.float32).astype(dtype)
     bias = whole_numbers(generator, groups * width, np.float32).astype(dtype)
-    strides, dilations, lows, highs, *_ = zip(*windows)
-    pads = list(zip(lows, highs))
-    sums = oracle.convolve(*map(oracle.widened, (x, w)), strides, dilations, pads, 1, None, groups)
+    strides, dilations, lows, highs, gaps, _, flips = zip(*windows)
+    factors = oracle.widened(x), np.flip(oracle.widened(w), 2 + np.flatnonzero(flips))
+    sums = oracle.convolve(*factors, strides, dilations, list(zip(lows, highs)), 1, gaps, groups)
     sums = (sums + bias.reshape(-1, *[1] * rank)).astype(dtype)
     old = whole_numbers(generator, sums.shape, np.float32).astype(dtype)
 
