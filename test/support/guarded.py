@@ -19,7 +19,7 @@ from convir.dialect.constants import dense_array, dtype_of
 from convir.native.engine import compile_kernels
 from convir.native.jit import cpu_for
 from convir.native.planning.planner import plan_module
-from convir.native.target import find_target
+from convir.native.target import find_target, host_cpu
 from convir.passes.fuse_epilogue import FuseEpiloguePass
 
 _POINTERS = [ctypes.c_void_p] * 2
@@ -55,7 +55,10 @@ def run_guarded(plan, inputs, target, once=False):
         kernels = {launch.kernel for launch in (*plan.setup, *plan.launches)}
         functions, call = {kernel: emulator.compiled(kernel) for kernel in kernels}, emulator.call
     else:
-        functions, call = compile_kernels(plan, cpu_for(find_target(target)), once=once), _call
+        # What LLVM's optimiser makes of an Arm kernel for this machine tells nothing.
+        found = find_target(target)
+        once |= host_cpu().architecture != found.architecture
+        functions, call = compile_kernels(plan, cpu_for(found), once=once), _call
     whole = _run(plan, functions, call, inputs, at_end=True)
     pieces = _run(plan, functions, call, inputs, at_end=False)
     assert whole.tobytes() == pieces.tobytes(), "it depends on the tasks' order or on stale memory"

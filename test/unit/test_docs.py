@@ -9,10 +9,10 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+from support.forked_commands import search_path
 
 import convir
 
@@ -33,8 +33,12 @@ def pattern_for(expected):
     return "".join(lines)
 
 
-def run_console(block):
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+@pytest.fixture(scope="module")
+def path():
+    return search_path(os.environ)
+
+
+def run_console(block, path):
     for command, expected in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", block, re.M):
         output = subprocess.run(
             command,
@@ -48,7 +52,7 @@ def run_console(block):
 
 
 @each_page
-def test_examples(page, tmp_path, monkeypatch):
+def test_examples(page, path, tmp_path, monkeypatch):
     for folder in ("examples", "test/cases"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     monkeypatch.chdir(tmp_path)
@@ -59,7 +63,7 @@ def test_examples(page, tmp_path, monkeypatch):
         elif language == "python":
             exec(block, namespace)
         elif language == "console":
-            run_console(block)
+            run_console(block, path)
         elif language == "mlir":
             convir.check(block).raise_for_errors()
 

@@ -5,10 +5,10 @@ JSON key of its release, and in `stored/` programs with the values that they gav
 """
 
 import inspect
+import io
 import json
 import re
-import subprocess
-import sys
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,7 @@ import pytest
 
 import convir
 from convir import builders
+from convir.cli import main, opt
 
 CASES = Path(__file__).parents[1] / "cases"
 RELEASES = sorted(CASES.glob("released/*"))
@@ -23,8 +24,9 @@ STEM = CASES / "founding/mobilenet_stem.bad.mlir"
 
 
 def printed(command, *arguments):
-    program = Path(sys.executable).with_name(command)
-    return subprocess.run([program, *map(str, arguments)], capture_output=True, text=True).stdout
+    with redirect_stdout(io.StringIO()) as output, suppress(SystemExit):
+        {"convir": main, "convir-opt": opt}[command].main([*map(str, arguments)])
+    return output.getvalue()
 
 
 def python_names():

@@ -9,10 +9,12 @@ import convir
 
 FOLDER = Path(__file__).parents[2] / "cases" / "networks"
 NETWORKS = sorted(path for path in FOLDER.iterdir() if path.suffix != ".npz")
+LONG = ("heads", "keras_segmenter_int8", "norm_segmenter", "shuffle_classifier", "unet")
 
 
 def slow_if_long(path):
-    return pytest.param(path, marks=[pytest.mark.slow] * (path.stat().st_size > 80_000))
+    is_long = path.stat().st_size > 80_000 or path.name.startswith(LONG)
+    return pytest.param(path, marks=[pytest.mark.slow] * is_long)
 
 
 def numbered(arrays, stem):
