@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
+from itertools import accumulate
 
+import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 
 from convir._cpus import usable_cpus
@@ -15,10 +17,12 @@ from convir.native.jit import COMPILING, Compiler, Linker, cpu_for
 from convir.native.kernels.base import Kernel
 from convir.native.llvm.translate import ENTRY
 from convir.native.objects import little_used, objects
+from convir.native.planning.bands import Budget, in_bands
 from convir.native.planning.plan import Buffer, Launch, Plan, are_brief
 from convir.native.planning.planner import plan_module
 from convir.native.program import CompiledKernel, Layout, NativeProgram, Step
-from convir.native.target import Cpu, find_target
+from convir.native.target import CACHE_LINE, Cpu, find_target
+from convir.shapes.arithmetic import round_up
 
 
 def compile_native(
@@ -36,14 +40,16 @@ def compile_native(
     A `target` that this machine does not implement still runs, on the instructions that it has.
     `progress` is told how many kernels are done, and how many there are.
     """
+    threads = min(threads, usable_cpus())
     with COMPILING:
         found = find_target(target)
         plan = plan_module(module, found, winograd=winograd, once=once)
+        if not once:
+            plan.launches = in_bands(plan, found, Budget.of(found, threads))
         require_bytes(_footprint(plan), "the run's buffers")
         functions = compile_kernels(plan, cpu_for(found if target else None), progress, once)
     if planned is not None:
         planned(plan)
-    threads = min(threads, usable_cpus())
     constants = _run_setup(plan, functions, threads)
     return _program(plan.launches, functions, [*plan.inputs, *plan.outputs], constants, threads)
 
@@ -75,16 +81,18 @@ def _program(
     used = dict.fromkeys(buffer for launch in launches for buffer in launch.buffers)
     slots = {buffer: at for at, buffer in enumerate(dict.fromkeys([*arguments, *used]))}
     offsets, size = lay_out(launches, {*arguments, *constants})
+    origins = {each: at - each.first * each.element.bits // 8 for each, at in offsets.items()}
     steps = [
         Step(
-            own.kernel.tasks,
-            own.kernel.cycles,
+            own.tasks.start,
+            len(own.tasks),
+            own.kernel.cycles * own.share,
             [*map(slots.__getitem__, own.buffers), *own.parameters],
         )
         for own in launches
     ]
     return NativeProgram(
-        Layout(steps, len(arguments), [*map(offsets.get, slots)], size, are_brief(launches)),
+        Layout(steps, len(arguments), [*map(origins.get, slots)], size, are_brief(launches)),
         [functions[launch.kernel] for launch in launches],
         {slots[buffer]: constants[buffer] for buffer in used if buffer in constants},
         threads,
@@ -102,29 +110,36 @@ def _run_setup(
     plan: Plan, functions: Mapping[Kernel, CompiledKernel], threads: int
 ) -> dict[Buffer, Array]:
     """The constants that the calls need. Any other is dropped as soon as it has been used."""
-    needed = {buffer for launch in plan.launches for buffer in launch.inputs}
+    filled = {launch.output for launch in plan.setup}
+    read = dict.fromkeys(buffer for launch in plan.launches for buffer in launch.inputs)
+    needed = _side_by_side([each for each in read if each in filled or each.data is not None])
     last_use = {buffer: at for at, launch in enumerate(plan.setup) for buffer in launch.buffers}
-    arrays: dict[Buffer, Array] = {}
+    arrays = dict(needed)
     for at, launch in enumerate(plan.setup):
         for buffer in launch.buffers:
             if buffer not in arrays:
-                arrays[buffer] = _materialise(buffer, aligned=buffer in needed)
+                arrays[buffer] = _materialise(buffer)
         _program([launch], functions, [], arrays, threads)([], [])
-        for buffer in {*launch.buffers} - needed:
+        for buffer in {*launch.buffers} - needed.keys():
             if last_use[buffer] == at:
                 del arrays[buffer]
-    for buffer in needed - arrays.keys():
+    return needed
+
+
+def _side_by_side(buffers: Sequence[Buffer]) -> dict[Buffer, Array]:
+    """One block gets huge pages, and a kernel that prefetches past its weights finds the next."""
+    *starts, size = accumulate((round_up(each.bytes, CACHE_LINE) for each in buffers), initial=0)
+    block, arrays = aligned_empty((size,), np.dtype(np.uint8)), dict[Buffer, Array]()
+    for buffer, start in zip(buffers, starts):
+        arrays[buffer] = array = np.ndarray(buffer.shape, dtype_of(buffer.element), block, start)
         if buffer.data is not None:
-            arrays[buffer] = _materialise(buffer, aligned=True)
+            array[...] = _materialise(buffer).view(array.dtype)
     return arrays
 
 
-def _materialise(buffer: Buffer, *, aligned: bool) -> Array:
+def _materialise(buffer: Buffer) -> Array:
     """Memory for a buffer, with its values if it is a constant."""
     values = None if buffer.data is None else dense_array(buffer.data)
-    if values is not None and not aligned and values.flags.c_contiguous and values.flags.aligned:
-        return values
-    memory = aligned_empty(buffer.shape, dtype_of(buffer.element))
-    if values is not None:
-        memory[...] = values.view(memory.dtype)
-    return memory
+    if values is None:
+        return aligned_empty(buffer.shape, dtype_of(buffer.element))
+    return values if values.flags.c_contiguous and values.flags.aligned else values.copy()

@@ -20,7 +20,7 @@ class Peak:
         with COMPILING:
             compiler, linker = Compiler(cpu_for(found if target else None)), Linker()
             (address,) = linker.link(compiler.object(_text(lanes, chains), optimise=False), "peak")
-        step = Step(threads, threads * chains * _ITERATIONS, [])
+        step = Step(0, threads, threads * chains * _ITERATIONS, [])
         kernel = CompiledKernel(address, found.vector_bytes, linker)
         self._program = NativeProgram(Layout([step], 0, [], 0, True), [kernel], {}, threads)
         self._operations = 2 * lanes * chains * _ITERATIONS * threads

@@ -39,6 +39,7 @@ class CompiledKernel(NamedTuple):
 class Step(NamedTuple):
     """A launch, as plain numbers."""
 
+    first_task: int
     tasks: int
     cycles: float
     arguments: Sequence[int]
@@ -51,7 +52,7 @@ class Layout(NamedTuple):
     steps: Sequence[Step]
     argument_count: int
     offsets: Sequence[int | None]
-    """For each slot, where in the arena it lies, if it does."""
+    """For each slot, where in the arena its tensor starts. That of a window may be outside."""
     arena_bytes: int
     is_brief: bool
 
@@ -89,10 +90,13 @@ class NativeProgram:
         self._threads, self._brief = 1, layout.is_brief
         self.cycles = 0.0
         """An estimate of how long a call takes."""
-        for at, ((tasks, cycles, numbers), function) in enumerate(zip(layout.steps, functions)):
+        for at, (step, function) in enumerate(zip(layout.steps, functions)):
+            first, tasks, cycles, numbers = step
             self._launch_arguments.append(own := (c_int64 * len(numbers))(*numbers))
             shares = max(min(tasks, threads, int(cycles // _LEAST_SHARE_CYCLES)), 1)
-            self._launches[at] = LaunchRecord(function.address, tasks, shares, addressof(own))
+            self._launches[at] = LaunchRecord(
+                function.address, tasks, shares, addressof(own), first
+            )
             self._threads = max(self._threads, shares)
             self.cycles += cycles / shares
         self._idle = [self._new_call()]

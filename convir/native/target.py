@@ -11,6 +11,8 @@ from convir._errors import UnsupportedError
 
 KIB = 1024
 CACHE_LINE = 64
+CACHED_BYTES = 256 * KIB
+"""A tensor of this size is likely to be in L2 when the next layer wants it."""
 LAST_CACHE_BYTES = 12 * KIB * KIB
 """What one core can count on keeping in a shared L3."""
 

@@ -26,6 +26,7 @@ class LaunchRecord(ctypes.Structure):
         ("tasks", c_int64),
         ("most_shares", c_int64),
         ("arguments", c_void_p),
+        ("first_task", c_int64),
     )
 
 

@@ -19,8 +19,8 @@ _PAUSES = {
 }
 
 _SOURCE = """
-; function, tasks, most shares, arguments
-%Launch = type { ptr, i64, i64, ptr }
+; function, tasks, most shares, arguments, the first task
+%Launch = type { ptr, i64, i64, ptr, i64 }
 ; launches, their count, addresses, arrays, their count, where an array keeps its data, scratch,
 ; its size for one thread, threads, the flag that stops the call
 %Frame = type { ptr, i64, ptr, ptr, i64, i64, ptr, i64, i64, ptr }
@@ -96,7 +96,10 @@ define internal void @run_share(ptr %frame, ptr %launch, i64 %share, i64 %shares
   %function = extractvalue %Launch %s, 0
   %tasks = extractvalue %Launch %s, 1
   %arguments = extractvalue %Launch %s, 3
-  %before = mul i64 %tasks, %share
+  %first = extractvalue %Launch %s, 4
+  %skipped = mul i64 %first, %shares
+  %earlier = mul i64 %tasks, %share
+  %before = add i64 %skipped, %earlier
   %through = add i64 %before, %tasks
   %begin = udiv i64 %before, %shares
   %end = udiv i64 %through, %shares

@@ -45,14 +45,15 @@ class Emulator:
             subprocess.run([f"{TRIPLE}-ld", "-shared", made, "-o", path], check=True)
         return path
 
-    def call(self, function, arrays, arguments, tasks, scratch, at_end):
+    def call(self, function, arrays, arguments, tasks, scratch, at_end, shifts):
         """The runner copies the arrays between guard pages of its own, and sends them back."""
         if self._process is None:
             command = ["qemu-aarch64", "-cpu", self._core, "-L", f"/usr/{TRIPLE}", "./runner"]
             pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
             self._process = subprocess.Popen(command, cwd=self._folder, **pipes)
         request = [bytes(function.path) + b"\0", at_end, *tasks, arguments, len(arrays)]
-        self._process.stdin.write(b"".join(map(_encoded, (*request, *arrays, scratch))))
+        request += (part for pair in zip(arrays, shifts) for part in pair)
+        self._process.stdin.write(b"".join(map(_encoded, (*request, scratch))))
         self._process.stdin.flush()
         for array in arrays:
             if len(reply := self._process.stdout.read(array.size)) < array.size:

@@ -65,8 +65,8 @@ def run_guarded(plan, inputs, target, once=False):
     return whole
 
 
-def _call(function, arrays, arguments, tasks, scratch, at_end):
-    addresses = np.array([array.ctypes.data for array in arrays], np.uint64)
+def _call(function, arrays, arguments, tasks, scratch, at_end, shifts):
+    addresses = np.array([array.ctypes.data - by for array, by in zip(arrays, shifts)], np.int64)
     stop = np.zeros(1, np.int64)
     kernel = _KERNEL(function.address)
     kernel(addresses.ctypes, arguments.ctypes, *tasks, scratch.ctypes, stop.ctypes)
@@ -83,16 +83,17 @@ def _run(plan, functions, call, inputs, at_end):
         if values is not None:
             memory[buffer][:] = np.frombuffer(values.tobytes(), np.uint8)
     for launch in launches:
-        function, tasks = functions[launch.kernel], launch.kernel.tasks
+        function, tasks = functions[launch.kernel], launch.tasks
         read = [buffer for buffer in launch.inputs if buffer is not launch.output]
         before = [memory[buffer].tobytes() for buffer in read]
         distinct = list(dict.fromkeys(launch.buffers))
         arrays = [memory[buffer] for buffer in distinct]
         arguments = np.array([*map(distinct.index, launch.buffers), *launch.parameters], np.int64)
-        cuts = {0, tasks, *(() if at_end else (chance.randrange(tasks) for _ in range(4)))}
+        shifts = [buffer.first * buffer.element.bits // 8 for buffer in distinct]
+        cuts = {tasks.start, tasks.stop, *(() if at_end else chance.choices(tasks, k=4))}
         for end, begin in pairwise(sorted(cuts, reverse=True)):
             scratch = guarded_bytes(function.scratch_bytes, at_end=at_end, fill=fill)
-            call(function, arrays, arguments, (begin, end), scratch, at_end)
+            call(function, arrays, arguments, (begin, end), scratch, at_end, shifts)
         assert before == [memory[buffer].tobytes() for buffer in read]
     (result,) = plan.outputs
     return memory[result].view(dtype_of(result.element)).reshape(result.shape).copy()

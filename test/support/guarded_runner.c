@@ -1,8 +1,9 @@
 /* Calls kernels between guard pages, for emulated.py. Each number is 64 bits.
  *
  * A request on stdin: the library's path, whether memory lies against its upper page, the range of
- * tasks, the arguments, the number of buffers, the buffers, and the scratch. A path, the arguments
- * and each memory are a length and that many bytes. The reply is the buffers' bytes.
+ * tasks, the arguments, the number of buffers, each buffer and how far into its tensor it starts,
+ * and the scratch. A path, the arguments and each memory are a length and that many bytes.
+ * The reply is the buffers' bytes.
  */
 #include <dlfcn.h>
 #include <stdint.h>
@@ -47,7 +48,10 @@ int main(void) {
     int64_t count = number();
     Memory buffers[count];
     char *addresses[count];
-    for (int64_t at = 0; at < count; at++) addresses[at] = (buffers[at] = memory(at_end)).data;
+    for (int64_t at = 0; at < count; at++) {
+      buffers[at] = memory(at_end);
+      addresses[at] = buffers[at].data - number();
+    }
     Memory scratch = memory(at_end);
     ((Kernel *)dlsym(library, "kernel"))(addresses, arguments.data, begin, end, scratch.data, &stop);
     for (int64_t at = 0; at < count; at++) {

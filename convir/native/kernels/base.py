@@ -8,6 +8,7 @@ from typing import ClassVar
 from xdsl.dialects import func
 
 from convir.native.kernels.code import Code
+from convir.native.kernels.walks import Walk
 
 
 class Kernel(ABC):
@@ -32,6 +33,11 @@ class Kernel(ABC):
 
     @abstractmethod
     def function(self, name: str) -> func.FuncOp: ...
+
+    @property
+    def walk(self) -> Walk | None:
+        """How it goes through its result, if that is in the order of the pixels."""
+        return None
 
     def describe(self) -> str:
         return self.NAME

@@ -11,6 +11,7 @@ from xdsl.dialects.builtin import (
     DenseArrayBase,
     IntegerAttr,
     MemRefType,
+    UnitAttr,
     VectorType,
     i1,
     i64,
@@ -198,8 +199,10 @@ class Code(LoopEmitter[Affine]):
         kind = vector.StoreOp if type(value.type) is VectorType else memref.StoreOp
         self.insert(kind.create(operands=[value, buffer, self._place(buffer, index)]))
 
-    def prefetch(self, buffer: SSAValue, index: Index) -> None:
-        self.insert(PrefetchOp.create(operands=[buffer, self._place(buffer, index)]))
+    def prefetch(self, buffer: SSAValue, index: Index, *, near: bool = False) -> None:
+        properties = {"near": UnitAttr()} if near else {}
+        operands = [buffer, self._place(buffer, index)]
+        self.insert(PrefetchOp.create(operands=operands, properties=properties))
 
     def splat(self, value: SSAValue, lanes: int) -> SSAValue:
         """Of a scalar, or a vector of one lane."""

@@ -38,6 +38,7 @@ from convir.native.kernels.rows import (
 )
 from convir.native.kernels.sink import Put, Sink
 from convir.native.kernels.views import Access
+from convir.native.kernels.walks import Walk
 from convir.native.target import CACHE_LINE, Target
 from convir.shapes.arithmetic import ceil_div
 
@@ -117,6 +118,11 @@ class Depthwise(WrittenKernel):
         packing, problem = self.packing, self.problem
         total = depthwise_cycles(problem, packing.products, self.pixels, packing.panels)
         return total / problem.phases
+
+    @property
+    def walk(self) -> Walk:
+        starts = self.blocks.first_pixels()
+        return self.problem.walk(starts[:-1], starts[1:])
 
     def describe(self) -> str:
         return f"depthwise, tiles of {self.pixels} pixels x {self.packing.panels}"

@@ -1,6 +1,6 @@
 """The direct kernel: dense, 1x1, grouped, dilated and transposed convolutions.
 
-for each block of rows, group and panel of output channels     (the tasks)
+for each pass, group, panel of output channels, and block of rows in the pass     (the tasks)
   for each row and tile of the block
     sums = bias
     for each tap and input channel: the micro-kernel's step
@@ -13,13 +13,15 @@ from dataclasses import dataclass
 from math import prod
 from typing import NamedTuple
 
+from xdsl.dialects import arith
+
 from convir.codegen.affine import Index, offset
 from convir.codegen.loops import Values
 from convir.dialect.elements import I32
 from convir.native.kernels import microkernel
 from convir.native.kernels.base import WrittenKernel
 from convir.native.kernels.code import Code
-from convir.native.kernels.microkernel import Stream, as_rows, flatten
+from convir.native.kernels.microkernel import as_rows, flatten
 from convir.native.kernels.output import Finisher
 from convir.native.kernels.packing import Packing
 from convir.native.kernels.partials import Partials, converted
@@ -39,8 +41,10 @@ from convir.native.kernels.rows import (
 from convir.native.kernels.shuffles import QUAD, sum_lanes
 from convir.native.kernels.sink import Put, Sink
 from convir.native.kernels.spans import mean_live_taps
+from convir.native.kernels.streams import Stream, Turn
 from convir.native.kernels.views import CONTIGUOUS, Access
-from convir.native.target import KIB, Target
+from convir.native.kernels.walks import Walk
+from convir.native.target import CACHED_BYTES, KIB, Target
 from convir.shapes.arithmetic import ceil_div
 
 ENOUGH_TASKS = 64
@@ -79,7 +83,10 @@ class Direct(WrittenKernel):
     problem: Problem
     packing: Packing
     blocks: Blocking
-    prefetches: bool
+    together: int
+    """The blocks of a pass, which all take their turn at a panel before the next is read."""
+    resident: bool
+    """The weights stay in L2 from one pass to the next."""
 
     NAME = "direct"
 
@@ -88,16 +95,23 @@ class Direct(WrittenKernel):
         size = packing.element.bits // 8
         read = prod(min(span.taps / span.stride, 1) for span in problem.spans)
         input_bytes = int(problem.source.size * size * read)
-        # Weights that stay in L2 are cheap to revisit, so a block's input can be small enough for
-        # L1, unless it then writes scraps of many planes. Otherwise each block reads the weights
+        # Weights that stay in L2 are cheap to revisit, so a pass's input and result can stay in
+        # L1, unless it then writes scraps of many planes. Otherwise each pass reads the weights
         # from afar, and is as large as L2 allows.
         resident = packing.size * size <= target.l2_bytes // 4
         small = resident and problem.output.result.channels == CONTIGUOUS
         room = target.l2_bytes if packing.size * size > 8 * input_bytes else target.l2_bytes // 2
-        wanted = ceil_div(input_bytes, 12 * KIB if small else room)
-        wanted = max(wanted, (ENOUGH_TASKS if resident else ENOUGH_TASKS // 4) // packing.tasks, 1)
+        widest = max(input_bytes, problem.pixels * problem.groups * problem.width * size)
+        passes = max(ceil_div(widest, 12 * KIB) if small else ceil_div(input_bytes, room), 1)
+        wanted = max(passes, (ENOUGH_TASKS if resident else ENOUGH_TASKS // 4) // packing.tasks)
         blocks = Blocking.of(problem.rows, problem.spans[-1], pixels, wanted)
-        return Direct(problem, packing, blocks, prefetches=not resident)
+        most = 1 if resident else ceil_div(blocks.total, passes)
+        together = max(count for count in range(1, most + 1) if blocks.total % count == 0)
+        return Direct(problem, packing, blocks, together, resident)
+
+    @property
+    def passes(self) -> int:
+        return self.blocks.total // self.together
 
     @property
     def tasks(self) -> int:
@@ -108,6 +122,11 @@ class Direct(WrittenKernel):
         packing, problem = self.packing, self.problem
         total = direct_cycles(problem, packing.products, self.blocks.pixels, packing.panels)
         return total / problem.phases
+
+    @property
+    def walk(self) -> Walk:
+        starts = self.blocks.first_pixels()[:: self.together]
+        return self.problem.walk(starts[:-1], starts[1:])
 
     def describe(self) -> str:
         return f"direct, tiles of {self.blocks.pixels} pixels x {self.packing.panels}"
@@ -124,8 +143,7 @@ class _Place(NamedTuple):
     """Where its weights start."""
     tap: Index
     """From there."""
-    upcoming: Index | None
-    """Its part of the next panel."""
+    upcoming: list[Stream]
 
 
 class _Writer:
@@ -136,29 +154,41 @@ class _Writer:
         self.weights = code.buffer("weights", self.packing.element, self.packing.size)
         self.finisher = Finisher(code, self.problem.output)
         self.phases = [span.declare(code) for span in self.problem.spans]
-        self.parts = microkernel.prefetch_parts(kernel.blocks.least_tiles, self.packing.step_size)
         self.partials = Partials(self.packing.products.sum, terms=self.packing.steps)
+        finished = (self.finisher.result, *self.finisher.operands)
+        self.swept = [
+            access
+            for access in (self.source, *finished)
+            if kernel.resident and self.problem.is_swept(access.view, reads=access is self.source)
+        ]
+        self.scattered = [access for access in finished if access not in self.swept]
 
     def write(self) -> None:
-        code, problem, blocks = self.code, self.problem, self.kernel.blocks
+        code, kernel, problem, blocks = self.code, self.kernel, self.problem, self.kernel.blocks
         panels, (*outer, last) = self.packing.panels, problem.spans
         tasks = code.task_range()
         finished = Panels(panels.channels, QUAD, 1) if self.packing.products.across else panels
         brief = self.finisher.sum == I32 and self.packing.steps * problem.taps <= _BRIEF_STEPS
         sink = Sink(self.finisher, self.phases[-1], finished, blocks, brief)
         with code.loop(*tasks, "task") as task:
-            number, group, panel = code.unflatten(
-                task, (blocks.total, problem.groups, panels.total)
+            pass_, group, panel, turn = code.unflatten(
+                task, (kernel.passes, problem.groups, panels.total, kernel.together)
             )
-            block, base = blocks.block(code, number), group * problem.width + panel * panels.width
+            block = blocks.block(code, pass_ * kernel.together + turn)
+            first, end = (blocks.first_tile(code, (pass_ + at) * kernel.together) for at in (0, 1))
+            base = group * problem.width + panel * panels.width
+            number = group * panels.total + panel
             for index, row in rows(code, outer, self.phases, *block.rows):
-                earlier = (index - block.rows[0]) * blocks.tiles - block.tiles[0]
                 with sink.row(row, block.pixels, panel, base) as put:
                     for counts in code.cases(panel, panels.kinds):
                         vectors = panels.vectors_from(base, counts)
                         for run, tile, x in tiles(code, runs(last, blocks.pixels), *block.tiles):
-                            sink.prepare(row, x, run.pixels, base, sum(counts))
-                            place = self.place(row, x, group, panel, earlier + tile)
+                            for access in self.scattered:
+                                sink.prepare(access, row, x, run.pixels, base, sum(counts))
+                            source = self.source_of(row, x, group)
+                            counted = index * blocks.tiles + tile
+                            ahead = self.upcoming(source, number, counted, (first, end))
+                            place = _Place(source, number * self.packing.panel_size, 0, ahead)
                             self.hand_over(self.tile(row, run, place, vectors), x, vectors, put)
 
     def hand_over(self, sums: Values, x: Index, vectors: list[tuple[Index, int]], put: Put) -> None:
@@ -170,16 +200,37 @@ class _Writer:
         strip = [sum_lanes(self.code, pixel, self.finisher.sum) for pixel in as_rows(sums, count)]
         put(self.finisher.add_bias(strip, channel, count), x, channel, count)
 
-    def place(self, row: Row, x: Index, group: Index, panel: Index, tile_in_block: Index) -> _Place:
-        problem, size = self.problem, self.packing.panel_size
+    def source_of(self, row: Row, x: Index, group: Index) -> Index:
+        problem = self.problem
         origin = [*row.origin, x * problem.spans[-1].stride - self.phases[-1].low]
-        source = offset(origin, problem.source.strides)
-        source += group * (problem.depth * problem.source.channels.stride)
-        weights = (group * self.packing.panels.total + panel) * size
-        if not self.kernel.prefetches:
-            return _Place(source, weights, 0, None)
-        part = self.code.smaller(tile_in_block, self.parts - 1)
-        return _Place(source, weights, 0, weights + size + part * (size // self.parts))
+        channel = group * (problem.depth * problem.source.channels.stride)
+        return offset(origin, problem.source.strides) + channel
+
+    def upcoming(self, source: Index, panel: Index, tile: Index, pass_: Bounds) -> list[Stream]:
+        """What a tile prefetches. Tiles are counted through all rows, and panels through groups."""
+        code, kernel, problem, packing = self.code, self.kernel, self.problem, self.packing
+        (first, end), total = pass_, kernel.blocks.rows * kernel.blocks.tiles
+        steps = max(packing.steps * prod(span.taps for span in problem.spans), 1)
+        if not kernel.resident:
+            turn, size = Turn(tile - first, total // kernel.passes, steps), packing.panel_size
+            streams = turn.side_by_side(code, self.weights, (panel + 1) * size, size)
+            if problem.taps == 1 and problem.is_swept(problem.source, reads=True):
+                size = kernel.blocks.pixels * problem.source.strides[-1]
+                streams.append(
+                    Turn(0, 1, steps).in_order(code, self.source.buffer, source + size, size)
+                )
+            return streams
+        earlier = first * packing.tasks + code.combine(arith.MuliOp, panel, end - first)
+        turn = Turn(earlier + tile - first, total * packing.tasks, steps)
+        # The next layer's weights lie after these.
+        size = min(CACHED_BYTES, 2 * int(kernel.cycles)) * 8 // packing.element.bits
+        streams = [turn.in_order(code, self.weights, packing.size, size)]
+        for access in self.swept:
+            view, lead = access.view, access.view.size // kernel.passes
+            if access is self.source:
+                lead += offset((span.reach for span in problem.spans), view.strides)
+            streams.append(turn.in_order(code, access.buffer, lead, view.size))
+        return streams
 
     def tile(
         self, row: Row, run: TileRun, place: _Place, vectors: list[tuple[Index, int]]
@@ -214,10 +265,7 @@ class _Writer:
 
         def multiply(tap: Index, steps: int, sums: list[Values]) -> list[Values]:
             inside = place.tap + tap * (last.tap_step * packing.tap_size)
-            ahead = None
-            if place.upcoming is not None:
-                start = place.upcoming + self.code.quotient(inside, self.parts)
-                ahead = Stream(self.weights, start, packing.step_size // self.parts)
+            done = self.code.quotient(inside, packing.step_size)
             return microkernel.multiply(
                 self.code,
                 packing.products,
@@ -227,7 +275,7 @@ class _Writer:
                 pixels={pixel: pixel * last.stride * view.strides[-1] for pixel in pixels},
                 weights=Stream(self.weights, place.panel + inside, packing.step_size),
                 steps=steps,
-                upcoming=ahead,
+                upcoming=[stream.after(done) for stream in place.upcoming],
             )
 
         count = taps[1] - taps[0]

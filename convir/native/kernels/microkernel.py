@@ -6,11 +6,8 @@ the weight vectors, broadcasts each pixel's input, and multiplies every pair.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from math import inf
-from typing import NamedTuple
-
-from xdsl.ir import SSAValue
 
 from convir.codegen.affine import Index
 from convir.codegen.loops import Values
@@ -18,6 +15,7 @@ from convir.native.kernels.code import Code
 from convir.native.kernels.partials import Partials
 from convir.native.kernels.problem import Panels
 from convir.native.kernels.products import Products
+from convir.native.kernels.streams import Stream
 from convir.native.target import LAST_CACHE_BYTES, Target
 from convir.shapes.arithmetic import ceil_div
 
@@ -32,14 +30,6 @@ _MEMORY_BYTES_A_CYCLE = 5
 _MOST_PIXELS = 8
 
 
-class Stream(NamedTuple):
-    """A place in a buffer, and how far it moves in a step."""
-
-    buffer: SSAValue
-    start: Index
-    step: int
-
-
 def multiply(
     code: Code,
     products: Products,
@@ -50,7 +40,7 @@ def multiply(
     pixels: Mapping[int, int],
     weights: Stream,
     steps: int,
-    upcoming: Stream | None = None,
+    upcoming: Sequence[Stream] = (),
 ) -> list[Values]:
     """Adds to `sums[pixel][vector]`. `pixels` has the input offset of each that takes part.
 
@@ -59,8 +49,8 @@ def multiply(
     vectors, lanes, size = len(sums[0]), panels.lanes, panels.lanes * products.pack
 
     def advance(first: Index, count: int, carried: Values) -> Values:
-        if upcoming is not None:
-            code.prefetch(upcoming.buffer, upcoming.start + first * upcoming.step)
+        for stream in upcoming:
+            stream.after(first).prefetch(code, count)
         for step in (first + ahead for ahead in range(count)):
             place = weights.start + step * weights.step
             row = [code.load(weights.buffer, place + at * size, size) for at in range(vectors)]
@@ -84,11 +74,6 @@ def multiply(
     )
     updated = dict(zip(pixels, as_rows(carried, vectors)))
     return [updated.get(pixel, row) for pixel, row in enumerate(sums)]
-
-
-def prefetch_parts(tiles: int, step_size: int) -> int:
-    """Tiles that share weights each prefetch a part of the next ones, to spread the traffic."""
-    return max(parts for parts in range(1, min(tiles, step_size) + 1) if step_size % parts == 0)
 
 
 def as_rows(values: Values, vectors: int) -> list[Values]:

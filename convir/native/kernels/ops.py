@@ -47,14 +47,15 @@ class DotOp(IRDLOperation):
 
 @irdl_op_definition
 class PrefetchOp(IRDLOperation):
-    """Asks for a cache line in L2. The index may lie outside the buffer."""
+    """Asks for a cache line in L2, or if `near` in L1. The index may lie outside the buffer."""
 
     name = "kernel.prefetch"
 
     buffer = operand_def(MemRefType)
     index = operand_def(IndexType)
+    near = opt_prop_def(UnitAttr)
 
-    assembly_format = "$buffer `[` $index `]` attr-dict `:` type($buffer)"
+    assembly_format = "(`near` $near^)? $buffer `[` $index `]` attr-dict `:` type($buffer)"
 
 
 # MLIR's arith ops take vectors, and xDSL's definitions of these take only scalars.

@@ -28,6 +28,7 @@ from convir.native.kernels.rows import Row, TileRun, fold_taps, rows, runs, tile
 from convir.native.kernels.shuffles import QUAD, fill_up, join
 from convir.native.kernels.spans import Span
 from convir.native.kernels.views import Access, Channels, View
+from convir.native.kernels.walks import Walk
 from convir.native.target import Target
 from convir.shapes.arithmetic import ceil_div
 from convir.shapes.geometry import AxisGeometry
@@ -133,6 +134,14 @@ class Pooling(WrittenKernel):
     @property
     def taps(self) -> int:
         return prod(span.taps for span in (*self.spans, self.across) if span)
+
+    @property
+    def walk(self) -> Walk | None:
+        if self.across:
+            return None
+        channels, length = self.panels.channels, self.spans[-1].outputs
+        firsts, ends = range(0, self.tasks, length), range(length, self.tasks + 1, length)
+        return Walk(self.spans, self.source, self.output, (channels, channels), firsts, ends)
 
     def write(self, code: Code) -> None:
         _Writer(code, self).write()

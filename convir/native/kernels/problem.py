@@ -12,7 +12,9 @@ from convir.dialect.elements import Element
 from convir.native.kernels.code import Code
 from convir.native.kernels.output import Output
 from convir.native.kernels.spans import Phase, Span
-from convir.native.kernels.views import View
+from convir.native.kernels.views import CONTIGUOUS, View
+from convir.native.kernels.walks import Walk
+from convir.native.target import CACHED_BYTES
 from convir.shapes.arithmetic import ceil_div
 
 
@@ -59,6 +61,20 @@ class Problem(NamedTuple):
         stored = (p.first_tap + tap * s.tap_step for tap, s, p in zip(taps, self.spans, phases))
         numbering = dense_strides(span.kernel for span in self.spans)
         return offset(cells, self.source.strides), offset(stored, numbering)
+
+    def walk(self, firsts: Sequence[int], ends: Sequence[int]) -> Walk:
+        channels = self.groups * self.depth, self.groups * self.width
+        return Walk(self.spans, self.source, self.output, channels, firsts, ends)
+
+    def is_swept(self, view: View, *, reads: bool = False) -> bool:
+        """The kernel goes through all of it in order, and it is too large to be in cache."""
+        sizes = [span.input if reads else span.outputs for span in self.spans]
+        channels = self.groups * (self.depth if reads else self.width)
+        # It may be the larger part of a concat.
+        dense = dense_strides(sizes, min(view.size // prod(sizes), 2 * channels))
+        in_order = all(size == 1 or a == b for size, a, b in zip(sizes, view.strides, dense))
+        skips = reads and any(span.taps < span.stride for span in self.spans)
+        return in_order and not skips and view.channels == CONTIGUOUS and view.bytes > CACHED_BYTES
 
     def flattened(self) -> Problem:
         """Joins last axes that no window moves along, so that tiles need not end with a row."""

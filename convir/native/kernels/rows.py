@@ -173,22 +173,37 @@ class Blocking(NamedTuple):
         return ceil_div(self.span.outputs, self.pixels)
 
     @property
-    def least_tiles(self) -> int:
-        """In a block."""
-        return self.rows // self.row_blocks * (self.tiles // self.tile_blocks)
-
-    @property
     def pixel_counts(self) -> tuple[int, int]:
         """Bounds on how many pixels of one row a block has."""
         missing = self.tiles * self.pixels - self.span.outputs
         fewest = self.tiles // self.tile_blocks * self.pixels - missing
         return fewest, min(ceil_div(self.tiles, self.tile_blocks) * self.pixels, self.span.outputs)
 
+    def first_tile(self, code: Code, number: Index) -> Index:
+        """Of a block, or of the one after the last. It is counted through all rows."""
+        row_block, tile_block = code.divide(number, self.tile_blocks)
+        row = code.quotient(row_block * self.rows, self.row_blocks)
+        return row * self.tiles + code.quotient(tile_block * self.tiles, self.tile_blocks)
+
+    def first_pixels(self) -> list[int]:
+        """Of each block, and of the one after the last. They are counted through all rows."""
+        length, early = self.span.outputs, self._early
+        rows = (block * self.rows // self.row_blocks for block in range(self.row_blocks))
+        tiles = [block * self.tiles // self.tile_blocks for block in range(self.tile_blocks)]
+        firsts = [
+            row * length + max(tile * self.pixels - early, 0) for row in rows for tile in tiles
+        ]
+        return [*firsts, self.rows * length]
+
+    @property
+    def _early(self) -> int:
+        """By how much a row's first tile is short."""
+        return self.pixels - _cut(self.span, self.pixels)[0][0]
+
     def block(self, code: Code, number: Index) -> BlockBounds:
         row_block, tile_block = code.unflatten(number, (self.row_blocks, self.tile_blocks))
         first, end = even_share(code, tile_block, self.tile_blocks, self.tiles)
-        early = self.pixels - _cut(self.span, self.pixels)[0][0]
-        pixels = code.larger(first * self.pixels - early, 0), end * self.pixels - early
+        pixels = code.larger(first * self.pixels - self._early, 0), end * self.pixels - self._early
         return BlockBounds(
             even_share(code, row_block, self.row_blocks, self.rows),
             (first, end),

@@ -14,7 +14,7 @@ from convir.native.kernels.problem import Panels
 from convir.native.kernels.rows import Blocking, Bounds, Row
 from convir.native.kernels.shuffles import QUAD
 from convir.native.kernels.spans import Phase
-from convir.native.kernels.views import CONTIGUOUS
+from convir.native.kernels.views import CONTIGUOUS, Access
 from convir.native.target import CACHE_LINE
 
 _CACHED_ELEMENTS = 1 << 16
@@ -44,16 +44,16 @@ class Sink:
         if finisher.output.is_costly(brief_sums):
             self.held = self.code.scratch("sums", finisher.sum, most * panels.width)
 
-    def prepare(self, row: Row, x: Index, pixels: int, channel: Index, count: int) -> None:
-        """Prefetches a tile's part of the result and of a residual, while its sums are formed."""
-        result = self.finisher.result
-        for access in (result, *self.finisher.operands):
-            view = access.view
-            if view.channels == CONTIGUOUS and view.size == result.view.size > _CACHED_ELEMENTS:
-                line = CACHE_LINE * 8 // view.element.bits
-                for pixel, lane in product(range(pixels), range(0, count, line)):
-                    place = offset(self._position(row, x + pixel), view.strides)
-                    self.code.prefetch(access.buffer, place + channel + lane)
+    def prepare(
+        self, access: Access, row: Row, x: Index, pixels: int, channel: Index, count: int
+    ) -> None:
+        """Prefetches a tile's part of the result or of a residual, while its sums are formed."""
+        view, result = access.view, self.finisher.result.view
+        if view.channels == CONTIGUOUS and view.size == result.size > _CACHED_ELEMENTS:
+            line = CACHE_LINE * 8 // view.element.bits
+            for pixel, lane in product(range(pixels), range(0, count, line)):
+                place = offset(self._position(row, x + pixel), view.strides)
+                self.code.prefetch(access.buffer, place + channel + lane)
 
     def _position(self, row: Row, x: Index) -> list[Index]:
         return [*row.position, self.first_output + x * self.step]

@@ -74,6 +74,11 @@ class Span(NamedTuple):
         return max(phase.taps for phase in self.phases)
 
     @property
+    def reach(self) -> int:
+        """From a window's first cell to its last."""
+        return max(self.taps - 1, 0) * self.dilation
+
+    @property
     def is_pointwise(self) -> bool:
         return self == Span.pointwise(self.input)
 

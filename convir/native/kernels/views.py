@@ -99,6 +99,10 @@ class View(NamedTuple):
         strides = tuple(dense_strides(sizes, channels))
         return View(element, prod(sizes) * channels, strides, CONTIGUOUS)
 
+    @property
+    def bytes(self) -> int:
+        return self.size * self.element.bits // 8
+
     def is_transposed(self, step: int = 1) -> bool:
         """Pixels `step` apart are neighbours in memory, and channels are not."""
         return (

@@ -136,8 +136,8 @@ class _Translator:
                 return [dots.dot(out, *operands, unsigned=op.unsigned is not None)]
             case PrefetchOp():
                 address, _ = self.address(op.buffer, operands[1:])
-                read, into_l2, data = (literal(I32, flag) for flag in (0, 2, 1))
-                out.do(out.call_text("void", "llvm.prefetch.p0", address, read, into_l2, data))
+                read, cache, data = (literal(I32, flag) for flag in (0, 3 if op.near else 2, 1))
+                out.do(out.call_text("void", "llvm.prefetch.p0", address, read, cache, data))
                 return []
             case memref.AllocOp():
                 return [self.allocate(_memref_type(op.results[0]))]

@@ -25,6 +25,8 @@ class Buffer:
     shape: tuple[int, ...]
     data: Attribute | None = None
     """A constant's `dense` attribute."""
+    first: int = 0
+    """A window holds a tensor's elements from this one on. Kernels index it as the whole."""
 
     @property
     def bytes(self) -> int:
@@ -32,7 +34,7 @@ class Buffer:
 
 
 class Launch(NamedTuple):
-    """A kernel, run on all its tasks."""
+    """A kernel, run on all its tasks or on a `stretch` of them."""
 
     kernel: Kernel
     inputs: tuple[Buffer, ...]
@@ -41,6 +43,16 @@ class Launch(NamedTuple):
     parameters: tuple[int, ...] = ()
     ops: tuple[Operation, ...] = ()
     """Those that it computes, or prepares an operand for."""
+    stretch: range | None = None
+
+    @property
+    def tasks(self) -> range:
+        return range(self.kernel.tasks) if self.stretch is None else self.stretch
+
+    @property
+    def share(self) -> float:
+        """Of the kernel's work."""
+        return 1 if self.stretch is None else len(self.stretch) / self.kernel.tasks
 
     @property
     def buffers(self) -> tuple[Buffer, ...]:
@@ -59,6 +71,7 @@ class Plan:
 def are_brief(launches: Iterable[Launch]) -> bool:
     """A byte counts as a cycle, since the estimates know little of cache misses."""
     cycles = (
-        launch.kernel.cycles + sum(each.bytes for each in launch.buffers) for launch in launches
+        (launch.kernel.cycles + sum(each.bytes for each in launch.buffers)) * launch.share
+        for launch in launches
     )
     return sum(cycles) < _BRIEF_CYCLES

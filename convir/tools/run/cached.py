@@ -14,6 +14,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from convir._cpus import usable_cpus
 from convir._errors import ConvirError
 from convir._memory import dtype_named
 from convir.native import cache
@@ -113,8 +114,9 @@ class CachedProgram:
         return self._facts[name]
 
     def _executable(self, options: Options, shapes: Sequence[tuple[int, ...]]) -> Executable:
-        # No kernel depends on these three. Any other option counts.
-        compiled_by = options._replace(threads=1, progress=None, announce=True)
+        # Any other option counts. The threads set the height of bands, which a single run lacks.
+        threads = 1 if options.once else min(options.threads, usable_cpus())
+        compiled_by = options._replace(threads=threads, progress=None, announce=True)
         key = self._key and cache.key_of(self._key, repr((self._weights, compiled_by, shapes)))
         executable = stored = _loaded(key, options) if key else None
         is_kept = key and (stored is None or self._program) and self._gather_facts()

@@ -91,7 +91,7 @@ def test_the_runner_stops_at_a_guard_page(arm, emulators):
             ret void
         }}""")
         array = np.zeros(3, np.uint8)
-        emulators[arm].call(Library(path, 0), [array], b"", (0, 1), b"", at_end=index > 0)
+        emulators[arm].call(Library(path, 0), [array], b"", (0, 1), b"", index > 0, [0])
         return array.tolist()
 
     assert store_at(2) == [0, 0, 1]

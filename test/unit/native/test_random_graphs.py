@@ -5,7 +5,7 @@ import pytest
 from support.guarded import run_guarded
 from support.random_graphs import FORMS, random_graph
 
-from convir.native.planning import concats
+from convir.native.planning import bands, concats
 from convir.native.target import TARGETS
 from convir.tools.run.compile import kernel_of
 from convir.tools.run.options import Options
@@ -19,7 +19,8 @@ GRAPHS += [
 
 
 @pytest.fixture(autouse=True)
-def small_parts_in_place(monkeypatch):
+def planned_like_large_ones(monkeypatch):
+    monkeypatch.setattr(bands.Budget, "of", lambda *_: bands.Budget(0, 1 << 13, 1 << 20, 0))
     monkeypatch.setattr(concats, "_FEWEST_VALUES", 0)
 
 

@@ -118,7 +118,7 @@ def test_winograd_can_be_turned_off():
 
 
 def test_a_prefetch_may_pass_the_end_of_the_weights():
-    assert check(Layer((5, 7), 80, 70, (3, 3)), "avx2").launches[-1].kernel.prefetches
+    assert not check(Layer((5, 7), 80, 70, (3, 3)), "avx2").launches[-1].kernel.resident
 
 
 def test_a_zero_point_counts_only_the_taps_that_meet_the_input():

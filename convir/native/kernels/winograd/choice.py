@@ -14,10 +14,11 @@ from convir.native.kernels.problem import Panels, Problem
 from convir.native.kernels.products import Factor, Products
 from convir.native.kernels.spans import Span
 from convir.native.kernels.winograd.transforms import MOST_POINTS, Transform, gains, noise
-from convir.native.target import Target
+from convir.native.target import KIB, Target
 from convir.shapes.arithmetic import ceil_div
 
 _ENOUGH_TASKS = 16
+_LEAST_BLOCK_BYTES = 64 * KIB
 _MOST_NOISE = 80_000
 """On random data the worst error is about 3e-8 of the largest value, times the root of this."""
 
@@ -148,10 +149,11 @@ def _tilings(
     positions = prod(transform.size for transform in transforms)
     channels = problem.groups * round_up(problem.depth, products.pack)
     transformed = patches * positions * channels * products.input.bits // 8
+    weights = positions * channels * problem.width * products.filter.bits // 8
     for height, panels in microkernel.tile_shapes(products, problem.width, patches, target):
         tiles = ceil_div(patches, height)
-        # A block's inputs should stay in L2, but too few tiles would wait for their weights.
-        blocks = ceil_div(transformed, target.l2_bytes * 2 // 3)
-        blocks = max(blocks, _ENOUGH_TASKS // (problem.groups * panels.total))
+        # A block's inputs should stay in L2. The more weights, the more tiles must share them.
+        room = min(max(weights // 2, _LEAST_BLOCK_BYTES), target.l2_bytes * 2 // 3)
+        blocks = max(ceil_div(transformed, room), _ENOUGH_TASKS // (problem.groups * panels.total))
         blocks = max(min(blocks, patches // 16), 1)
         yield Tiling(transforms, panels, patches, tiles, blocks)

@@ -23,16 +23,17 @@ from convir.dialect.elements import F64, I32, Element
 from convir.native.kernels import microkernel
 from convir.native.kernels.base import WrittenKernel
 from convir.native.kernels.code import Code
-from convir.native.kernels.microkernel import Stream
 from convir.native.kernels.output import Finisher
 from convir.native.kernels.packing import Packing
 from convir.native.kernels.problem import Problem
 from convir.native.kernels.rows import even_share
 from convir.native.kernels.spans import Span
+from convir.native.kernels.streams import Stream, Turn
 from convir.native.kernels.views import Access
+from convir.native.kernels.walks import Walk
 from convir.native.kernels.winograd.choice import Tiling, patch_counts
 from convir.native.kernels.winograd.transforms import Transform, apply, apply_both
-from convir.native.target import CACHE_LINE
+from convir.native.target import CACHE_LINE, CACHED_BYTES
 from convir.shapes.arithmetic import ceil_div
 
 
@@ -107,6 +108,11 @@ class Winograd(WrittenKernel):
     @property
     def cycles(self) -> float:
         return self.estimate
+
+    @property
+    def walk(self) -> Walk:
+        """One leg: windows of whole rows of patches cost more to carry on than they save."""
+        return self.problem.walk([0], [self.problem.pixels])
 
     def describe(self) -> str:
         (down, across), panels = self.tiling.transforms, self.tiling.panels
@@ -216,6 +222,7 @@ class _Writer:
                 for row, value in enumerate(apply(emit, column_matrix, line, element)):
                     place = (row * across.size + column) * self.v_position + slot * self.v_patch
                     code.store(value, self.v, place + channel)
+                    code.prefetch(self.v, place + channel + lanes, near=True)
 
     def cells(
         self, span: Span, origin: Index, transform: Transform
@@ -245,7 +252,6 @@ class _Writer:
             self.tiling.panels.lanes,
         )
         zero = code.vectors(lanes).constant(0, self.products.sum)
-        parts = microkernel.prefetch_parts(tiling.tiles // tiling.blocks, packing.step_size)
         kinds = [(tiling.height, tiles[0], code.smaller(tiles[1], tiling.tall_tiles))]
         if tiling.tall_tiles < tiling.tiles:
             kinds.append((tiling.height - 1, code.larger(tiles[0], tiling.tall_tiles), tiles[1]))
@@ -255,8 +261,7 @@ class _Writer:
                 with code.loop(low, high, "tile") as tile:
                     slot = tile * height + tiling.tall_tiles * (tiling.height - height) - first
                     inputs = position * self.v_position + slot * self.v_patch
-                    part = code.smaller(tile - tiles[0], parts - 1) * (packing.tap_size // parts)
-                    upcoming = weights + packing.tap_size + part
+                    upcoming = self.upcoming(task * tiling.positions + position, tile, tiles)
                     sums = microkernel.multiply(
                         code,
                         self.products,
@@ -268,12 +273,30 @@ class _Writer:
                         pixels={patch: patch * self.v_patch for patch in range(height)},
                         weights=Stream(self.weights, weights, packing.step_size),
                         steps=packing.steps,
-                        upcoming=Stream(self.weights, upcoming, packing.step_size // parts),
+                        upcoming=upcoming,
                     )
                     for patch, row in enumerate(sums):
                         place = position * self.m_position + (slot + patch) * tiling.panels.width
                         for at, value in enumerate(row):
                             code.store(value, self.m, place + at * lanes)
+
+    def upcoming(self, matrix: Index, tile: Index, tiles: tuple[Index, Index]) -> list[Stream]:
+        """The next matrix of weights, the next block's input, and this block's result."""
+        code, problem, tiling, packing = self.code, self.problem, self.tiling, self.packing
+        streams, size, (first, end) = list[Stream](), packing.tap_size, tiles
+        if self.kernel.weights.size * packing.element.bits > 8 * CACHED_BYTES:
+            turn = Turn(tile - first, tiling.tiles // tiling.blocks, packing.steps)
+            streams += turn.side_by_side(code, self.weights, (matrix + 1) * size, size)
+        matrices = packing.tasks * tiling.positions
+        earlier = first * matrices + code.combine(arith.MuliOp, matrix, end - first)
+        turn = Turn(earlier + tile - first, tiling.tiles * matrices, packing.steps)
+        for access in (self.source, self.finisher.result, *self.finisher.operands):
+            view, reads = access.view, access is self.source
+            if problem.is_swept(view, reads=reads):
+                lead = (tiling.transforms[0].outputs + reads) * view.strides[-2]
+                lead += reads * view.size // tiling.blocks
+                streams.append(turn.in_order(code, access.buffer, lead, view.size))
+        return streams
 
     def transform_outputs(self, patch: Index, slot: Index, group: Index, panel: Index) -> None:
         code, panels = self.code, self.tiling.panels
