@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from math import prod
+from typing import NamedTuple
 
 from xdsl.dialects import arith
 from xdsl.ir import SSAValue
@@ -14,7 +15,7 @@ from convir.codegen.affine import Index, offset
 from convir.codegen.loops import Values
 from convir.codegen.reducers import REDUCERS
 from convir.codegen.sums import cascade, cascades
-from convir.dialect.elements import I64, element_of, static_shape
+from convir.dialect.elements import F32, I32, I64, element_of, static_shape
 from convir.dialect.ops.base import TensorOp
 from convir.dialect.ops.fused import FusedOp
 from convir.dialect.ops.pooling import PoolOp
@@ -151,6 +152,45 @@ _Load = Callable[[list[Index]], Sequence[Values]]
 """From a cell of the source: for each tap that is unrolled from there, its vectors."""
 
 
+class _Extremes(NamedTuple):
+    """Maxima or minima of f32 in half of x86's instructions for `maximumf`, and with its values.
+
+    Beside each runs its sign, since a comparison cannot tell -0 from 0.
+    """
+
+    code: Code
+    lanes: int
+    is_maximum: bool
+
+    def begin(self, values: Values) -> Values:
+        return [*values, *map(self._bits, values)]
+
+    def take(self, carried: Values, values: Values) -> Values:
+        emit, extremes = self.code.vectors(self.lanes), list[SSAValue]()
+        for old, new in zip(carried, values):
+            stays = emit.compare_floats("ogt" if self.is_maximum else "olt", old, new)
+            extremes.append(
+                emit.select(emit.compare_floats("uno", old, old), old, emit.select(stays, old, new))
+            )
+        return [*extremes, *map(self._signed, carried[len(values) :], values)]
+
+    def end(self, carried: Values) -> Values:
+        emit, count = self.code.vectors(self.lanes), len(carried) // 2
+        kind, mask = (arith.OrIOp, I32.most) if self.is_maximum else (arith.AndIOp, I32.least)
+        signs = (emit.apply(kind, each, emit.constant(mask, I32)) for each in carried[count:])
+        return [
+            self.code.reinterpret(each, F32, self.lanes)
+            for each in map(self._signed, signs, carried)
+        ]
+
+    def _signed(self, signs: SSAValue, value: SSAValue) -> SSAValue:
+        kind = arith.AndIOp if self.is_maximum else arith.OrIOp
+        return self.code.vectors(self.lanes).apply(kind, signs, self._bits(value))
+
+    def _bits(self, value: SSAValue) -> SSAValue:
+        return self.code.reinterpret(value, I32, self.lanes)
+
+
 class _Writer:
     def __init__(self, code: Code, kernel: Pooling) -> None:
         self.code, self.kernel, self.lanes = code, kernel, kernel.panels.lanes
@@ -228,11 +268,21 @@ class _Writer:
         code, emit, spans, element = self.code, self.emit, self.kernel.spans, self.element
         wide, sizes, ranges = element.working, [span.taps for span in spans], list(row.taps)
 
+        kind = self.kernel.reduction
+        extremes = (
+            _Extremes(code, self.lanes, kind == "max")
+            if wide == F32 and kind in ("max", "min")
+            else None
+        )
+
         def add_cells(taps: list[Index], totals: Values) -> Values:
             cell = [at + tap * span.dilation for at, tap, span in zip(row.origin, taps, spans)]
             for values in load(cell):
-                values = (emit.cast(value, element, wide) for value in values)
-                totals = [self.reducer.combine(emit, a, b, wide) for a, b in zip(totals, values)]
+                values = [emit.cast(value, element, wide) for value in values]
+                if extremes:
+                    totals = extremes.take(totals, values)
+                else:
+                    totals = [self.reducer.combine(emit, *two, wide) for two in zip(totals, values)]
             return totals
 
         neutrals = [emit.constant(self.reducer.neutral(element), self.total)] * vectors
@@ -241,7 +291,11 @@ class _Writer:
         if self.strip > 1:
             sizes[-1], ranges[-1] = 1, (0, 1)
         partials = Partials(wide, _PARTIAL_LENGTH, self.kernel.taps // prod(sizes))
-        return fold_taps(code, ranges, sizes, partials, neutrals, add_cells)
+        if not extremes:
+            return fold_taps(code, ranges, sizes, partials, neutrals, add_cells)
+        return extremes.end(
+            fold_taps(code, ranges, sizes, partials, extremes.begin(neutrals), add_cells)
+        )
 
     def finish(
         self, row: Row, totals: Values, vectors: _Vectors, across: SSAValue | None = None

@@ -77,3 +77,30 @@ def test_a_random_pool(form, seed, target):
 @pytest.mark.parametrize("form", FORMS)
 def test_pools_as_arm_code(form, seed, arm):
     check(form, seed, arm)
+
+
+def check_extremes(kind, layout, target):
+    """Every order of three values, against IEEE's rule: NaN wins, and -0 is less than 0."""
+    values = np.float32([-np.inf, -1, -0.0, 0, 1, np.inf, np.nan, -np.nan])
+    triples = np.array([*product(range(len(values)), repeat=3)])
+    chosen = np.where((triples >= 6).any(1), 6, getattr(triples, kind)(1))
+    x = oracle.laid_out(values[triples].reshape(1, 16, -1), layout, "NC")
+    parsed = Layout.parse(layout)
+    conv = Conv(None, None, None, parsed, None, parsed, (Window(3),), kernel=(3,))
+    result = run_guarded(
+        plan_of(module_of(lambda x: build.pool(kind, x, conv), [x]), target), [x], target
+    )
+    expected = oracle.laid_out(values[chosen].reshape(1, 16, -1), layout, "NC")
+    np.testing.assert_array_equal(result, expected)
+    assert (np.signbit(result) == np.signbit(expected))[~np.isnan(expected)].all()
+
+
+@pytest.mark.parametrize("kind", ["max", "min"])
+@pytest.mark.parametrize(("layout", "target"), [("NWC", "avx2"), ("NCW", "avx512")])
+def test_nan_and_signed_zeros(kind, layout, target):
+    check_extremes(kind, layout, target)
+
+
+@pytest.mark.parametrize("kind", ["max", "min"])
+def test_nan_and_signed_zeros_as_arm_code(kind, arm):
+    check_extremes(kind, "NWC", arm)
