@@ -28,7 +28,7 @@ from convir.native.kernels.problem import Panels, Problem
 from convir.native.kernels.products import Products
 from convir.native.kernels.rows import Bounds, clamped_taps, even_share
 from convir.native.kernels.shuffles import QUAD
-from convir.native.kernels.views import Access, View
+from convir.native.kernels.views import CONTIGUOUS, Access, View
 from convir.native.target import Target
 from convir.shapes.arithmetic import ceil_div
 
@@ -190,6 +190,7 @@ class _Writer:
         first, end = clamped_taps(code, last, origin[-1], last.kernel)
         first, end = code.larger(first, chunk.pixels[0]), code.smaller(end, chunk.pixels[1])
         channel = (group * self.problem.depth + row) * view.channels.stride
+        next_chunk = self.lines * spans[-2].dilation * view.strides[-2]
 
         def add_line(line: Index, sums: Values) -> Values:
             taps = code.unflatten(line, self.outer)
@@ -202,6 +203,8 @@ class _Writer:
             def add_pixel(x: Index, sums: Values) -> Values:
                 pixel = offset([*cell, origin[-1] + x * last.dilation], view.strides) + channel
                 place = self.in_copy(chunk, line, x)
+                if view.channels == CONTIGUOUS:  # The hardware misses so long a stride.
+                    code.prefetch(self.source.buffer, pixel + next_chunk)
                 weights = [
                     code.load(self.copy, place + at * lanes, lanes) for at in range(len(vectors))
                 ]
