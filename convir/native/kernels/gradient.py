@@ -33,8 +33,8 @@ from convir.native.target import Target
 from convir.shapes.arithmetic import ceil_div
 
 _MOST_ROWS = 8
-_CHUNK_PIXELS = 112
-"""Their copy stays in L1. It is also the most products in a partial sum."""
+_CHUNK_PIXELS = 256
+"""Also the most products in a partial sum."""
 _ROWS_IN_A_TASK = 256
 """So many pay for copying the chunks."""
 _FEWEST_TASKS = 2
@@ -121,8 +121,8 @@ class _Writer:
         *self.outer, length = (span.kernel for span in self.problem.spans)
         self.parts = ceil_div(length, _CHUNK_PIXELS)
         self.length = ceil_div(length, self.parts)
-        # Few products share each load of a lanewise kernel, so its source has to stay in L1 too.
-        self.lines = max(_CHUNK_PIXELS // (2 if kernel.is_lanewise else 1) // length, 1)
+        # Few products share each load of a lanewise kernel, so its chunk has to stay in L1.
+        self.lines = max(_CHUNK_PIXELS // (4 if kernel.is_lanewise else 1) // length, 1)
         self.job_size = kernel.rows * self.panels.width
         self.tasks = code.task_range()
         self.copy = code.scratch("chunk", self.sum, self.lines * self.length * self.panels.width)

@@ -43,7 +43,7 @@ def check_layer(family, seed, target, *, is_gradient):
     chance, generator = random.Random(f"{family} {seed}"), np.random.default_rng(seed)
     pick, rank = chance.choice, chance.choice([1, 2, 2, 2, 3])
     groups, rows, width = GROUPS[family](pick)
-    large = [chance.randint(4, 6) for _ in range(rank - 1)] + [pick([5, 13, 130][: 5 - rank])]
+    large = [chance.randint(4, 6) for _ in range(rank - 1)] + [pick([5, 13, 270][: 5 - rank])]
     small = [chance.randint(1, 3) for _ in large]
     kernel, outputs = (large, small) if is_gradient else (small, large)
     windows = [Window(pick([1, 1, 2]), pick([1, 2]), pick([-1, 0, 1]), pick([0, 1])) for _ in large]

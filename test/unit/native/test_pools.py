@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pytest
 from support import oracle
-from support.graphs import module_of
+from support.graphs import module_of, sample
 from support.guarded import kernel_names, plan_of, run_guarded
 from support.schedule_cases import whole_numbers
 
@@ -77,6 +77,17 @@ def test_a_random_pool(form, seed, target):
 @pytest.mark.parametrize("form", FORMS)
 def test_pools_as_arm_code(form, seed, arm):
     check(form, seed, arm)
+
+
+@pytest.mark.parametrize("width", [15, 40])
+def test_long_windows_on_planes(width):
+    x, windows = np.float32(sample((1, 5, 24, width)) + 50), (Window(), Window())
+    layout = Layout.parse("NCHW")
+    conv = Conv(None, None, None, layout, None, layout, windows, kernel=(23, 15))
+    plan = plan_of(module_of(lambda x: build.pool("avg", x, conv), [x]), "avx2")
+    assert kernel_names(plan) == {"pool"}
+    expected = pooled(x, "avg", (23, 15), windows, False)
+    np.testing.assert_allclose(run_guarded(plan, [x], "avx2"), expected, 3e-7)
 
 
 def check_extremes(kind, layout, target):
