@@ -16,7 +16,7 @@ def code_digest() -> str:
 
     digest = sha256()
     try:
-        for name, path in (files := sorted(_sources())):
+        for name, path in (files := _listed()):
             with open(path, "rb", buffering=0) as file:
                 digest.update(os.fsencode(name) + b"\0" + sha256(file.read()).digest())
     except OSError:
@@ -27,7 +27,7 @@ def code_digest() -> str:
 def is_unedited(*others: str) -> bool:
     """Otherwise this process may be running other code than convir's files and these hold."""
     try:
-        times = [os.stat(path).st_ctime for path in (*(own for _, own in _sources()), *others)]
+        times = [os.stat(path).st_ctime for path in (*(own for _, own in _listed()), *others)]
     except OSError:
         return False
     now = time.time()
@@ -44,6 +44,12 @@ def installation(origin: str) -> object:
     except OSError:
         return os.urandom(16)
     return origin, versions, status.st_size, status.st_mtime_ns
+
+
+@cache
+def _listed() -> list[tuple[str, str]]:
+    """A file that comes later is loaded only through an edit of one of these."""
+    return sorted(_sources())
 
 
 def _sources() -> Iterator[tuple[str, str]]:

@@ -26,7 +26,6 @@ from convir.dialect.ops.reduction import ArgmaxOp, MatmulOp, ReduceOp, SoftmaxOp
 from convir.dialect.ops.shaping import BroadcastOp, TransposeOp
 from convir.dialect.ops.window import WindowOp
 from convir.dialect.rewriting import rewrite
-from convir.interpreter.engine import InterpretedProgram
 from convir.passes.lower_to_loops import LowerToLoopsPass
 from convir.passes.verify_shapes import require_valid
 from convir.readers.live.attributes import shape_of
@@ -88,6 +87,8 @@ class EvaluateOp(RewritePattern):
         arrays = [array for value in op.operands if (array := constant_array(value)) is not None]
         if len(arrays) < len(op.operands) or not _is_cheap(op, arrays):
             return
+        from convir.interpreter.engine import InterpretedProgram
+
         element = element_of(op.result)
         module = single_op_module(op, arrays, element)
         LowerToLoopsPass().apply(PassContext(verifies=False), module)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Generic, Self, TypeAlias, cast
+from typing import Generic, Self, TypeAlias, TypeGuard, cast
 
 from xdsl.dialects.builtin import (
     BoolAttr,
@@ -54,9 +54,12 @@ class PropertyType(AttrConstraint[AttributeCovT], Generic[AttributeCovT]):
     """The code for an attribute that is not of this type."""
 
     def verify(self, attr: Attribute, constraint_context: VerificationContext) -> None:
-        if not self.constraint.verifies(attr) or (_is_i1(attr) and not self.holds_flags):
+        if not self.verifies(attr):
             code = self.code_for(attr)
             raise VerifyException(f"needs {self.wanted}, not {str(attr)[:60]} [{code}]")
+
+    def verifies(self, attr: Attribute) -> TypeGuard[AttributeCovT]:
+        return self.constraint.verifies(attr) and (self.holds_flags or not _is_i1(attr))
 
     def fault(self, name: str, given: Attribute) -> Finding:
         return Finding(self.code_for(given), f"needs {self.wanted} in '{name}'")

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import (
-    GreedyRewritePatternApplier,
     PatternRewriter,
     PatternRewriterListener,
-    PatternRewriteWalker,
     RewritePattern,
 )
-from xdsl.transforms.dead_code_elimination import RemoveUnusedOperations
+from xdsl.transforms.dead_code_elimination import is_trivially_dead
 
 from convir.dialect import builders as build
 from convir.dialect.elements import element_of
@@ -24,6 +22,7 @@ from convir.dialect.inserting import inserting_with
 from convir.dialect.ops.base import TensorOp
 from convir.dialect.ops.convolution import ConvolutionOp
 from convir.dialect.ops.fused import FusedOp
+from convir.dialect.xdsl_private import WalkerPastConstants, is_used_constant
 from convir.readers.live.attributes import shape_of
 from convir.shapes.conv import Conv
 
@@ -40,11 +39,12 @@ def rewrite(
     A builder that a pattern calls puts its op before the matched one, with that one's location.
     The patterns see no op inside a fused one, and unless `dynamic` none with an unknown size.
     """
-    applier = _Applier(list(patterns), dce_enabled=not once, dynamic=dynamic)
+    applier = _Applier(patterns, not once, dynamic)
     listener = PatternRewriterListener(operation_removal_handler=[_free_values])
-    walker = PatternRewriteWalker(applier, apply_recursively=not once, listener=listener)
+    walker = WalkerPastConstants(applier, apply_recursively=not once, listener=listener)
     try:
-        walker.rewrite_module(module)
+        with inserting_with(applier.insert):
+            walker.rewrite_module(module)
         return
     except _PastTheWalker as passed:
         error = passed.error
@@ -64,26 +64,33 @@ class _PastTheWalker(BaseException):
 
 
 @dataclass(eq=False)
-class _Applier(GreedyRewritePatternApplier):
-    dynamic: bool = False
+class _Applier(RewritePattern):
+    """Applies the first pattern that matches."""
+
+    patterns: Sequence[RewritePattern]
+    erases: bool
+    dynamic: bool
+    matched: tuple[Operation, PatternRewriter] = field(init=False)
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
-        def insert(new: Operation) -> None:
-            new.location = op.location
-            rewriter.insert(new)
-
-        # Half of a network's ops are constants, which patterns reach through their users.
-        is_weight = type(op) is arith.ConstantOp and any(own.first_use for own in op.results)
-        if is_weight or type(op.parent_op()) is FusedOp:
+        if is_used_constant(op) or type(op.parent_op()) is FusedOp:
             return
+        self.matched = op, rewriter
         try:
-            if self.dynamic or is_static(op):
-                with inserting_with(insert):
-                    super().match_and_rewrite(op, rewriter)
-            elif self.dce_enabled:
-                RemoveUnusedOperations().match_and_rewrite(op, rewriter)
+            if self.erases and is_trivially_dead(op):
+                rewriter.erase(op)
+            elif self.dynamic or is_static(op):
+                for pattern in self.patterns:
+                    pattern.match_and_rewrite(op, rewriter)
+                    if rewriter.has_done_action:
+                        break
         except Exception as error:
             raise _PastTheWalker(error) from None
+
+    def insert(self, new: Operation) -> None:
+        op, rewriter = self.matched
+        new.location = op.location
+        rewriter.insert(new)
 
 
 def _free_values(erased: Operation) -> None:

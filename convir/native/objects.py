@@ -29,6 +29,7 @@ from convir.native.jit import Compiler
 from convir.native.kernels.base import Kernel
 from convir.native.llvm.translate import translate
 from convir.native.planning.plan import Launch
+from convir.native.thread_pool import pool_object
 
 _KERNELS_FOR_A_PROCESS = 4
 """Fewer are done before a fork has paid for itself."""
@@ -173,6 +174,7 @@ def _fork(work: Callable[[], None], children: list[int]) -> None:
 
 
 def _help(jobs: Sequence[_Job], parent: int) -> None:
+    pool_object()  # The caller needs it next.
     for job in jobs:
         if os.getppid() != parent:
             return

@@ -109,13 +109,15 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=shared_pool.cache_clear)
 
 
+def pool_object() -> bytes:
+    return Compiler(cpu := host_cpu()).object(pool_source(cpu), optimise=False)
+
+
 @cache
 def _entry_points() -> list[int]:
     with COMPILING:
-        cpu, linker = host_cpu(), Linker()
-        addresses = linker.link(
-            Compiler(cpu).object(pool_source(cpu), optimise=False), "run", "work"
-        )
+        linker = Linker()
+        addresses = linker.link(pool_object(), "run", "work")
         linker.keep_forever()
     return addresses
 

@@ -85,4 +85,4 @@ def _with_widths(layout: Layout, shape: Shape | None) -> Layout:
             if not width:
                 raise UnsupportedError(f"the size of the axis '{label}' of {layout} is not known")
             blocks[label] = width
-    return Layout(layout.axes, blocks)
+    return layout if blocks == layout.blocks else Layout(layout.axes, blocks)

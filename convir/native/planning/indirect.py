@@ -32,7 +32,7 @@ from convir.native.planning.convolution import Layer, layer_of
 from convir.native.planning.maps import Box, map_launch
 from convir.native.planning.plan import COMPILING_CYCLES, Buffer, Launch
 from convir.native.target import Target
-from convir.shapes.arithmetic import ceil_div
+from convir.shapes.arithmetic import ceil_div, round_up
 
 _MOST_PHASES = 64
 _MOST_TABLE_ENTRIES = 1 << 22
@@ -228,17 +228,18 @@ def _table(
     result: Sequence[int],
     tile: int,
 ) -> Attribute:
-    cells, places, real = np.zeros((1, 1), np.int32), np.zeros(1, np.int32), np.ones((1, 1), bool)
+    # Any sum with a term from the padding is negative, and none overflows.
+    cells, places = np.zeros((1, 1), np.int64), np.zeros(1, np.int64)
     for span, phase, source_stride, result_stride in zip(spans, phases, source, result):
         outputs = np.arange(phase.count)
-        own = outputs[:, None] * span.stride + np.arange(phase.taps) * span.dilation - phase.low
-        inside = (own >= 0) & (own < span.input)
-        own = (own * inside * source_stride).astype(np.int32)
-        shape = (len(places) * phase.count, -1)
-        cells = (cells[:, None, :, None] + own[:, None]).reshape(shape)
-        real = (real[:, None, :, None] & inside[:, None]).reshape(shape)
+        own = np.arange(phase.taps)[:, None] * span.dilation + outputs * span.stride - phase.low
+        own = np.where((own >= 0) & (own < span.input), own * source_stride, -I32.most - 1)
+        cells = (cells[:, None, :, None] + own[:, None]).reshape(len(cells) * phase.taps, -1)
         written = (phase.first_output + outputs * span.output_step) * result_stride
-        places = np.add.outer(places, written.astype(np.int32)).ravel()
-    rows = np.column_stack([places, np.where(real, cells, -1)])
-    rows = np.concatenate([rows, rows[-1:].repeat(-len(rows) % tile, 0)])
-    return dense_attribute(rows.reshape(-1, tile, rows.shape[1]).swapaxes(1, 2))
+        places = np.add.outer(places, written).ravel()
+    count = len(places)
+    rows = np.empty((1 + len(cells), round_up(count, tile)), np.int32)
+    rows[0, :count] = places
+    np.maximum(cells, -1, out=rows[1:, :count])
+    rows[:, count:] = rows[:, count - 1, None]
+    return dense_attribute(rows.reshape(len(rows), -1, tile).swapaxes(0, 1).copy())

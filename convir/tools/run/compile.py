@@ -17,8 +17,6 @@ from convir.dialect.constants import Array, constant, dtype_of
 from convir.dialect.elements import element_of, static_shape
 from convir.dialect.functions import entry_function, require_room
 from convir.dialect.xdsl_private import without_implicit_builder
-from convir.interpreter.duration import interpreted_seconds
-from convir.interpreter.engine import InterpretedProgram
 from convir.passes.channels_last import ChannelsLastPass
 from convir.passes.fold_batch_norm import FoldBatchNormPass
 from convir.passes.fold_constants import FoldConstantsPass
@@ -106,6 +104,9 @@ def build(module: ModuleOp, options: Options) -> Executable:
         passes = (*passes[:-1], FoldGatePass(), passes[-1])
     PassPipeline(passes).apply(PassContext(verifies=False), module)
     if options.engine == "interpreter":
+        from convir.interpreter.duration import interpreted_seconds
+        from convir.interpreter.engine import InterpretedProgram
+
         run = InterpretedProgram(module)
         seconds = interpreted_seconds(entry_function(module))
     else:

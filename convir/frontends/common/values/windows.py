@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from math import prod
 from typing import Literal
 
@@ -168,7 +169,8 @@ def _with_floor_rounding(conv: Conv) -> Conv:
     )
 
 
-def _plain_layout(layout: Layout, labels: str) -> tuple[Layout, list[int]]:
+@lru_cache
+def _plain_layout(layout: Layout, labels: str) -> tuple[Layout, Sequence[int]]:
     """The layout with both labels and no split axis but vectors, and the order of the old axes
     from which a reshape gives it."""
     loose = [label for label in layout.axes if label.islower() and label not in layout.blocks]

@@ -108,11 +108,23 @@ def short_time_transform(context: Context, op: Node) -> SSAValue:
     return rounded_once(transformed, *(context.input(op, at) for at in (0, 2) if op.has(at)))
 
 
+def _along_channels(context: Context, op: Node, at: int) -> SSAValue:
+    """A stored vector is built in the shape that broadcasts, which spares a pass its reshape."""
+    shape = op.operand_type(0).shape or ()
+    is_vector = len(shape) > 2 and op.operand_type(at).shape == shape[1:2]
+    array = context.array(op.operands[at]) if is_vector and op.operands[at].constant else None
+    if array is None or array.size < 2:
+        return context.input(op, at)
+    return context.constant(array.reshape(-1, *(1 for _ in shape[2:])))
+
+
 def batch_norm(context: Context, op: Node) -> list[SSAValue]:
-    data, scale, bias, mean, variance = _inputs(context, op, 5)
+    data, is_training = context.input(op), op.flag(since(op, "training_mode", 14))
+    parameter = context.input if is_training else partial(_along_channels, context)
+    scale, bias, mean, variance = (parameter(op, at) for at in range(1, 5))
     epsilon, axis = op.number("epsilon", default=1e-5), min(1, op.rank() - 1)
     running: list[SSAValue] = []
-    if op.flag(since(op, "training_mode", 14)):
+    if is_training:
         wide = converted(data, element_of(data).working)
         old, momentum = (mean, variance), op.number("momentum", default=0.9)
         measured = norms.moments(wide, [at for at in range(op.rank()) if at != axis])
