@@ -73,7 +73,7 @@ class Output:
     def is_costly(self, brief_sums: bool = False) -> bool:
         """In code size. After brief sums the finish is most of the work, and is worth more code."""
         simple = (CONTIGUOUS, Channels(0))
-        longest = 17 if brief_sums else 9
+        longest = 17 if brief_sums else 11
         return self.length > longest or any(view.channels not in simple for view in self.views)
 
 

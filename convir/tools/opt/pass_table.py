@@ -52,6 +52,9 @@ PASSES: Mapping[str, PassEntry] = {
     "fold-moves": PassEntry(
         "fold_moves.FoldMovesPass", "fold flips and splits, and move activations before shuffles"
     ),
+    "floor-gates": PassEntry(
+        "floor_gates.FloorGatesPass", "keep SiLUs and gates between layers from becoming subnormal"
+    ),
     "fold-gate": PassEntry(
         "fold_gate.FoldGatePass", "move a scale of channels into the 1x1 filter after it"
     ),

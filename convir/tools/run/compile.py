@@ -18,6 +18,7 @@ from convir.dialect.elements import element_of, static_shape
 from convir.dialect.functions import entry_function, require_room
 from convir.dialect.xdsl_private import without_implicit_builder
 from convir.passes.channels_last import ChannelsLastPass
+from convir.passes.floor_gates import FloorGatesPass
 from convir.passes.fold_batch_norm import FoldBatchNormPass
 from convir.passes.fold_constants import FoldConstantsPass
 from convir.passes.fold_gate import FoldGatePass
@@ -101,7 +102,7 @@ def build(module: ModuleOp, options: Options) -> Executable:
     )
     passes = PIPELINES[options.engine]
     if options.engine == "native" and options.winograd:
-        passes = (*passes[:-1], FoldGatePass(), passes[-1])
+        passes = (*passes[:-1], FloorGatesPass(), FoldGatePass(), passes[-1])
     PassPipeline(passes).apply(PassContext(verifies=False), module)
     if options.engine == "interpreter":
         from convir.interpreter.duration import interpreted_seconds

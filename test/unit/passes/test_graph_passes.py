@@ -13,6 +13,7 @@ from xdsl.pattern_rewriter import RewritePattern
 from convir import Padding
 from convir.dialect import builders as build
 from convir.dialect.rewriting import rewrite
+from convir.passes.floor_gates import FloorGatesPass
 from convir.passes.fold_batch_norm import FoldBatchNormPass
 from convir.passes.fold_gate import FoldGatePass
 from convir.shapes.conv import Conv, Window
@@ -286,3 +287,20 @@ def test_a_gate_moves_to_the_filter(layout, gate):
     assert op_names(module) == ["reshape", "mul", "conv2d"]
     expected = evaluate(module_of(body, arrays), arrays)
     np.testing.assert_allclose(evaluate(module, arrays), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("gated", [False, True])
+def test_floored_gates_change_little_and_give_no_subnormals(gated):
+    def body(x, other):
+        product = build.mul(other if gated else x, build.sigmoid(x))
+        one = build.constant(np.ones((1, 1, 1, 1), np.float32))
+        return build.conv2d(product, one, layout="NCHW", filter_layout="OIHW")
+
+    x = np.float32([-1e30, -200, -100, -95, -41, -39, -1, 50, np.nan]).reshape(1, 1, -1, 1)
+    arrays = [x, sample((1, 1, 9, 4))]
+    FloorGatesPass().apply(Context(), module := module_of(body, arrays))
+    actual = np.reshape(evaluate(module, arrays), (1, 1, 9, -1))
+    power = np.exp(x.astype(float))
+    expected = arrays[gated] * power / (1 + power)
+    np.testing.assert_allclose(actual, expected, 1e-5, 2e-16)
+    assert not np.any((actual != 0) & (np.abs(actual) < 1e-30))

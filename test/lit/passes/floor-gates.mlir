@@ -1,0 +1,36 @@
+// RUN: convir-opt --floor-gates %s | filecheck %s
+
+!x = tensor<1x2x8x8xf32>
+!w = tensor<2x2x1x1xf32>
+!gate = tensor<2x1x1xf32>
+
+// CHECK-LABEL: @silu
+// CHECK-NEXT:  %[[X:.*]] = convir.clamp %x {min = -4{{.*}}
+// CHECK-NEXT:  %[[S:.*]] = convir.sigmoid %[[X]]
+// CHECK-NEXT:  %silu = convir.mul %[[X]], %[[S]]
+func.func @silu(%x: !x, %w: !w) -> !x {
+  %s = convir.sigmoid %x : (!x) -> !x
+  %silu = convir.mul %s, %x : (!x, !x) -> !x
+  %y = convir.conv2d %silu, %w {layout = "NCHW", filter_layout = "OIHW"} : (!x, !w) -> !x
+  return %y : !x
+}
+
+// CHECK-LABEL: @gate
+// CHECK:       %[[S:.*]] = convir.select
+// CHECK-NEXT:  %gated = convir.mul %x, %[[S]]
+func.func @gate(%x: !x, %z: !gate, %w: !w) -> !x {
+  %s = convir.sigmoid %z : (!gate) -> !gate
+  %gated = convir.mul %x, %s : (!x, !gate) -> !x
+  %y = convir.conv2d %gated, %w {layout = "NCHW", filter_layout = "OIHW"} : (!x, !w) -> !x
+  return %y : !x
+}
+
+// CHECK-LABEL: @reaches_the_result
+// CHECK-NOT:   convir.clamp
+func.func @reaches_the_result(%x: !x, %w: !w) -> !x {
+  %s = convir.sigmoid %x : (!x) -> !x
+  %silu = convir.mul %x, %s : (!x, !x) -> !x
+  %y = convir.conv2d %silu, %w {layout = "NCHW", filter_layout = "OIHW"} : (!x, !w) -> !x
+  %sum = convir.add %y, %silu : (!x, !x) -> !x
+  return %sum : !x
+}
