@@ -9,6 +9,8 @@ from typing import cast
 
 from xdsl.ir import SSAValue
 
+from convir.codegen.sums import product_accumulator
+from convir.dialect.elements import F64
 from convir.dialect.ops.base import TensorOp
 from convir.dialect.ops.convolution import ConvolutionOp
 from convir.dialect.ops.fused import FusedOp
@@ -42,7 +44,10 @@ def gradient_launches(
     gradient = View.of(anchor.filter, _relabelled(cast(Layout, conv.filter_layout), I="N", O="C"))
     whole = FilterGradient.of(problem, gradient, target)
     # A small one keeps the order of sums that lets a single run share its kernels.
-    is_small = problem.groups == 1 and _SLOWDOWN * whole.cycles < COMPILING_CYCLES * problem.phases
+    batch, *taps = (span.taps for span in problem.spans)
+    total = product_accumulator(whole.products.sum, batch, prod(taps))
+    is_short = problem.groups == 1 and total != F64
+    is_small = is_short and _SLOWDOWN * whole.cycles < COMPILING_CYCLES * problem.phases
     if is_small and not tuning.winograd:
         return None
     source, *others = (buffers[value] for value in (*operands, *epilogue_operands(op)))

@@ -94,7 +94,7 @@ def test_a_long_gradient_keeps_its_digits():
     def body(x, w):
         return build.conv2d(x, w, layout="NCHW", filter_layout="OIHW")
 
-    plan = plan_of(module_of(body, [x, w]), "avx2", winograd=True)
+    plan = plan_of(module_of(body, [x, w]), "avx2")
     assert kernel_names(plan) == {"gradient"}
     expected = np.einsum("nchw,ochw->no", np.float64(x), np.float64(w))
     np.testing.assert_allclose(run_guarded(plan, [x, w], "avx2")[..., 0, 0], expected, 2e-7)

@@ -9,7 +9,7 @@ from support.graphs import module_of, sample
 from support.guarded import kernel_names, plan_of, run_guarded
 
 from convir.dialect import builders as build
-from convir.native.planning import concats
+from convir.native.planning import bands, concats
 from convir.native.target import TARGETS
 from convir.shapes.conv import Conv, Window
 from convir.shapes.layout import Layout
@@ -19,7 +19,8 @@ from convir.tools.run.options import Options
 
 
 @pytest.fixture(autouse=True)
-def small_parts_in_place(monkeypatch):
+def planned_like_large_ones(monkeypatch):
+    monkeypatch.setattr(bands.Budget, "of", lambda *_: bands.Budget(0, 1 << 11, 1 << 20, 0))
     monkeypatch.setattr(concats, "_FEWEST_VALUES", 0)
 
 
