@@ -17,7 +17,8 @@ from convir.native.kernels.base import WrittenKernel
 from convir.native.kernels.code import Code
 from convir.native.kernels.problem import Panels
 from convir.native.kernels.products import Factor, Products
-from convir.native.kernels.views import Channels
+from convir.native.kernels.shuffles import QUAD
+from convir.native.kernels.views import Access, Channels, View
 from convir.shapes.arithmetic import ceil_div
 from convir.shapes.geometry import Geometry
 from convir.shapes.layout import Layout
@@ -98,8 +99,8 @@ class _Weights:
 class Packing(WrittenKernel):
     """Writes `[group][panel][tap][input pack][output channel][input in pack]`; a task is a panel.
 
-    Places past the last input channel hold zero. Those past the last output channel repeat it,
-    and their sums are dropped.
+    Places past the last input channel hold zero. The sums of those past the last output channel
+    are dropped.
     """
 
     filter: Filter
@@ -170,6 +171,56 @@ class Packing(WrittenKernel):
     @property
     def _groups(self) -> int:
         return self.filter.groups * self.filter.width // self.panels.channels
+
+
+@dataclass(frozen=True)
+class VectorPacking(Packing):
+    """For floats that are packed in every call. It takes longer to compile."""
+
+    @staticmethod
+    def of(packing: Packing) -> VectorPacking | None:
+        filter_, products = packing.filter, packing.products
+        if not filter_.factor.element.is_float or products.pack > 1 or filter_.inputs.block > 1:
+            return None
+        if filter_.transposed and filter_.groups > 1:
+            return None
+        return VectorPacking(filter_, products, packing.panels)
+
+    @property
+    def cycles(self) -> float:
+        return self.size
+
+    def write(self, code: Code) -> None:
+        filter_, panels, element = self.filter, self.panels, self.filter.factor.element
+        sizes = [filter_.depth, *filter_.kernel]
+        strides = [filter_.inputs.stride, *map(abs, filter_.tap_strides)]
+        steps = [self.step_size, *dense_strides(filter_.kernel, self.tap_size)]
+        start = 0
+        for axis, stride in enumerate(filter_.tap_strides, 1):
+            if stride < 0:
+                start, steps[axis] = start + (sizes[axis] - 1) * steps[axis], -steps[axis]
+        # In the order of the filter's memory, so that strips of its last axis can be transposed.
+        axes = sorted(zip(strides, sizes, steps), key=lambda axis: (axis[1] > 1, -axis[0]))
+        strides, (*sizes, length), steps = zip(*axes)
+        weights = Access(code, "filter", View(element, filter_.size, strides, filter_.outputs))
+        packed, emit = code.buffer("packed", self.element, self.size), code.vectors(panels.lanes)
+
+        def move(position: list[Index], strip: int, channel: Index, count: int, to: Index) -> None:
+            values = weights.load_strip(position, strip, 1, channel, count, panels.lanes)
+            for at, value in enumerate(values):
+                place = to + offset(position, steps) + at * steps[-1]
+                code.store(emit.cast(value, element, self.element), packed, place)
+
+        with code.loop(*code.task_range(), "panel") as task:
+            group, panel = code.unflatten(task, (self._groups, panels.total))
+            for vector, counts in panels.vector_loop(code, panel):
+                channel = group * panels.channels + panel * panels.width + vector * panels.lanes
+                to = start + task * self.panel_size + vector * panels.lanes
+                for count in counts:
+                    with code.loop(0, prod(sizes), "line") as line:
+                        outer = code.unflatten(line, sizes)
+                        for first, strip in code.pieces(length, QUAD, "strip"):
+                            move([*outer, first], strip, channel, count, to)
 
 
 @dataclass(frozen=True)

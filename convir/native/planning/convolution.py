@@ -28,7 +28,7 @@ from convir.native.kernels.depthwise import (
 )
 from convir.native.kernels.direct import Direct, best_tile, direct_cycles
 from convir.native.kernels.output import Output, epilogue_operands, flat
-from convir.native.kernels.packing import Filter, Packing, ZeroPointBias
+from convir.native.kernels.packing import Filter, Packing, VectorPacking, ZeroPointBias
 from convir.native.kernels.problem import Panels, Problem
 from convir.native.kernels.products import Factor, Products
 from convir.native.kernels.rows import runs
@@ -143,6 +143,7 @@ class _Scheduler:
         self.launches: list[Launch] = []
 
     def schedule(self, constant_filter: bool) -> None:
+        self.constant_filter = constant_filter
         problem, target = self.problem.flattened(), self.target
         factors, sum_ = (self.input, self.filter.factor), problem.output.rounded.working
         wide = Products.dense(*factors, sum_, target)
@@ -258,7 +259,8 @@ class _Scheduler:
     def pack(self, products: Products, panels: Panels) -> tuple[Packing, Buffer]:
         packing = Packing(self.filter, products, panels)
         packed = Buffer(packing.element, (packing.size,))
-        self.launches.append(Launch(packing, tuple(self.weights), packed))
+        kernel = (not self.constant_filter and VectorPacking.of(packing)) or packing
+        self.launches.append(Launch(kernel, tuple(self.weights), packed))
         return packing, packed
 
     def correct_bias(self, zero_point: int) -> None:
