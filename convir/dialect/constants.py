@@ -11,7 +11,6 @@ import numpy as np
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import BytesAttr, DenseIntOrFPElementsAttr
 from xdsl.ir import Attribute, Operation, SSAValue
-from xdsl.utils.hints import isa
 
 from convir._errors import ShapeError, UnsupportedError
 from convir._memory import Array as Array
@@ -55,7 +54,7 @@ def dense_attribute(array: Array) -> DenseIntOrFPElementsAttr:
 
 def dense_array(attribute: Attribute) -> Array | None:
     """A read-only view of a `dense` attribute, with zero strides for a splat."""
-    if not isa(attribute, DenseIntOrFPElementsAttr):
+    if type(attribute) is not DenseIntOrFPElementsAttr:
         return None
     shape = static_shape(attribute.type)
     values = np.frombuffer(attribute.data.data, dtype_of(element_of(attribute.type)))

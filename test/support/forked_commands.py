@@ -1,8 +1,8 @@
 """Stand-ins for the commands that tests start by the hundred, most of whose time goes into imports.
 
-A server imports the libraries once, and forks for each command. The fork takes over the caller's
-streams, folder and environment, imports convir afresh, and runs the installed script. A command
-with a `PYTHON...` variable of its own gets a new interpreter.
+A server imports what most commands need, and forks for each. The fork takes over the caller's
+streams, folder and environment, and runs the installed script. A command with a `PYTHON...`
+variable of its own gets a new interpreter, as a test of what is imported must.
 """
 
 import atexit
@@ -22,9 +22,9 @@ from pathlib import Path
 
 _COMMANDS = ("convir", "convir-opt", "filecheck", "xdsl-opt")
 _LIBRARIES = (
-    *("numpy.random", "llvmlite.binding", "google.protobuf.descriptor_pool", "filecheck.main"),
-    *(f"xdsl.dialects.{name}" for name in ("func", "math", "memref", "scf", "vector")),
-    *("xdsl.interpreter", "xdsl.passes", "argparse", "json", "logging", "zipfile"),
+    *("numpy.random", "google.protobuf.descriptor_pool", "filecheck.main", "zipfile"),
+    *("convir.cli.opt", "convir.cli.run", "convir.tools.run.cached", "convir.tools.run.compile"),
+    *("convir.native.engine", "convir.interpreter.engine", "convir.tools.compare.from_dumps"),
 )
 _STAND_IN = """#!/bin/sh
 ''''exec "{python}" -I -S "$0" "$@" #'''
@@ -96,4 +96,10 @@ if __name__ == "__main__":
         os.execve(sys.argv[0], sys.argv, environment)
     os.environ.clear()
     os.environ.update(environment)
-    runpy.run_path(sys.argv[0], run_name="__main__")
+    try:
+        runpy.run_path(sys.argv[0], run_name="__main__")
+    except SystemExit as ending:
+        if not isinstance(ending.code, int | None):
+            raise
+        sys.stdout.flush()
+        os._exit(ending.code or 0)  # Tearing Python down would copy every page of the server's.

@@ -10,6 +10,7 @@ import convir
 from convir._cpus import usable_cpus
 from convir.dialect.elements import I8
 from convir.native.arena import lay_out
+from convir.native.kernels.plain import Copy
 from convir.native.planning.plan import Buffer, Launch
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -94,7 +95,9 @@ def test_the_arena_reuses_memory_but_never_that_of_a_live_buffer():
     buffers = [Buffer(I8, (int(size),)) for size in generator.integers(1, 5000, 200)]
     launches = [
         Launch(
-            None, tuple(buffers[max(at - back, 0)] for back in generator.integers(1, 6, 2)), buffer
+            Copy(I8, buffer.bytes),
+            tuple(buffers[max(at - back, 0)] for back in generator.integers(1, 6, 2)),
+            buffer,
         )
         for at, buffer in enumerate(buffers)
     ]
