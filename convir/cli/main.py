@@ -27,7 +27,6 @@ _COMMANDS = {
     "diff": "find the op at which two programs part, or the pass of a log that changes values",
     "sweep": "test a compiler on many small convolutions, and shrink what fails",
 }
-_RUNNING = ("extract", "run", "compare", "diff", "sweep")
 
 _EXIT_STATUS = """exit status: 0 no fault; 1 a fault in the input, or values that differ;
 2 unreadable or unsupported input, or wrong usage"""
@@ -48,10 +47,6 @@ def run_process() -> NoReturn:
     allow_deep_ir()
     if command != "check":
         interrupt_once()
-    if command in _RUNNING:
-        from convir.cli.deferring import defer_dataclass_methods
-
-        defer_dataclass_methods()
     status = main()
     if command in ("check", "run") and "multiprocessing" not in sys.modules:
         os._exit(status)

@@ -14,7 +14,6 @@ from typing import NamedTuple
 from convir._bugs import InternalError
 from convir._errors import ConvirError, ReadError, ShapeError
 from convir.checking.module import Rules
-from convir.cli.deferring import defer_dataclass_methods
 from convir.cli.opt_flags import PROGRAM, parse_arguments
 from convir.cli.options import protect_inputs, rules_of, with_opt_tool
 from convir.cli.shell import (
@@ -68,7 +67,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:  # The process is its own.
         allow_deep_ir()
         interrupt_once()
-        defer_dataclass_methods()
         gc.set_threshold(50_000)
         atexit.register(gc.freeze)  # Or a last collection walks all of xDSL's classes.
     words = sys.argv[1:] if argv is None else argv

@@ -84,7 +84,6 @@ def _settings(environment):
 
 if __name__ == "__main__":
     gc.disable()
-    import_module("convir.cli.deferring").defer_dataclass_methods()  # As the commands do first.
     for library in _LIBRARIES:
         with suppress(ImportError):
             import_module(library)

@@ -36,10 +36,10 @@ def compile(
     """Compiles the entry function of anything that `check` takes.
 
     `constants` fixes arguments by position: they are copied and packed once, and leave the call.
-    `threads=None` uses every CPU, and `winograd=False` keeps to direct sums. `target`, such as
-    "avx2", replaces the CPU's own kind. `ops` names TOML files that describe your own ops.
-    `function` names another function to run. With dynamic sizes, each new set of shapes
-    compiles at its first call.
+    `threads=None` uses every CPU, and `winograd=False` gives golden values: direct sums, and no
+    other change of the rounding. `target`, such as "avx2", replaces the CPU's own kind. `ops`
+    names TOML files that describe your own ops. `function` names another function to run. With
+    dynamic sizes, each new set of shapes compiles at its first call.
 
     Raises ShapeError if the program has a fault, and UnsupportedError if it cannot be run.
     """
