@@ -117,7 +117,7 @@ class TensorOp(IRDLOperation, ABC, metaclass=_Unregistering):
         """
         values = [SSAValue.get(operand) for operand in operands]
         given = {name: value for name, value in (properties or {}).items() if value is not None}
-        shapes = tuple(map(shape_of, values))
+        shapes, shape = tuple(map(shape_of, values)), None if shape is None else tuple(shape)
         element = element or element_of(values[0])
         # The rules look at nothing else, and a network asks for most ops several times.
         elements = tuple([element_name(cast(TensorType, own.type).element_type) for own in values])

@@ -197,6 +197,12 @@ def test_a_refusal_has_a_code_and_leaves_nothing_behind(make, code):
     assert not body.ops
 
 
+@pytest.mark.parametrize("kind", [tuple, list, np.array])
+def test_a_chosen_shape_may_be_any_sequence(kind):
+    op = b.conv_transpose(SIGNAL, TAPS, strides=2, padding="SAME", shape=kind((1, 1, 23)), **D1)
+    assert str(op.result.type) == "tensor<1x1x23xf32>"
+
+
 def test_what_cannot_be_fused_stays_as_it_is():
     body = Block()
     with ImplicitBuilder(body):
