@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import weakref
 from functools import cached_property
 from itertools import count
@@ -79,6 +80,8 @@ class Compiler:
 
     def hastily_compiled(self, text: str) -> bytes:
         """In a third of the time, to code that gives the same values several times as slowly."""
+        # At this level LLVM can abort in narrowing a load to the lanes that are used.
+        text = re.sub(r"= load (?!volatile)", "= load volatile ", text)
         return bytes(self._hasty_machine.emit_object(self._module(text, optimise=False)))
 
     def assembly(self, text: str, *, optimise: bool) -> str:

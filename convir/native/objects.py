@@ -122,7 +122,8 @@ class _Job(NamedTuple):
     def compiled(self) -> Object:
         with _collector_paused():
             text, scratch = translate(self.kernel, self.compiler.cpu, stoppable=self.stoppable)
-        if self.is_hasty:
+        # The optimiser chooses the order of a sum that is marked so, and with it the value.
+        if self.is_hasty and " reassoc " not in text:
             content = self.compiler.hastily_compiled(text)
         else:
             content = self.compiler.compiled(text, optimise=not self.kernel.VECTORISED)

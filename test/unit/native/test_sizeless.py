@@ -63,6 +63,16 @@ def test_the_bits_are_those_of_the_layers_own_kernel(family):
         assert run_once(module, inputs, hasty=hasty)[0].tobytes() == own.tobytes()
 
 
+def test_a_sum_that_llvm_may_reorder_has_the_same_bits_in_haste():
+    rows, ones = sample((2, 1, 5000)), np.ones((2, 5000, 1), np.float32)
+    rows[..., :2] = 1e30, -1e30
+    inputs = [rows, ones]
+    (own, names), (hasty, _) = (
+        run_once(module_of(build.matmul, inputs), inputs, hasty=each) for each in (False, True)
+    )
+    assert names == {"loops"} and hasty.tobytes() == own.tobytes()
+
+
 def test_only_kernels_that_have_much_to_do_are_optimised():
     small, large = (np.empty(size, np.float32) for size in (1000, 10**8))
     plans = [plan_of(module_of(build.relu, [x]), "avx2", once=True) for x in (small, large)]

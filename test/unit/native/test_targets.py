@@ -107,8 +107,9 @@ def test_avx512_tiles_fill_the_registers(layer, tile):
     assert plan.launches[-1].kernel.describe().endswith(tile)
 
 
-def test_a_bias_of_three_channels_compiles_for_avx512():
-    """A phase without taps stores the bias over and over. LLVM aborted in merging those stores."""
+def test_three_channels_compile_for_avx512():
+    """A phase without taps stores the bias over and over, and LLVM aborted in merging those stores.
+    In haste, it aborted in narrowing the loads of a last vector of sums."""
     run_python("""
         from support.guarded import plan_of
         from support.schedule_cases import Layer, Window, build_case
@@ -121,6 +122,11 @@ def test_a_bias_of_three_channels_compiles_for_avx512():
         cpu = Cpu("x86_64-unknown-linux-gnu", "", frozenset(TARGETS["avx512"].features))
         for launch in plan_of(build_case(layer)[0], "avx512").launches:
             Compiler(cpu).assembly(translate(launch.kernel, cpu).text, optimise=False)
+
+        layer = Layer((9,), 3, 19, (3,), (Window(stride=3),), groups=3, epilogue=False)
+        layer.layout, layer.filter_layout = "NCW", "OIW"
+        kernel = plan_of(build_case(layer)[0], "avx512").launches[-1].kernel
+        Compiler(cpu).hastily_compiled(translate(kernel, cpu).text)
     """)
 
 
