@@ -18,14 +18,22 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewri
 
 from convir.dialect import builders as build
 from convir.dialect.elements import F32, element_of, static_shape
-from convir.dialect.ops.base import TensorOp
 from convir.dialect.ops.convolution import ConvolutionOp
-from convir.dialect.ops.elementwise import MulOp, SigmoidOp
+from convir.dialect.ops.elementwise import AddOp, ClampOp, MulOp, ReluOp, SigmoidOp, SubOp
+from convir.dialect.ops.reduction import ReduceOp
+from convir.dialect.ops.scaling import BatchNormOp
+from convir.dialect.ops.selection import ConcatOp, PadOp, SliceOp
+from convir.dialect.ops.shaping import BroadcastOp, ReshapeOp, ResizeOp, TransposeOp
+from convir.dialect.ops.window import WindowOp
 from convir.dialect.rewriting import rewrite
 from convir.passes.verify_shapes import require_valid
 
 _FLOOR = -40
 """The product of two sigmoids of it is still a normal number."""
+
+_Moving = ConcatOp | PadOp | SliceOp | BroadcastOp | ReshapeOp | ResizeOp | TransposeOp
+_Smooth = AddOp | SubOp | MulOp | BatchNormOp | ReluOp | ClampOp | SigmoidOp | WindowOp | ReduceOp
+"""These keep a tiny change tiny, as a quotient, a logarithm or a comparison may not."""
 
 
 @dataclass(frozen=True)
@@ -39,10 +47,10 @@ class FloorGatesPass(ModulePass):
 
 
 def _inner_products(module: ModuleOp) -> set[MulOp]:
-    """Those that reach a result only through the sums of a convolution."""
+    """Those that reach a result only through smooth ops and then a convolution's sums."""
     exposed, products = set[SSAValue](), set[MulOp]()
     for op in module.walk(reverse=True):
-        if not isinstance(op, TensorOp) or op.result in exposed:
+        if not isinstance(op, _Moving | _Smooth) or op.result in exposed:
             exposed.update(op.operands[isinstance(op, ConvolutionOp) :])
         elif isinstance(op, MulOp) and element_of(op.result) == F32:
             products.add(op)

@@ -34,3 +34,14 @@ func.func @reaches_the_result(%x: !x, %w: !w) -> !x {
   %sum = convir.add %y, %silu : (!x, !x) -> !x
   return %sum : !x
 }
+
+// A quotient of two tiny values is not tiny.
+// CHECK-LABEL: @divided
+// CHECK-NOT:   convir.clamp
+func.func @divided(%x: !x, %z: !x, %w: !w) -> !x {
+  %s = convir.sigmoid %x : (!x) -> !x
+  %silu = convir.mul %x, %s : (!x, !x) -> !x
+  %share = convir.div %silu, %z : (!x, !x) -> !x
+  %y = convir.conv2d %share, %w {layout = "NCHW", filter_layout = "OIHW"} : (!x, !w) -> !x
+  return %y : !x
+}
