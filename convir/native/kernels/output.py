@@ -47,12 +47,11 @@ class Output:
     @staticmethod
     def of(op: TensorOp, layout: Layout, bias: SSAValue | None = None) -> Output:
         shape = static_shape(op.result)
-        anchor = op.anchor if isinstance(op, FusedOp) else op
         return Output(
             View.of(op.result, layout),
             tuple(View.of(operand, layout, shape) for operand in epilogue_operands(op)),
             None if bias is None else flat(element_of(bias), static_shape(bias)[0]),
-            element_of(anchor.result),
+            element_of(anchor_of(op).result),
             signature(op),
             op,
         )
@@ -79,6 +78,14 @@ class Output:
 
 def flat(element: Element, size: int) -> View:
     return View(element, size, (), CONTIGUOUS)
+
+
+def anchor_of(op: TensorOp) -> TensorOp:
+    return op.anchor if isinstance(op, FusedOp) else op
+
+
+def anchor_operands(op: TensorOp) -> list[SSAValue]:
+    return [*map(op.outer, op.anchor.operands)] if isinstance(op, FusedOp) else [*op.operands]
 
 
 def epilogue_operands(op: TensorOp) -> list[SSAValue]:

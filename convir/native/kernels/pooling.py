@@ -17,12 +17,11 @@ from convir.codegen.reducers import REDUCERS
 from convir.codegen.sums import cascade, cascades
 from convir.dialect.elements import F32, I32, I64, element_of, static_shape
 from convir.dialect.ops.base import TensorOp
-from convir.dialect.ops.fused import FusedOp
 from convir.dialect.ops.pooling import PoolOp
 from convir.dialect.ops.reduction import ReduceOp
 from convir.native.kernels.base import WrittenKernel
 from convir.native.kernels.code import Code
-from convir.native.kernels.output import Finisher, Output
+from convir.native.kernels.output import Finisher, Output, anchor_of
 from convir.native.kernels.partials import Partials, converted
 from convir.native.kernels.problem import Panels
 from convir.native.kernels.rows import Row, TileRun, fold_taps, rows, runs, tiles
@@ -59,7 +58,7 @@ class Pooling(WrittenKernel):
     @staticmethod
     def of(op: TensorOp, target: Target, *, unrolled: bool) -> Pooling | None:
         """None where the op is better left to its loop nest. It is not yet `arranged`."""
-        anchor = op.anchor if isinstance(op, FusedOp) else op
+        anchor = anchor_of(op)
         if isinstance(anchor, PoolOp):
             conv, geometry = anchor.conv, anchor.geometry
             layout, reduction, axes = conv.input_layout, anchor.REDUCTION, list(geometry.axes)
@@ -148,6 +147,8 @@ class Pooling(WrittenKernel):
         _Writer(code, self).write()
 
 
+_Vectors = list[tuple[Index, int]]
+"""The first channel and the count of each."""
 _Load = Callable[[list[Index]], Sequence[Values]]
 """From a cell of the source: for each tap that is unrolled from there, its vectors."""
 
@@ -207,12 +208,8 @@ class _Writer:
         self.strip = last.taps if in_planes and is_short else 1
 
     def write(self) -> None:
-        code, spans, panels, across = (
-            self.code,
-            self.kernel.spans,
-            self.kernel.panels,
-            self.kernel.across,
-        )
+        code, kernel = self.code, self.kernel
+        spans, panels, across = kernel.spans, kernel.panels, kernel.across
         phases = [span.declare(code) for span in spans]
         for _, row in rows(code, spans, phases, *code.task_range()):
             if across:
@@ -318,6 +315,3 @@ class _Writer:
         # A total has digits to spare for the second rounding, and a product is quicker.
         factor = emit.apply(arith.DivfOp, emit.constant(1, total), divisor)
         return [emit.multiply(one, factor, total) for one in totals]
-
-
-_Vectors = list[tuple[Index, int]]

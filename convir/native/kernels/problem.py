@@ -70,11 +70,14 @@ class Problem(NamedTuple):
         """The kernel goes through all of it in order, and it is too large to be in cache."""
         sizes = [span.input if reads else span.outputs for span in self.spans]
         channels = self.groups * (self.depth if reads else self.width)
-        # It may be the larger part of a concat.
-        dense = dense_strides(sizes, min(view.size // prod(sizes), 2 * channels))
-        in_order = all(size == 1 or a == b for size, a, b in zip(sizes, view.strides, dense))
-        skips = reads and any(span.taps < span.stride for span in self.spans)
-        return in_order and not skips and view.channels == CONTIGUOUS and view.bytes > CACHED_BYTES
+        if view.channels != CONTIGUOUS or view.bytes <= CACHED_BYTES:
+            return False
+        if (pixel := view.size // prod(sizes)) > 2 * channels:  # Half of a concat will do.
+            return False
+        if reads and any(s.taps < s.stride or 2 * s.outputs * s.taps < s.input for s in self.spans):
+            return False
+        dense = dense_strides(sizes, pixel)
+        return all(size == 1 or a == b for size, a, b in zip(sizes, view.strides, dense))
 
     def flattened(self) -> Problem:
         """Joins last axes that no window moves along, so that tiles need not end with a row."""

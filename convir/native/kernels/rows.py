@@ -187,13 +187,11 @@ class Blocking(NamedTuple):
 
     def first_pixels(self) -> list[int]:
         """Of each block, and of the one after the last. They are counted through all rows."""
-        length, early = self.span.outputs, self._early
+        length, early, count = self.span.outputs, self._early, self.tiles
         rows = (block * self.rows // self.row_blocks for block in range(self.row_blocks))
-        tiles = [block * self.tiles // self.tile_blocks for block in range(self.tile_blocks)]
-        firsts = [
-            row * length + max(tile * self.pixels - early, 0) for row in rows for tile in tiles
-        ]
-        return [*firsts, self.rows * length]
+        tiles = (block * count // self.tile_blocks for block in range(self.tile_blocks))
+        in_a_row = [max(tile * self.pixels - early, 0) for tile in tiles]
+        return [*(row * length + x for row in rows for x in in_a_row), self.rows * length]
 
     @property
     def _early(self) -> int:

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from operator import mul
-from typing import NamedTuple
 
 from convir.native.kernels.output import Output
 from convir.native.kernels.spans import Span
 from convir.native.kernels.views import CONTIGUOUS, View
 
 
-class Walk(NamedTuple):
+@dataclass(frozen=True)
+class Walk:
     """The tasks fall into legs of equal length, which follow each other through the pixels."""
 
     spans: tuple[Span, ...]
@@ -44,11 +46,7 @@ class Walk(NamedTuple):
 
     def finished(self, view: View, first: int, end: int) -> range:
         """Likewise for the result, or an operand of the epilogue."""
-        low, high = self._corners(first, end)
-        sizes = [
-            max(p.first_output + (p.count - 1) * s.output_step for p in s.phases) + 1
-            for s in self.spans
-        ]
+        (low, high), sizes = self._corners(first, end), self._result_sizes
         moved = False
         for axis, (span, size) in enumerate(zip(self.spans, sizes)):
             low[axis] = 0 if moved else low[axis] * span.output_step
@@ -56,13 +54,27 @@ class Walk(NamedTuple):
             moved |= span.output_step > 1
         return _between(view, sizes, self.channels[1], low, high)
 
+    @cached_property
+    def _result_sizes(self) -> list[int]:
+        """As far as these phases reach."""
+        return [
+            max(p.first_output + (p.count - 1) * s.output_step for p in s.phases) + 1
+            for s in self.spans
+        ]
+
+    @cached_property
+    def _phase_sizes(self) -> list[int]:
+        return [span.outputs for span in self.spans]
+
     def _corners(self, first: int, end: int) -> tuple[list[int], list[int]]:
-        low, high, pixels = list[int](), list[int](), [self.firsts[first], self.ends[end - 1] - 1]
-        for span in reversed(self.spans):
-            for at, position in enumerate((low, high)):
-                pixels[at], index = divmod(pixels[at], span.outputs)
-                position.insert(0, index)
-        return low, high
+        return self._position(self.firsts[first]), self._position(self.ends[end - 1] - 1)
+
+    def _position(self, pixel: int) -> list[int]:
+        indices: list[int] = []
+        for size in reversed(self._phase_sizes):
+            pixel, index = divmod(pixel, size)
+            indices.append(index)
+        return indices[::-1]
 
 
 def _between(

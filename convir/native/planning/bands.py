@@ -7,6 +7,7 @@ a copy of the rows that are still needed from the one before.
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, groupby
@@ -90,9 +91,17 @@ def in_bands(plan: Plan, target: Target, budget: Budget) -> list[Launch]:
 
 def _chains(links: Sequence[_Link], budget: Budget) -> Iterator[Sequence[_Link]]:
     """Cuts where least is handed on, until only large tensors are and the weights stay in L2."""
+    waiting = [links]
+    while waiting:
+        if cut := _cut(links := waiting.pop(), budget):
+            waiting += links[cut:], links[:cut]
+        else:
+            yield links
+
+
+def _cut(links: Sequence[_Link], budget: Budget) -> int | None:
     if len(links) == 1:
-        yield links
-        return
+        return None
     handed, written = [0] * len(links), dict[Buffer, int]()
     for at, link in enumerate(links):
         for buffer in written.keys() & link.tensors:
@@ -101,11 +110,8 @@ def _chains(links: Sequence[_Link], budget: Budget) -> Iterator[Sequence[_Link]]
         written[link.launch.output] = at
     cut = min(range(1, len(links)), key=lambda at: (handed[at], abs(2 * at - len(links))))
     weights = _bytes(each for link in links for each in link.weights)
-    if handed[cut] > budget.tensor and weights <= budget.weights and len(links) <= _MOST_LAUNCHES:
-        yield links
-    else:
-        yield from _chains(links[:cut], budget)
-        yield from _chains(links[cut:], budget)
+    fits = weights <= budget.weights and len(links) <= _MOST_LAUNCHES
+    return None if fits and handed[cut] > budget.tensor else cut
 
 
 def _band_count(chain: Sequence[_Link], budget: Budget) -> int:
@@ -155,8 +161,7 @@ def _pieces(chain: Sequence[_Link], bands: int) -> Iterator[_Piece]:
             end = first
             if result not in read_later or band == bands - 1:
                 end = legs * (band + 1) // bands
-            while end < legs and link.written_from(end) < needed.get(result, 0):
-                end += 1
+            end = bisect_left(range(legs), needed.get(result, 0), end, key=link.written_from)
             read_later.update(link.launch.inputs)
             if first < end:
                 *operands, _ = link.touched(first, end)

@@ -16,7 +16,6 @@ from convir.dialect.constants import constant_array, dense_attribute
 from convir.dialect.elements import I32, I64, element_of
 from convir.dialect.ops.base import TensorOp
 from convir.dialect.ops.convolution import ConvolutionOp
-from convir.dialect.ops.fused import FusedOp
 from convir.native.kernels import microkernel
 from convir.native.kernels.base import Kernel
 from convir.native.kernels.depthwise import (
@@ -27,7 +26,7 @@ from convir.native.kernels.depthwise import (
     unrolls_taps,
 )
 from convir.native.kernels.direct import Direct, best_tile, direct_cycles
-from convir.native.kernels.output import Output, epilogue_operands, flat
+from convir.native.kernels.output import Output, anchor_of, anchor_operands, epilogue_operands, flat
 from convir.native.kernels.packing import Filter, Packing, VectorPacking, ZeroPointBias
 from convir.native.kernels.problem import Panels, Problem
 from convir.native.kernels.products import Factor, Products
@@ -75,10 +74,10 @@ def convolution_launches(
 
     `parts` has the values that do not fill their buffers. A filter or a bias is none of those.
     """
-    anchor = op.anchor if isinstance(op, FusedOp) else op
+    anchor = anchor_of(op)
     if not isinstance(anchor, ConvolutionOp):
         return None
-    operands = [op.outer(each) if isinstance(op, FusedOp) else each for each in anchor.operands]
+    operands = anchor_operands(op)
     layer = layer_of(op, anchor, operands[1])
     if layer is None:
         return None

@@ -13,9 +13,8 @@ from convir.codegen.sums import product_accumulator
 from convir.dialect.elements import F64
 from convir.dialect.ops.base import TensorOp
 from convir.dialect.ops.convolution import ConvolutionOp
-from convir.dialect.ops.fused import FusedOp
 from convir.native.kernels.gradient import FilterGradient
-from convir.native.kernels.output import Output, epilogue_operands
+from convir.native.kernels.output import Output, anchor_of, anchor_operands, epilogue_operands
 from convir.native.kernels.problem import Problem
 from convir.native.kernels.spans import Phase, Span
 from convir.native.kernels.staging import Staging
@@ -34,10 +33,10 @@ _SLOWDOWN = 16
 def gradient_launches(
     op: TensorOp, buffers: Mapping[SSAValue, Buffer], known: Collection[Buffer], tuning: Tuning
 ) -> list[Launch] | None:
-    anchor = op.anchor if isinstance(op, FusedOp) else op
+    anchor = anchor_of(op)
     if not isinstance(anchor, ConvolutionOp):
         return None
-    operands = [op.outer(each) if isinstance(op, FusedOp) else each for each in anchor.operands]
+    operands = anchor_operands(op)
     if buffers[operands[1]] in known or (problem := _forward_layer(op, anchor)) is None:
         return None
     conv, target = anchor.conv, tuning.target

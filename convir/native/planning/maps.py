@@ -112,8 +112,9 @@ def _repeats(op: ResizeOp) -> list[int] | None:
         if rule is None or not output or output % size:
             return None
         counts.append(count := output // size)
-        # The cells rise with the outputs, so it is enough to look at the ends of each run.
-        for at in (end for start in range(0, output, count) for end in (start, start + count - 1)):
+        # Places rise evenly but at the edges, so the ends of the outermost runs tell of all.
+        cells = (*range(size)[:2], *range(size)[-2:])
+        for at in (cell * count + end for cell in cells for end in (0, count - 1)):
             place = min(max(at * rule.step + rule.offset, 0), (size - 1) * rule.unit)
             if (place + lead(rule.unit)) // rule.unit != at // count:
                 return None

@@ -14,12 +14,11 @@ from convir.dialect.elements import element_of, static_shape
 from convir.dialect.functions import body_ops, entry_function, require_supported
 from convir.dialect.ops.base import TensorOp
 from convir.dialect.ops.elementwise import ElementwiseOp
-from convir.dialect.ops.fused import FusedOp
 from convir.dialect.ops.selection import ConcatOp, SliceOp
 from convir.dialect.ops.shaping import ReshapeOp
 from convir.dialect.ops.window import WindowOp
 from convir.native.kernels.base import Kernel
-from convir.native.kernels.output import epilogue_operands
+from convir.native.kernels.output import anchor_of, anchor_operands, epilogue_operands
 from convir.native.kernels.plain import Copy, LoopNest
 from convir.native.kernels.pooling import Pooling
 from convir.native.kernels.sizeless import Chain, Sizeless
@@ -172,9 +171,8 @@ class _Planner:
     def launches(self, op: TensorOp) -> list[Launch]:
         """It reads and writes parts of buffers if it can. Otherwise those are copied."""
         result, is_free = op.result, op.result not in self.buffers
-        anchor = op.anchor if isinstance(op, FusedOp) else op
         home = self.homes.get(result)
-        if isinstance(anchor, WindowOp):
+        if isinstance(anchor_of(op), WindowOp):
             self.make_dense([value for value in op.operands if not self.suits_window(op, value)])
             if home and not (home.is_in_rows and is_worth_a_kernel(result, self.homes)):
                 home = None
@@ -189,7 +187,7 @@ class _Planner:
         return (has_values and self.on_buffers(op)) or [self.loop_nest(op)]
 
     def suits_window(self, op: TensorOp, value: SSAValue) -> bool:
-        weights = _anchor_operands(op)[1:]
+        weights = anchor_operands(op)[1:]
         return value not in weights and self.box(value).is_in_rows
 
     def on_parts(self, op: TensorOp) -> list[Launch] | None:
@@ -204,15 +202,13 @@ class _Planner:
             return [launch] if is_quick(launch, once=self.once) else None
         if isinstance(op, Moving) and (move := moved(op, self.box(op.input), result)):
             return [copy_launch(move, self.target, once=self.once)]
-        anchor = op.anchor if isinstance(op, FusedOp) else op
-        if not isinstance(anchor, WindowOp) or self.parts.keys().isdisjoint(
-            (*op.operands, op.result)
-        ):
+        anchor, has_parts = anchor_of(op), self.parts.keys() & {*op.operands, op.result}
+        if not (isinstance(anchor, WindowOp) and has_parts):
             return None
         conv = anchor.conv
         if conv.input_layout.blocks or conv.result_layout.blocks or conv.batch_groups > 1:
             return None
-        if not all(self.buffers[each] in self.known for each in _anchor_operands(op)[1:2]):
+        if not all(self.buffers[each] in self.known for each in anchor_operands(op)[1:2]):
             return None
         return self.own_kernel(op)
 
@@ -225,7 +221,7 @@ class _Planner:
     def own_kernel(self, op: TensorOp) -> list[Launch] | None:
         if not (pooling := Pooling.of(op, self.target, unrolled=not self.once)):
             return convolution_launches(op, self.buffers, self.known, self.tuning, self.parts)
-        source, anchor = _anchor_operands(op)[0], op.anchor if isinstance(op, FusedOp) else op
+        source, anchor = anchor_operands(op)[0], anchor_of(op)
         if isinstance(anchor, WindowOp):
             layout = anchor.conv.input_layout
             view = self.box(source).view(source, layout)
@@ -254,10 +250,6 @@ class _Planner:
             self.plan.setup.append(launch)
         else:
             self.plan.launches.append(launch)
-
-
-def _anchor_operands(op: TensorOp) -> list[SSAValue]:
-    return [*map(op.outer, op.anchor.operands)] if isinstance(op, FusedOp) else [*op.operands]
 
 
 def _buffer(value: SSAValue, constant: Operation | None = None) -> Buffer:

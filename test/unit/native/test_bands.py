@@ -1,12 +1,17 @@
 """Chains of layers that run in bands, and results that take the place of their residuals."""
 
+import inspect
 import random
+import sys
 
 import numpy as np
 import pytest
-from support.guarded import run_guarded
+from support.graphs import module_of, sample
+from support.guarded import plan_of, run_guarded
 from support.onnx_models import Graph, run_onnxruntime
 
+from convir.dialect import builders as build
+from convir.native.arena import lay_out
 from convir.native.planning import bands
 from convir.native.target import TARGETS
 from convir.tools.run.compile import kernel_of
@@ -110,4 +115,23 @@ def test_a_result_overwrites_only_a_residual_that_is_spent(residual):
 
     skip = conv(x)
     y = conv(graph.Add(conv(skip if residual == "the source" else conv(skip)), skip))
-    run(graph.model(graph.Add(y, skip) if residual == "read again" else y), graph.feeds)
+    plan, _ = run(graph.model(graph.Add(y, skip) if residual == "read again" else y), graph.feeds)
+    offsets, _ = lay_out(plan.launches, {*plan.inputs, *plan.outputs})
+    adding = next(launch for launch in plan.launches if len(launch.inputs) == 3)
+    assert (offsets[adding.output] == offsets[adding.inputs[-1]]) == (residual == "spent")
+
+
+def test_cutting_a_long_run_of_shrinking_layers_takes_no_recursion():
+    def layers(x):
+        weights = build.constant(sample((4, 4, 2, 1)))
+        for _ in range(120):
+            x = build.conv2d(x, weights, layout="NHWC", filter_layout="OIHW")
+        return x
+
+    plan, target = plan_of(module_of(layers, [sample((1, 130, 1, 4))]), "avx2"), TARGETS["avx2"]
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(len(inspect.stack(0)) + 60)
+    try:
+        assert bands.in_bands(plan, target, bands.Budget.of(target, 1)) == plan.launches
+    finally:
+        sys.setrecursionlimit(limit)

@@ -215,3 +215,18 @@ def test_parts_with_other_readers_and_in_several_concats_are_not_copied():
         return build.concat(parts, 3)
 
     assert copies_of(dense_block, sample((1, 4, 4, 16))) == 0
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns", "channels", "gap"), [(1, 1, 16, 1), (2, 256, 8, 1), (256, 256, 16, 254)]
+)
+def test_a_layer_that_reads_little_of_a_tensor_does_not_prefetch_it_all(
+    rows, columns, channels, gap
+):
+    def body(x):
+        part = build.slice(x, [slice(None), slice(rows), slice(columns), slice(channels)])
+        weights = build.constant(sample((16, channels, min(rows, 2), min(rows, 2))))
+        return build.conv2d(part, weights, layout="NHWC", filter_layout="OIHW", dilations=gap)
+
+    (launch,) = plan_of(module_of(body, [np.empty((1, 256, 256, 16), np.float32)]), "avx2").launches
+    assert sum(op.name == "kernel.prefetch" for op in launch.kernel.function("f").walk()) < 50

@@ -111,7 +111,7 @@ class Winograd(WrittenKernel):
 
     @property
     def walk(self) -> Walk:
-        """One leg: windows of whole rows of patches cost more to carry on than they save."""
+        """One leg, so no bands: their windows would cost more to carry on than they save."""
         return self.problem.walk([0], [self.problem.pixels])
 
     def describe(self) -> str:
