@@ -10,7 +10,8 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
+from math import prod
 from typing import NamedTuple
 
 from convir.native.kernels.walks import Walk
@@ -22,6 +23,8 @@ from convir.shapes.arithmetic import ceil_div
 _FEWEST_LEGS = 4
 _MOST_BANDS = 256
 _MOST_LAUNCHES = 16
+_MOST_COPIES = 2
+"""Of a value on average, from window to window. Wider windows cost more than a whole tensor."""
 
 
 class Budget(NamedTuple):
@@ -34,11 +37,13 @@ class Budget(NamedTuple):
     """Of a chain. Every thread reads them all."""
     cycle: int = 6
     """What prefetching brings from beyond L2."""
+    tasks: int = 1
+    """Not bytes: a band needs so many of each launch to keep the threads busy."""
 
     @staticmethod
     def of(target: Target, threads: int) -> Budget:
         cache = target.l2_bytes * threads
-        return Budget(cache // 2, cache // 3, target.l2_bytes // 4)
+        return Budget(cache // 2, cache // 3, target.l2_bytes // 4, tasks=2 * threads - 1)
 
 
 class _Link(NamedTuple):
@@ -119,7 +124,8 @@ def _band_count(chain: Sequence[_Link], budget: Budget) -> int:
     if len(chain) == 1 or not waits or any(_results(chain) & {*link.weights} for link in chain):
         return 1
     size = _bytes(each for link in chain for each in link.tensors)
-    return min(ceil_div(size, budget.band), _MOST_BANDS)
+    tasks = min(link.launch.kernel.tasks for link in chain)
+    return min(ceil_div(size, budget.band), tasks // budget.tasks, _MOST_BANDS)
 
 
 def _results(chain: Sequence[_Link]) -> set[Buffer]:
@@ -137,7 +143,7 @@ def _on_windows(
     for band, link, first, end in pieces:
         launch, result = link.launch, link.launch.output
         old, before = windows.get(result, (range(0), result))
-        if result in inner and (extent := extents[result][band]) != old:
+        if result in extents and (extent := extents[result][band]) != old:
             window = Buffer(result.element, (len(extent),), first=extent.start)
             windows[result] = extent, window
             if kept := range(extent.start, old.stop):
@@ -175,18 +181,24 @@ def _pieces(chain: Sequence[_Link], bands: int) -> Iterator[_Piece]:
 def _extents(
     pieces: Sequence[_Piece], inner: Collection[Buffer]
 ) -> Mapping[Buffer, Mapping[int, range]]:
-    """For each band, from the first element that is still to be used to the last one so far."""
+    """For each band that writes, from the first element still to be used to the last one so far.
+
+    A tensor whose readers lag far behind is left out, and so stays whole.
+    """
     touches: dict[Buffer, dict[int, list[range]]] = {buffer: defaultdict(list) for buffer in inner}
     for band, link, first, end in pieces:
         for buffer, elements in link.touched(first, end):
             if buffer in touches:
                 touches[buffer][band].append(elements)
+    written = {(piece.link.launch.output, piece.band) for piece in pieces}
     extents: dict[Buffer, dict[int, range]] = {}
     for buffer, bands in touches.items():
         line = CACHE_LINE * 8 // buffer.element.bits
         starts = [min(each.start for each in own) // line * line for own in bands.values()]
         stops = accumulate((max(each.stop for each in own) for own in bands.values()), max)
-        extents[buffer] = dict(
-            zip(bands, map(range, [*accumulate(starts[::-1], min)][::-1], stops))
-        )
+        every = zip(bands, map(range, [*accumulate(starts[::-1], min)][::-1], stops))
+        windows = {band: extent for band, extent in every if (buffer, band) in written}
+        kept = (range(new.start, old.stop) for old, new in pairwise(windows.values()) if new != old)
+        if sum(map(len, kept)) <= _MOST_COPIES * prod(buffer.shape):
+            extents[buffer] = windows
     return extents

@@ -121,6 +121,30 @@ def test_a_result_overwrites_only_a_residual_that_is_spent(residual):
     assert (offsets[adding.output] == offsets[adding.inputs[-1]]) == (residual == "spent")
 
 
+def test_rows_that_are_needed_for_long_are_not_copied_in_every_band():
+    graph = Graph(opset=21)
+    x = graph.input(1, 4, 192, 96)
+    graph.feeds[x] = whole(graph, 1, 4, 192, 96)
+    y = graph.Conv(x, whole(graph, 64, 4, 1, 1))
+    y = graph.Conv(y, whole(graph, 64, 1, 3, 1), group=64, dilations=[36, 1], pads=[36, 0] * 2)
+    plan, _ = run(graph.model(graph.Conv(y, whole(graph, 8, 64, 1, 1))), graph.feeds, "avx2", 1)
+    assert any(launch.stretch for launch in plan.launches)
+    copies = [launch.output for launch in plan.launches if launch.kernel.NAME == "map"]
+    assert sum(window.bytes for window in copies) < 64 * graph.feeds[x].nbytes
+
+
+@pytest.mark.parametrize("threads", [2, 8])
+def test_a_band_has_work_for_every_thread(threads):
+    def layers(x):
+        options = {"layout": "NHWC", "filter_layout": "OIHW"}
+        wide = build.conv2d(x, build.constant(sample((64, 4, 1, 1))), **options)
+        return build.conv2d(wide, build.constant(sample((64, 1, 1, 3))), groups=64, **options)
+
+    plan, target = plan_of(module_of(layers, [sample((1, 64, 4000, 4))]), "avx2"), TARGETS["avx2"]
+    launches = bands.in_bands(plan, target, bands.Budget.of(target, threads))
+    assert min(len(launch.stretch) for launch in launches if launch.stretch) >= threads
+
+
 def test_cutting_a_long_run_of_shrinking_layers_takes_no_recursion():
     def layers(x):
         weights = build.constant(sample((4, 4, 2, 1)))
