@@ -12,11 +12,12 @@ from math import prod
 import numpy as np
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
 from convir.dialect import builders as build
+from convir.dialect.constants import constant_array
 from convir.dialect.elements import F32, element_of, static_shape
 from convir.dialect.ops.convolution import ConvolutionOp
 from convir.dialect.ops.elementwise import AddOp, ClampOp, MulOp, ReluOp, SigmoidOp, SubOp
@@ -30,6 +31,8 @@ from convir.passes.verify_shapes import require_valid
 
 _FLOOR = -40
 """The product of two sigmoids of it is still a normal number."""
+_LEAST_BIAS = 1e-7
+"""Its last place is thirty times what a SiLU changes by."""
 
 _Moving = ConcatOp | PadOp | SliceOp | BroadcastOp | ReshapeOp | ResizeOp | TransposeOp
 _Smooth = AddOp | SubOp | MulOp | BatchNormOp | ReluOp | ClampOp | SigmoidOp | WindowOp | ReduceOp
@@ -47,14 +50,19 @@ class FloorGatesPass(ModulePass):
 
 
 def _inner_products(module: ModuleOp) -> set[MulOp]:
-    """Those that reach a result only through smooth ops and then a convolution's sums."""
+    """Those that reach a result only through smooth ops and then sums that round the change away."""
     exposed, products = set[SSAValue](), set[MulOp]()
     for op in module.walk(reverse=True):
         if not isinstance(op, _Moving | _Smooth) or op.result in exposed:
-            exposed.update(op.operands[isinstance(op, ConvolutionOp) :])
+            exposed.update(op.operands[1:] if _has_large_bias(op) else op.operands)
         elif isinstance(op, MulOp) and element_of(op.result) == F32:
             products.add(op)
     return products
+
+
+def _has_large_bias(op: Operation) -> bool:
+    bias = constant_array(op.bias) if isinstance(op, ConvolutionOp) and op.bias else None
+    return bias is not None and bool(np.all(np.abs(bias) >= _LEAST_BIAS))
 
 
 @dataclass

@@ -11,7 +11,8 @@
 func.func @silu(%x: !x, %w: !w) -> !x {
   %s = convir.sigmoid %x : (!x) -> !x
   %silu = convir.mul %s, %x : (!x, !x) -> !x
-  %y = convir.conv2d %silu, %w {layout = "NCHW", filter_layout = "OIHW"} : (!x, !w) -> !x
+  %bias = arith.constant dense<0.5> : tensor<2xf32>
+  %y = convir.conv2d %silu, %w, %bias {layout = "NCHW", filter_layout = "OIHW"} : (!x, !w, tensor<2xf32>) -> !x
   return %y : !x
 }
 
@@ -21,7 +22,8 @@ func.func @silu(%x: !x, %w: !w) -> !x {
 func.func @gate(%x: !x, %z: !gate, %w: !w) -> !x {
   %s = convir.sigmoid %z : (!gate) -> !gate
   %gated = convir.mul %x, %s : (!x, !gate) -> !x
-  %y = convir.conv2d %gated, %w {layout = "NCHW", filter_layout = "OIHW"} : (!x, !w) -> !x
+  %bias = arith.constant dense<0.5> : tensor<2xf32>
+  %y = convir.conv2d %gated, %w, %bias {layout = "NCHW", filter_layout = "OIHW"} : (!x, !w, tensor<2xf32>) -> !x
   return %y : !x
 }
 
@@ -30,7 +32,8 @@ func.func @gate(%x: !x, %z: !gate, %w: !w) -> !x {
 func.func @reaches_the_result(%x: !x, %w: !w) -> !x {
   %s = convir.sigmoid %x : (!x) -> !x
   %silu = convir.mul %x, %s : (!x, !x) -> !x
-  %y = convir.conv2d %silu, %w {layout = "NCHW", filter_layout = "OIHW"} : (!x, !w) -> !x
+  %bias = arith.constant dense<0.5> : tensor<2xf32>
+  %y = convir.conv2d %silu, %w, %bias {layout = "NCHW", filter_layout = "OIHW"} : (!x, !w, tensor<2xf32>) -> !x
   %sum = convir.add %y, %silu : (!x, !x) -> !x
   return %sum : !x
 }
@@ -42,6 +45,7 @@ func.func @divided(%x: !x, %z: !x, %w: !w) -> !x {
   %s = convir.sigmoid %x : (!x) -> !x
   %silu = convir.mul %x, %s : (!x, !x) -> !x
   %share = convir.div %silu, %z : (!x, !x) -> !x
-  %y = convir.conv2d %share, %w {layout = "NCHW", filter_layout = "OIHW"} : (!x, !w) -> !x
+  %bias = arith.constant dense<0.5> : tensor<2xf32>
+  %y = convir.conv2d %share, %w, %bias {layout = "NCHW", filter_layout = "OIHW"} : (!x, !w, tensor<2xf32>) -> !x
   return %y : !x
 }

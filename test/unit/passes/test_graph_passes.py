@@ -290,17 +290,17 @@ def test_a_gate_moves_to_the_filter(layout, gate):
 
 
 @pytest.mark.parametrize("gated", [False, True])
-def test_floored_gates_change_little_and_give_no_subnormals(gated):
+@pytest.mark.parametrize("bias", [0, 1e-6])
+def test_gates_are_floored_only_where_no_result_shows_it(gated, bias):
     def body(x, other):
         product = build.mul(other if gated else x, build.sigmoid(x))
-        one = build.constant(np.ones((1, 1, 1, 1), np.float32))
-        return build.conv2d(product, one, layout="NCHW", filter_layout="OIHW")
+        weights = build.constant(np.ones((1, 1, 1, 1), "f")), build.constant(np.float32([bias]))
+        return build.conv2d(product, *weights, layout="NCHW", filter_layout="OIHW")
 
-    x = np.float32([-1e30, -200, -100, -95, -41, -39, -1, 50, np.nan]).reshape(1, 1, -1, 1)
+    x = np.float32([-1e30, -200, -80, -50, -41, -39, -1, 50, np.nan]).reshape(1, 1, -1, 1)
     arrays = [x, sample((1, 1, 9, 4))]
     FloorGatesPass().apply(Context(), module := module_of(body, arrays))
+    assert ("clamp" in op_names(module)) == bool(bias)
     actual = np.reshape(evaluate(module, arrays), (1, 1, 9, -1))
     power = np.exp(x.astype(float))
-    expected = arrays[gated] * power / (1 + power)
-    np.testing.assert_allclose(actual, expected, 1e-5, 2e-16)
-    assert not np.any((actual != 0) & (np.abs(actual) < 1e-30))
+    np.testing.assert_allclose(actual, arrays[gated] * power / (1 + power) + bias, 1e-5, 1e-45)
