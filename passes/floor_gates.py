@@ -50,7 +50,7 @@ class FloorGatesPass(ModulePass):
 
 
 def _inner_products(module: ModuleOp) -> set[MulOp]:
-    """Those that reach a result only through smooth ops and then sums that round the change away."""
+    """Those that reach a result only through smooth ops and then sums that round it all away."""
     exposed, products = set[SSAValue](), set[MulOp]()
     for op in module.walk(reverse=True):
         if not isinstance(op, _Moving | _Smooth) or op.result in exposed:

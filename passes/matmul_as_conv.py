@@ -1,6 +1,7 @@
-"""Turns a product with a single matrix into a 1x1 convolution, which has tuned kernels.
+"""Turns a product of matrices into a 1x1 convolution, which has tuned kernels.
 
-The elementwise ops after it move before the reshape of its result, so that they can be fused.
+A batch of them becomes its groups. After a single one, the elementwise ops move before the reshape
+of its result, so that they can be fused.
 """
 
 from __future__ import annotations
@@ -24,6 +25,9 @@ from convir.dialect.rewriting import rewrite
 from convir.passes.fold_constants import REARRANGING, SkipBroadcast
 from convir.passes.verify_shapes import require_valid
 
+_LEAST_SIDE = 8
+"""Smaller matrices of a batch fill no tile."""
+
 
 @dataclass(frozen=True)
 class MatmulAsConvPass(ModulePass):
@@ -35,7 +39,8 @@ class MatmulAsConvPass(ModulePass):
         if not any(isinstance(inner, MatmulOp) for inner in op.walk()):
             return rewrite(op, REARRANGING)
         rewrite(op, [SkipBroadcast()])
-        rewrite(op, [MatmulAsConv(matrices), MoveBeforeReshape(matrices)], once=True)
+        patterns = [MatmulAsConv(matrices), BatchAsGroups(), MoveBeforeReshape(matrices)]
+        rewrite(op, patterns, once=True)
         rewrite(op, REARRANGING)
 
 
@@ -58,6 +63,33 @@ class MatmulAsConv(RewritePattern):
             element=element_of(op.result),
         )
         _replace(op, product.result, self.matrices, rewriter)
+
+
+class BatchAsGroups(RewritePattern):
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: MatmulOp, rewriter: PatternRewriter) -> None:
+        *batch, rows, columns = shape = static_shape(op.result)
+        groups, depth = prod(batch), static_shape(op.lhs)[-1]
+        if min(rows, columns) < _LEAST_SIDE or not groups * depth:
+            return
+        if any(prod(static_shape(each)[:-2]) != groups for each in op.operands):
+            return
+
+        def side_by_side(value: SSAValue) -> TensorOp:
+            height, width = static_shape(value)[-2:]
+            lines = build.transpose(build.reshape(value, (groups, height, width)), (1, 0, 2))
+            return build.reshape(lines, (1, 1, height, groups * width))
+
+        product = build.conv2d(
+            side_by_side(op.lhs),
+            side_by_side(op.rhs),
+            layout="NHWC",
+            filter_layout="HWIO",
+            groups=groups,
+            element=element_of(op.result),
+        )
+        matrices = build.transpose(build.reshape(product, (rows, groups, columns)), (1, 0, 2))
+        rewriter.replace(op, (), build.reshape(matrices, shape).results)
 
 
 @dataclass

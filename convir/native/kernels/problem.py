@@ -79,6 +79,17 @@ class Problem(NamedTuple):
         dense = dense_strides(sizes, pixel)
         return all(size == 1 or a == b for size, a, b in zip(sizes, view.strides, dense))
 
+    def trimmed(self) -> Problem:
+        """Without last axes of one cell, which would leave each tile one pixel."""
+        if len(self.spans) < 3 or self.spans[-1] != Span.pointwise(1):
+            return self
+
+        def shorter(view: View) -> View:
+            return view._replace(strides=view.strides[:-1])
+
+        source, output = shorter(self.source), self.output.with_views(shorter)
+        return self._replace(spans=self.spans[:-1], source=source, output=output).trimmed()
+
     def flattened(self) -> Problem:
         """Joins last axes that no window moves along, so that tiles need not end with a row."""
         if len(self.spans) < 2 or not all(span.is_pointwise for span in self.spans[-2:]):

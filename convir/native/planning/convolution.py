@@ -85,7 +85,7 @@ def convolution_launches(
     if operands[0] in parts:
         problem = problem._replace(source=parts[operands[0]].view(operands[0], conv.input_layout))
     output = placed_output(problem.output, conv.result_layout, parts)
-    layer = layer._replace(problem=problem._replace(output=output))
+    layer = layer._replace(problem=problem._replace(output=output).trimmed())
     arguments = [buffers[value] for value in (*operands, *epilogue_operands(op))]
     scheduler = _Scheduler(layer, arguments, buffers[op.result], tuning)
     scheduler.schedule(constant_filter=arguments[1] in known)

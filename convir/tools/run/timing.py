@@ -108,6 +108,8 @@ class Timing:
             # The launches before an op's last kind only prepare its operands.
             done = [op for op in last.ops if finishing[op] is last]
             schedules = dict.fromkeys(launch.kernel.describe() for launch, _ in group)
+            if last.stretch is None and last.output.first:
+                schedules = ["a copy of the rows kept for the next band"]
             shown = _type_of(done[-1].results[0]) if done else ""
             seconds = sum(seconds for _, seconds in group)
             work = sum(_multiply_adds(inner) for op in done for inner in op.walk())

@@ -12,7 +12,15 @@ func.func @one_matrix(%x: tensor<4x5x2xf32>) -> tensor<4x5x3xf32> {
   return %y : tensor<4x5x3xf32>
 }
 
-// Left alone: a batch of matrices, and an unknown size.
+// CHECK-LABEL: @batch
+// CHECK:       convir.conv2d {{.*}}groups = 3{{.*}} -> tensor<1x1x8x27xf32>
+// CHECK-NOT:   convir.matmul
+func.func @batch(%x: tensor<3x8x2xf32>, %w: tensor<3x2x9xf32>) -> tensor<3x8x9xf32> {
+  %y = convir.matmul %x, %w : (tensor<3x8x2xf32>, tensor<3x2x9xf32>) -> tensor<3x8x9xf32>
+  return %y : tensor<3x8x9xf32>
+}
+
+// Left alone: a batch of small matrices, and an unknown size.
 // CHECK-LABEL: @left_alone
 // CHECK-NEXT:  %batched = convir.matmul
 // CHECK-NEXT:  %unknown = convir.matmul

@@ -1,12 +1,16 @@
 """Whole plans: what is shared, what runs once, and results that no kernel writes."""
 
 import numpy as np
+import pytest
 from support.graphs import module_of, sample
-from support.guarded import plan_of
+from support.guarded import kernel_names, plan_of
 
 import convir
 from convir.dialect import builders as build
 from convir.native.engine import compile_native
+from convir.tools.run.compile import kernel_of
+from convir.tools.run.options import Options
+from convir.tools.run.program import Program
 
 
 def pointwise(x, weights):
@@ -45,3 +49,21 @@ def test_results_that_are_inputs_constants_or_each_other():
         convir.compile(module_of(body, [x]))(x), (x, constant, y.ravel(), y, y + y), strict=True
     ):
         np.testing.assert_array_equal(result, expected, strict=True)
+
+
+@pytest.mark.parametrize("once", [False, True])
+@pytest.mark.parametrize(
+    ("dtype", "left", "right"),
+    [
+        (np.float32, (2, 3, 9, 5), (2, 3, 5, 21)),
+        (np.float32, (1, 4, 17, 1), (4, 1, 8)),
+        (np.int8, (3, 8, 37), (3, 37, 16)),
+    ],
+)
+def test_a_batch_of_matrices_runs_on_tuned_kernels(dtype, left, right, once):
+    arrays = [sample(shape, np.int8, len(shape)).astype(dtype) for shape in (left, right)]
+    plans = []
+    options = Options(once=once, planned=plans.append)
+    result = kernel_of(Program.of(module_of(build.matmul, arrays)), options)(*arrays)
+    np.testing.assert_array_equal(result, np.matmul(*arrays, dtype=float))
+    assert "loops" not in kernel_names(plans[0])

@@ -111,6 +111,13 @@ def test_winograd_is_accurate_on_real_numbers(layer):
     assert "winograd" in kernel_names(plan)
 
 
+@pytest.mark.parametrize("layout", ["NHWC", "NCHW"])
+@pytest.mark.parametrize(("depth", "groups"), [(1, 20), (40, 1)])
+def test_a_last_axis_of_one_cell_is_no_row(depth, groups, layout):
+    layer = Layer((50, 1), depth, depth, (3, 1), groups=groups, batch=2, layout=layout)
+    assert "tiles of 1 " not in check(layer, "avx2", True).launches[-1].kernel.describe()
+
+
 def test_winograd_can_be_turned_off():
     module, _, _ = build_case(Layer((28, 28), 64, 64, (3, 3)))
     assert "winograd" in kernel_names(plan_of(module, "avx2", winograd=True))
