@@ -18,7 +18,7 @@ from convir.native.kernels.base import Kernel
 from convir.native.llvm.translate import ENTRY
 from convir.native.objects import little_used, objects
 from convir.native.planning.bands import Budget, in_bands
-from convir.native.planning.plan import Buffer, Launch, Plan, are_brief
+from convir.native.planning.plan import Buffer, Launch, Plan, are_brief, pauses
 from convir.native.planning.planner import plan_module
 from convir.native.program import CompiledKernel, Layout, NativeProgram, Step
 from convir.native.target import CACHE_LINE, Cpu, find_target
@@ -92,7 +92,14 @@ def _program(
         for own in launches
     ]
     return NativeProgram(
-        Layout(steps, len(arguments), [*map(origins.get, slots)], size, are_brief(launches)),
+        Layout(
+            steps,
+            len(arguments),
+            [*map(origins.get, slots)],
+            size,
+            are_brief(launches),
+            pauses(launches),
+        ),
         [functions[launch.kernel] for launch in launches],
         {slots[buffer]: constants[buffer] for buffer in used if buffer in constants},
         threads,

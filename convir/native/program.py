@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Mapping, Sequence
-from ctypes import addressof, c_int64, c_void_p
+from ctypes import addressof, c_int64, c_void_p, sizeof
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -55,6 +56,8 @@ class Layout(NamedTuple):
     """For each slot, where in the arena its tensor starts. That of a window may be outside."""
     arena_bytes: int
     is_brief: bool
+    pauses: Sequence[int] = ()
+    """The steps at which a longer call falls into brief parts, if it does."""
 
 
 class _Call(NamedTuple):
@@ -112,6 +115,10 @@ class NativeProgram:
         call.arrays[:] = [*map(id, inputs), *map(id, outputs)]
         if self._brief:
             workers.run(call.frame_address, workers.address)
+        elif self.layout.pauses:
+            # Python handles signals in between. A thread would compete with the workers for a core.
+            for first, end in pairwise((0, *self.layout.pauses, len(self._launches))):
+                self._run_steps(workers, call, first, end - first)
         else:
             run_stoppably(partial(self._run, workers, call, (*inputs, *outputs)), call.stop)
             call.stop.value = 0
@@ -119,6 +126,12 @@ class NativeProgram:
 
     def _run(self, workers: ThreadPool, call: _Call, arrays: Sequence[Array]) -> None:
         """Its arguments keep the code and the memory alive, even if the caller has left."""
+        workers.run(call.frame_address, workers.address)
+
+    def _run_steps(self, workers: ThreadPool, call: _Call, first: int, count: int) -> None:
+        frame = Frame.from_address(call.frame_address)
+        frame.launches = addressof(self._launches) + first * sizeof(LaunchRecord)
+        frame.launch_count = count
         workers.run(call.frame_address, workers.address)
 
     def _new_call(self) -> _Call:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from ctypes import sizeof
 from math import inf
 from time import perf_counter
 from typing import Any
 
 from convir._memory import Array
 from convir.native.program import NativeProgram
-from convir.native.thread_pool import Frame, LaunchRecord, ThreadPool
+from convir.native.thread_pool import ThreadPool
 
 _LEAST_ROUNDS, _MOST_ROUNDS = 2, 200
 _SECONDS = 1.0
@@ -20,20 +19,18 @@ class Stopwatch(NativeProgram):
     """A call runs the program many times, and keeps the least seconds."""
 
     def __init__(self, program: NativeProgram, threads: int) -> None:
-        layout = program.layout._replace(is_brief=False)  # So that Ctrl-C ends the rounds.
+        layout = program.layout._replace(is_brief=False, pauses=())  # So that Ctrl-C ends it.
         super().__init__(layout, program.functions, program.constants, threads)
         self.steps = [inf] * len(layout.steps)
         self.whole = inf
         self.rounds = 0
 
     def _run(self, workers: ThreadPool, call: Any, arrays: Sequence[Array]) -> None:
-        frame = Frame.from_address(call.frame_address)
-        launches, count = frame.launches, frame.launch_count
+        count = len(self.steps)
 
         def seconds(first: int, count: int) -> float:
-            frame.launches, frame.launch_count = launches + first * sizeof(LaunchRecord), count
             start = perf_counter()
-            workers.run(call.frame_address, workers.address)
+            self._run_steps(workers, call, first, count)
             return perf_counter() - start
 
         overhead = min(seconds(0, 0) for _ in range(100))
@@ -44,5 +41,4 @@ class Stopwatch(NativeProgram):
             self.whole = min(self.whole, seconds(0, count))
             self.steps = [min(least, seconds(at, 1)) for at, least in enumerate(self.steps)]
             self.rounds += 1
-        frame.launches, frame.launch_count = launches, count
         self.whole, *self.steps = (max(own - overhead, 1e-9) for own in (self.whole, *self.steps))

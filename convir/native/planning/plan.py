@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from math import prod
 from typing import NamedTuple
@@ -69,9 +69,21 @@ class Plan:
 
 
 def are_brief(launches: Iterable[Launch]) -> bool:
+    return sum(map(_cycles, launches)) < _BRIEF_CYCLES
+
+
+def pauses(launches: Sequence[Launch]) -> list[int]:
+    """The launches that start a new brief part. There are none if one alone is not brief."""
+    found, spent = list[int](), 0.0
+    for at, cycles in enumerate(map(_cycles, launches)):
+        if cycles >= _BRIEF_CYCLES:
+            return []
+        if (spent := spent + cycles) >= _BRIEF_CYCLES:
+            found.append(at)
+            spent = cycles
+    return found
+
+
+def _cycles(launch: Launch) -> float:
     """A byte counts as a cycle, since the estimates know little of cache misses."""
-    cycles = (
-        (launch.kernel.cycles + sum(each.bytes for each in launch.buffers)) * launch.share
-        for launch in launches
-    )
-    return sum(cycles) < _BRIEF_CYCLES
+    return (launch.kernel.cycles + sum(each.bytes for each in launch.buffers)) * launch.share

@@ -1,5 +1,6 @@
 """A long run says so, and Ctrl-C ends it."""
 
+import functools
 import re
 import signal
 import subprocess
@@ -158,3 +159,16 @@ def test_a_long_call_runs_where_no_thread_can_be_started(all_are_long, monkeypat
     monkeypatch.setattr(threading.Thread, "start", refuse)
     x = sample((3, 50))
     np.testing.assert_array_equal(convir.compile(module_of(build.relu, [x]))(x), np.maximum(x, 0))
+
+
+def test_a_call_of_many_brief_kernels_pauses_and_needs_no_thread(monkeypatch):
+    monkeypatch.setattr("convir.native.planning.plan._BRIEF_CYCLES", 30_000)
+    monkeypatch.setattr("convir.native.program.run_stoppably", None)
+    x = np.roll(np.eye(32, dtype=np.float32), 1, 0)
+
+    def body(x):
+        return functools.reduce(build.matmul, [x] * 9)
+
+    kernel = convir.compile(module_of(body, [x]))
+    for scale in (1, 2):
+        np.testing.assert_array_equal(kernel(x * scale), np.linalg.matrix_power(x * scale, 9))
