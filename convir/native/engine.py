@@ -88,6 +88,7 @@ def _program(
             len(own.tasks),
             own.kernel.cycles * own.share,
             [*map(slots.__getitem__, own.buffers), *own.parameters],
+            own.kernel.grain,
         )
         for own in launches
     ]

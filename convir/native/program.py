@@ -20,6 +20,9 @@ from convir.shapes.arithmetic import round_up
 _LEAST_SHARE_CYCLES = 8_000
 """A smaller share is done before another core has fetched its data."""
 
+_LEAST_PIECE_CYCLES = 20_000
+_MOST_PIECES = 8
+
 _BYTE = np.dtype(np.uint8)
 
 _PAGE = 4096
@@ -45,6 +48,8 @@ class Step(NamedTuple):
     cycles: float
     arguments: Sequence[int]
     """The slots of its buffers, and then its parameters."""
+    grain: int = 1
+    """So many tasks share some work, which each piece of them would repeat."""
 
 
 class Layout(NamedTuple):
@@ -94,11 +99,13 @@ class NativeProgram:
         self.cycles = 0.0
         """An estimate of how long a call takes."""
         for at, (step, function) in enumerate(zip(layout.steps, functions)):
-            first, tasks, cycles, numbers = step
+            first, tasks, cycles, numbers, grain = step
             self._launch_arguments.append(own := (c_int64 * len(numbers))(*numbers))
             shares = max(min(tasks, threads, int(cycles // _LEAST_SHARE_CYCLES)), 1)
+            pieces = min(tasks // grain, int(cycles // _LEAST_PIECE_CYCLES)) // shares
+            pieces = min(max(pieces, 1), _MOST_PIECES)
             self._launches[at] = LaunchRecord(
-                function.address, tasks, shares, addressof(own), first
+                function.address, tasks, shares, addressof(own), first, pieces
             )
             self._threads = max(self._threads, shares)
             self.cycles += cycles / shares

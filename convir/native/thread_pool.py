@@ -27,6 +27,7 @@ class LaunchRecord(ctypes.Structure):
         ("most_shares", c_int64),
         ("arguments", c_void_p),
         ("first_task", c_int64),
+        ("pieces", c_int64),
     )
 
 
@@ -57,7 +58,8 @@ class _Worker(ctypes.Structure):
         ("job", c_int64 * 4),
         ("own_lock", _Lock),
         ("callers_lock", _Lock),
-        ("padding_to_two_cache_lines", c_int64 * 5),
+        ("claims", c_int64),
+        ("padding_to_two_cache_lines", c_int64 * 4),
     )
 
 

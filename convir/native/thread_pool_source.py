@@ -1,8 +1,9 @@
 """The native half of the thread pool, as LLVM text. `thread_pool.py` mirrors its structures.
 
-A launch's tasks are cut into one share a thread. The caller offers a share to each worker, runs
-its own, and then takes back every offer that no worker has started on, so a busy machine
-degrades to one thread's speed. Either side spins for a while and then sleeps on a lock.
+A launch's tasks are cut into one share a thread, and each share into pieces. The caller offers a
+share to each worker. A thread claims the pieces of its own share and then those left of others, so
+a slow core holds nobody up, and a busy machine degrades to one thread's speed. Either side spins
+for a while and then sleeps on a lock.
 
 A worker's state: 0 idle, 1 offered, 2 working, 3 asleep, 4 working while the caller sleeps.
 """
@@ -12,6 +13,8 @@ from __future__ import annotations
 from convir.native.target import Cpu
 
 _SPINS = 16_384
+_NEIGHBOURS = 4
+"""The shares that a worker looks at. Each look is a cache miss."""
 
 _PAUSES = {
     "x86_64": ("declare void @llvm.x86.sse2.pause()", "call void @llvm.x86.sse2.pause()"),
@@ -19,15 +22,16 @@ _PAUSES = {
 }
 
 _SOURCE = """
-; function, tasks, most shares, arguments, the first task
-%Launch = type { ptr, i64, i64, ptr, i64 }
+; function, tasks, most shares, arguments, the first task, pieces in a share
+%Launch = type { ptr, i64, i64, ptr, i64, i64 }
 ; launches, their count, addresses, arrays, their count, where an array keeps its data, scratch,
 ; its size for one thread, threads, the flag that stops the call
 %Frame = type { ptr, i64, ptr, ptr, i64, i64, ptr, i64, i64, ptr }
 ; acquire, release, handle
 %Lock = type { ptr, ptr, ptr }
-; state, frame, launch, share, shares, the lock it sleeps on, the lock the caller sleeps on
-%Worker = type { i64, ptr, ptr, i64, i64, %Lock, %Lock, [5 x i64] }
+; state, frame, launch, share, shares, the lock it sleeps on, the lock the caller sleeps on,
+; the claims on its share's pieces
+%Worker = type { i64, ptr, ptr, i64, i64, %Lock, %Lock, i64, [4 x i64] }
 ; in use, started workers, workers
 %Pool = type { i64, i64, ptr }
 
@@ -84,7 +88,7 @@ done:
   ret void
 }
 
-define internal void @run_share(ptr %frame, ptr %launch, i64 %share, i64 %shares, i64 %thread) #0 {
+define internal void @run_piece(ptr %frame, ptr %launch, i64 %piece, i64 %pieces, i64 %thread) #0 {
   %f = load %Frame, ptr %frame
   %addresses = extractvalue %Frame %f, 2
   %all_scratch = extractvalue %Frame %f, 6
@@ -97,13 +101,46 @@ define internal void @run_share(ptr %frame, ptr %launch, i64 %share, i64 %shares
   %tasks = extractvalue %Launch %s, 1
   %arguments = extractvalue %Launch %s, 3
   %first = extractvalue %Launch %s, 4
-  %skipped = mul i64 %first, %shares
-  %earlier = mul i64 %tasks, %share
+  %skipped = mul i64 %first, %pieces
+  %earlier = mul i64 %tasks, %piece
   %before = add i64 %skipped, %earlier
   %through = add i64 %before, %tasks
-  %begin = udiv i64 %before, %shares
-  %end = udiv i64 %through, %shares
+  %begin = udiv i64 %before, %pieces
+  %end = udiv i64 %through, %pieces
   call void %function(ptr %addresses, ptr %arguments, i64 %begin, i64 %end, ptr %scratch, ptr %stop)
+  ret void
+}
+
+; Runs what is unclaimed of %reach shares, starting with the thread's own.
+define internal void @claim(
+    ptr %frame, ptr %launch, ptr %workers, i64 %shares, i64 %own, i64 %reach) #0 {
+entry:
+  %pieces_place = getelementptr %Launch, ptr %launch, i64 0, i32 5
+  %pieces = load i64, ptr %pieces_place
+  %all = mul i64 %pieces, %shares
+  br label %look
+look:
+  %distance = phi i64 [0, %entry], [%distance, %run], [%further, %move_on]
+  %around = add i64 %own, %distance
+  %share = urem i64 %around, %shares
+  %claims = getelementptr %Worker, ptr %workers, i64 %share, i32 7
+  %seen = load atomic i64, ptr %claims monotonic, align 8
+  %seems_open = icmp ult i64 %seen, %pieces
+  br i1 %seems_open, label %try, label %move_on
+try:
+  %piece = atomicrmw add ptr %claims, i64 1 monotonic
+  %is_open = icmp ult i64 %piece, %pieces
+  br i1 %is_open, label %run, label %move_on
+run:
+  %earlier = mul i64 %share, %pieces
+  %number = add i64 %earlier, %piece
+  call void @run_piece(ptr %frame, ptr %launch, i64 %number, i64 %all, i64 %own)
+  br label %look
+move_on:
+  %further = add i64 %distance, 1
+  %within = icmp ult i64 %further, %reach
+  br i1 %within, label %look, label %done
+done:
   ret void
 }
 
@@ -123,17 +160,27 @@ working:
   %launch = extractvalue { ptr, ptr, i64, i64 } %job, 1
   %share = extractvalue { ptr, ptr, i64, i64 } %job, 2
   %shares = extractvalue { ptr, ptr, i64, i64 } %job, 3
-  call void @run_share(ptr %frame, ptr %launch, i64 %share, i64 %shares, i64 %share)
+  %back = sub i64 0, %share
+  %workers = getelementptr %Worker, ptr %worker, i64 %back
+  %reach = call i64 @llvm.umin.i64(i64 %shares, i64 NEIGHBOURS)
+  call void @claim(ptr %frame, ptr %launch, ptr %workers, i64 %shares, i64 %share, i64 %reach)
   call void @signal(ptr %worker, i64 0, i64 4, ptr %callers_lock)
   br label %idle
 }
 
-; Worker 0 stands for the caller, and is never used.
+; Worker 0 stands for the caller, and holds only its claims.
 define internal void @run_shared(ptr %frame, ptr %launch, i64 %shares, ptr %workers) #0 {
 entry:
-  br label %offer
+  br label %open
+open:
+  %opened = phi i64 [0, %entry], [%next_opened, %open]
+  %claims = getelementptr %Worker, ptr %workers, i64 %opened, i32 7
+  store atomic i64 0, ptr %claims monotonic, align 8
+  %next_opened = add i64 %opened, 1
+  %more_closed = icmp ult i64 %next_opened, %shares
+  br i1 %more_closed, label %open, label %offer
 offer:
-  %share = phi i64 [1, %entry], [%next_share, %offer]
+  %share = phi i64 [1, %open], [%next_share, %offer]
   %worker = getelementptr %Worker, ptr %workers, i64 %share
   %frame_place = getelementptr %Worker, ptr %worker, i64 0, i32 1
   store ptr %frame, ptr %frame_place
@@ -149,22 +196,17 @@ offer:
   %more_offers = icmp ult i64 %next_share, %shares
   br i1 %more_offers, label %offer, label %own
 own:
-  call void @run_share(ptr %frame, ptr %launch, i64 0, i64 %shares, i64 0)
+  call void @claim(ptr %frame, ptr %launch, ptr %workers, i64 %shares, i64 0, i64 %shares)
   br label %reclaim
 reclaim:
-  %offered = phi i64 [1, %own], [%next_offered, %reclaimed]
+  %offered = phi i64 [1, %own], [%next_offered, %reclaim]
   %slow = getelementptr %Worker, ptr %workers, i64 %offered
   %withdrawn = call i1 @swap(ptr %slow, i64 1, i64 0)
-  br i1 %withdrawn, label %take_over, label %reclaimed
-take_over:
-  call void @run_share(ptr %frame, ptr %launch, i64 %offered, i64 %shares, i64 0)
-  br label %reclaimed
-reclaimed:
   %next_offered = add i64 %offered, 1
   %more_offered = icmp ult i64 %next_offered, %shares
   br i1 %more_offered, label %reclaim, label %join
 join:
-  %joined = phi i64 [1, %reclaimed], [%next_joined, %join]
+  %joined = phi i64 [1, %reclaim], [%next_joined, %join]
   %busy = getelementptr %Worker, ptr %workers, i64 %joined
   %callers_lock = getelementptr %Worker, ptr %busy, i64 0, i32 6
   call void @await(ptr %busy, i64 2, i64 4, ptr %callers_lock)
@@ -196,7 +238,7 @@ shared:
   store atomic i64 0, ptr %pool release, align 8
   ret void
 alone:
-  call void @run_share(ptr %frame, ptr %launch, i64 0, i64 1, i64 0)
+  call void @run_piece(ptr %frame, ptr %launch, i64 0, i64 1, i64 0)
   ret void
 }
 
@@ -248,4 +290,5 @@ attributes #0 = { nounwind }
 
 def pool_source(cpu: Cpu) -> str:
     declaration, pause = _PAUSES.get(cpu.architecture, ("", ""))
-    return _SOURCE.replace("PAUSE", pause).replace("SPINS", str(_SPINS)) + declaration
+    source = _SOURCE.replace("SPINS", str(_SPINS)).replace("NEIGHBOURS", str(_NEIGHBOURS))
+    return source.replace("PAUSE", pause) + declaration

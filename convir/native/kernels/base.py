@@ -35,6 +35,11 @@ class Kernel(ABC):
     def function(self, name: str) -> func.FuncOp: ...
 
     @property
+    def grain(self) -> int:
+        """So many tasks share some work, which each stretch of them repeats."""
+        return 1
+
+    @property
     def walk(self) -> Walk | None:
         """How it goes through its result, if that is in the order of the pixels."""
         return None

@@ -109,3 +109,33 @@ def test_the_arena_reuses_memory_but_never_that_of_a_live_buffer():
         for buffer in launch.inputs:
             assert offsets[buffer] % 64 == 0
             assert (holder[offsets[buffer] :][: buffer.bytes] == buffers.index(buffer)).all()
+
+
+def test_every_piece_runs_once_among_more_threads_than_cores():
+    """A result overwrites its residual here, so a piece that ran twice would show too."""
+    run_python("""
+        import os
+        os.cpu_count = lambda: 7
+        import numpy as np
+        import convir
+        import convir.native.engine
+        from convir.dialect import builders as build
+        from support.graphs import module_of, sample
+
+        convir.native.engine.usable_cpus = os.cpu_count
+        x, w = (np.sign(sample(shape)) for shape in ((1, 1, 999, 64), (1, 1, 64, 64)))
+
+        def conv(x):
+            return build.conv2d(x, build.constant(w), layout="NHWC", filter_layout="HWIO")
+
+        def body(x):
+            skip = conv(x)
+            return conv(build.add(conv(conv(skip)), skip))
+
+        skip, matrix = x @ w[0, 0], w[0, 0]
+        expected = (skip @ matrix @ matrix + skip) @ matrix
+        for threads in (3, 7):
+            kernel = convir.compile(module_of(body, [x]), threads=threads)
+            for sign in (1, -1) * 20:
+                assert (kernel(sign * x) == sign * expected).all()
+    """)

@@ -110,6 +110,10 @@ class Winograd(WrittenKernel):
         return self.estimate
 
     @property
+    def grain(self) -> int:
+        return 2 * self.weights.tasks
+
+    @property
     def walk(self) -> Walk:
         """One leg, so no bands: their windows would cost more to carry on than they save."""
         return self.problem.walk([0], [self.problem.pixels])
