@@ -362,7 +362,7 @@ def test_compile_uses_the_cache_for_text_and_paths(work):
     for builds in (4, 0):
         work.clear()
         for given in options:
-            kernel = convir.compile(text, threads=builds + 1, **given)
+            kernel = convir.compile(text, **given)
             np.testing.assert_array_equal(kernel(*[X.astype(bfloat16)] * 2), 2 * X + 1)
         np.testing.assert_array_equal(convir.compile(Path("add.mlir"))(X, X), 2 * X + 1)
         assert work.count("build") == builds
