@@ -22,6 +22,7 @@ from convir.dialect.ops.base import TensorOp
 from convir.dialect.ops.convolution import ConvolutionOp
 from convir.dialect.ops.fused import FusedOp
 from convir.native.kernels.depthwise import suits_depthwise
+from convir.native.kernels.output import anchor_of, anchor_operands
 from convir.native.kernels.packing import Filter
 from convir.native.kernels.problem import Problem
 from convir.native.kernels.products import Products
@@ -42,10 +43,10 @@ def indirect_launches(
     op: TensorOp, buffers: Mapping[SSAValue, Buffer], target: Target
 ) -> list[Launch] | None:
     """None where the op needs its own kernel, or is worth one."""
-    anchor = op.anchor if isinstance(op, FusedOp) else op
+    anchor = anchor_of(op)
     if not isinstance(anchor, ConvolutionOp) or anchor.conv.result_layout.blocks:
         return None
-    outer = [op.outer(each) if isinstance(op, FusedOp) else each for each in anchor.operands]
+    outer = anchor_operands(op)
     layer = layer_of(op, anchor, outer[1])
     if layer is None or not _suits(layer, target):
         return None
