@@ -37,6 +37,8 @@ def openvino(path, inputs, threads):
 def ncnn(path, inputs, threads):
     from ncnn import Mat, Net
 
+    if any(len(array) != 1 for array in inputs.values()):
+        raise ValueError("it takes one image at a time")
     graph, weights = (path.with_suffix(f".ncnn.{suffix}") for suffix in ("param", "bin"))
     _convert(weights, distribution("pnnx").locate_file("pnnx/pnnx"), path.name, "fp16=0")
     net = Net()
