@@ -51,6 +51,7 @@ def run_console(block, path):
         assert re.fullmatch(pattern_for(expected) + r"\s*", output), f"$ {command}\n{output}"
 
 
+@pytest.mark.slow
 @each_page
 def test_examples(page, path, tmp_path, monkeypatch):
     for folder in ("examples", "test/cases"):

@@ -85,6 +85,7 @@ def test_all_that_was_offered_still_is():
         assert set((release / "surface.txt").read_text().splitlines()) - offered == set()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ["interpreter", "native"])
 @pytest.mark.parametrize(
     "program",

@@ -51,6 +51,7 @@ def test_a_size_that_is_just_one_off_gets_none(path):
     assert ids(path) == []
 
 
+@pytest.mark.slow
 def test_a_planted_fault_is_one_error_and_its_cause_comes_first():
     firsts = {cause: [] for cause in CAUSES}
     for cause, layer, declared in faults(340, seed=1):

@@ -44,6 +44,7 @@ def extracted(source, number, folder):
     return (folder / "out/op.mlir").read_text(), dict(np.load(arrays)) if arrays.exists() else None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
 def test_every_op_checks_the_same_on_its_own(path):
     alone = [op for cut in reproducers(path) for op in convir.check(cut.text.decode()).ops]

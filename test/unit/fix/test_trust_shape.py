@@ -215,6 +215,7 @@ def repairs():
     return pairs
 
 
+@pytest.mark.slow
 def test_planted_faults_end_right_with_their_result_type(repairs):
     assert len(repairs) > 90
     for _, before, after in repairs:
@@ -222,6 +223,7 @@ def test_planted_faults_end_right_with_their_result_type(repairs):
         assert (new.status, new.declared) == ("ok", old.declared), after
 
 
+@pytest.mark.slow
 @needs_mlir
 def test_mlir_accepts_the_results(repairs):
     texts = [after for layer, _, after in repairs if layer.dialect in ("tosa", "linalg")]

@@ -24,6 +24,7 @@ INTEGERS = [("i8", "i8", "i32"), ("i8", "i8", "i8"), ("i16", "i8", "i64"), ("i32
 OTHERS = [("f32",) * 3, ("f16", "f32", "f64"), ("i8", "i8", "f32"), ("f32", "f32", "i32")]
 
 
+@pytest.mark.slow
 @needs_mlir
 @pytest.mark.parametrize("choices", [INTEGERS, OTHERS], ids=["integers", "floats"])
 def test_every_named_op(choices):

@@ -50,6 +50,7 @@ def innermost_loops(assembly):
     return [body[: body.index(f"{label}\n")] for label, body in blocks if f"{label}\n" in body]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("target", "layer", "instruction"),
     [

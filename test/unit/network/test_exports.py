@@ -9,20 +9,15 @@ import convir
 
 FOLDER = Path(__file__).parents[2] / "cases" / "networks"
 NETWORKS = sorted(path for path in FOLDER.iterdir() if path.suffix != ".npz")
-LONG = ("heads", "keras_segmenter_int8", "norm_segmenter", "shuffle_classifier", "unet")
-
-
-def slow_if_long(path):
-    is_long = path.stat().st_size > 80_000 or path.name.startswith(LONG)
-    return pytest.param(path, marks=[pytest.mark.slow] * is_long)
 
 
 def numbered(arrays, stem):
     return [arrays[f"{stem}{at}"] for at in range(sum(name.startswith(stem) for name in arrays))]
 
 
-@pytest.mark.parametrize("engine", ["interpreter", pytest.param("native", marks=pytest.mark.slow)])
-@pytest.mark.parametrize("path", [*map(slow_if_long, NETWORKS)], ids=lambda path: path.name)
+@pytest.mark.slow
+@pytest.mark.parametrize("engine", ["interpreter", "native"])
+@pytest.mark.parametrize("path", NETWORKS, ids=lambda path: path.name)
 def test_a_network_gives_the_values_of_its_framework(path, engine):
     if path.suffix in (".onnx", ".tflite"):
         pytest.importorskip(path.suffix[1:])

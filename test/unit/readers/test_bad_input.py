@@ -29,6 +29,7 @@ def mutant(data, rng):
     return b"".join(tokens)
 
 
+@pytest.mark.slow
 def test_every_mutant_ends_in_a_report_or_a_convir_error():
     rng = random.Random(0)
     sources = [path.read_bytes() for path in SAMPLES]

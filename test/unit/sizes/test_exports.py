@@ -12,6 +12,7 @@ EXPORTS = Path(__file__).parents[2] / "cases/sizes"
 ANSWERS = json.loads((EXPORTS / "heights.json").read_text())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ANSWERS["files"])
 def test_the_heights_are_the_frameworks(name, capsys):
     if name.endswith(".onnx"):
