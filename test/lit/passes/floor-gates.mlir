@@ -8,9 +8,10 @@
 // CHECK-NEXT:  %[[X:.*]] = convir.clamp %x {min = -4{{.*}}
 // CHECK-NEXT:  %[[S:.*]] = convir.sigmoid %[[X]]
 // CHECK-NEXT:  %silu = convir.mul %[[X]], %[[S]]
-func.func @silu(%x: !x, %w: !w) -> !x {
+func.func @silu(%x: !x) -> !x {
   %s = convir.sigmoid %x : (!x) -> !x
   %silu = convir.mul %s, %x : (!x, !x) -> !x
+  %w = arith.constant dense<2.0> : !w
   %bias = arith.constant dense<0.5> : tensor<2xf32>
   %y = convir.conv2d %silu, %w, %bias {layout = "NCHW", filter_layout = "OIHW"} : (!x, !w, tensor<2xf32>) -> !x
   return %y : !x
@@ -19,9 +20,10 @@ func.func @silu(%x: !x, %w: !w) -> !x {
 // CHECK-LABEL: @gate
 // CHECK:       %[[S:.*]] = convir.select
 // CHECK-NEXT:  %gated = convir.mul %x, %[[S]]
-func.func @gate(%x: !x, %z: !gate, %w: !w) -> !x {
+func.func @gate(%x: !x, %z: !gate) -> !x {
   %s = convir.sigmoid %z : (!gate) -> !gate
   %gated = convir.mul %x, %s : (!x, !gate) -> !x
+  %w = arith.constant dense<2.0> : !w
   %bias = arith.constant dense<0.5> : tensor<2xf32>
   %y = convir.conv2d %gated, %w, %bias {layout = "NCHW", filter_layout = "OIHW"} : (!x, !w, tensor<2xf32>) -> !x
   return %y : !x
@@ -29,9 +31,10 @@ func.func @gate(%x: !x, %z: !gate, %w: !w) -> !x {
 
 // CHECK-LABEL: @reaches_the_result
 // CHECK-NOT:   convir.clamp
-func.func @reaches_the_result(%x: !x, %w: !w) -> !x {
+func.func @reaches_the_result(%x: !x) -> !x {
   %s = convir.sigmoid %x : (!x) -> !x
   %silu = convir.mul %x, %s : (!x, !x) -> !x
+  %w = arith.constant dense<2.0> : !w
   %bias = arith.constant dense<0.5> : tensor<2xf32>
   %y = convir.conv2d %silu, %w, %bias {layout = "NCHW", filter_layout = "OIHW"} : (!x, !w, tensor<2xf32>) -> !x
   %sum = convir.add %y, %silu : (!x, !x) -> !x
@@ -41,10 +44,11 @@ func.func @reaches_the_result(%x: !x, %w: !w) -> !x {
 // A quotient of two tiny values is not tiny.
 // CHECK-LABEL: @divided
 // CHECK-NOT:   convir.clamp
-func.func @divided(%x: !x, %z: !x, %w: !w) -> !x {
+func.func @divided(%x: !x, %z: !x) -> !x {
   %s = convir.sigmoid %x : (!x) -> !x
   %silu = convir.mul %x, %s : (!x, !x) -> !x
   %share = convir.div %silu, %z : (!x, !x) -> !x
+  %w = arith.constant dense<2.0> : !w
   %bias = arith.constant dense<0.5> : tensor<2xf32>
   %y = convir.conv2d %share, %w, %bias {layout = "NCHW", filter_layout = "OIHW"} : (!x, !w, tensor<2xf32>) -> !x
   return %y : !x

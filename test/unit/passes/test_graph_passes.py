@@ -304,3 +304,32 @@ def test_gates_are_floored_only_where_no_result_shows_it(gated, bias):
     actual = np.reshape(evaluate(module, arrays), (1, 1, 9, -1))
     power = np.exp(x.astype(float))
     np.testing.assert_allclose(actual, arrays[gated] * power / (1 + power) + bias, 1e-5, 1e-45)
+
+
+def _weighted(x, weight, bias=None):
+    bias = None if bias is None else build.constant(np.float32([bias]))
+    weights = build.constant(np.full((1, 4, 1, 1), weight, np.float32))
+    return build.conv2d(x, weights, bias, layout="NCHW", filter_layout="OIHW")
+
+
+@pytest.mark.parametrize(
+    ("after", "floored"),
+    [
+        (lambda y, _: _weighted(y, 1e3, 0.5), True),
+        (lambda y, _: _weighted(y, 1e9, 1e-6), False),
+        (lambda y, z: _weighted(build.mul(y, z), 1, 0.5), False),
+        (lambda y, z: _weighted(build.mul(y, build.sigmoid(z)), 1, 0.5), True),
+        (lambda y, _: _weighted(build.mul(y, build.constant(np.float32([1e12]))), 1, 0.5), False),
+        (lambda y, z: build.mul(z, build.sigmoid(_weighted(y, 1))), True),
+        (lambda y, z: build.mul(z, build.sigmoid(_weighted(y, 1e14))), False),
+    ],
+)
+def test_a_silu_is_not_floored_where_the_change_could_be_scaled_up(after, floored):
+    def body(x, z):
+        return after(build.mul(x, build.sigmoid(x)), z)
+
+    arrays = [np.full((1, 4, 2, 2), value, np.float32) for value in (-60, 1e16)]
+    FloorGatesPass().apply(Context(), module := module_of(body, arrays))
+    assert ("clamp" in op_names(module)) == floored
+    expected = evaluate(module_of(body, arrays), arrays)
+    np.testing.assert_allclose(evaluate(module, arrays), expected, 1e-7)
