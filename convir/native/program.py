@@ -13,7 +13,7 @@ import numpy as np
 
 from convir._memory import Array, aligned_empty
 from convir.native.jit import Linker
-from convir.native.stopping import run_stoppably
+from convir.native.stopping import handles_signals, run_stoppably
 from convir.native.thread_pool import Frame, LaunchRecord, ThreadPool, shared_pool
 from convir.shapes.arithmetic import round_up
 
@@ -124,7 +124,8 @@ class NativeProgram:
             workers.run(call.frame_address, workers.address)
         elif self.layout.pauses:
             # Python handles signals in between. A thread would compete with the workers for a core.
-            for first, end in pairwise((0, *self.layout.pauses, len(self._launches))):
+            pauses = self.layout.pauses if handles_signals() else ()  # Each may wait for the GIL.
+            for first, end in pairwise((0, *pauses, len(self._launches))):
                 self._run_steps(workers, call, first, end - first)
         else:
             run_stoppably(partial(self._run, workers, call, (*inputs, *outputs)), call.stop)

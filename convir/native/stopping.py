@@ -1,5 +1,5 @@
 """Ctrl-C during a call. Python handles signals on its main thread, and not while that is in
-native code. So a long call runs on another thread, and its kernels watch a flag."""
+native code. So a call with a long kernel runs on another thread, and that kernel watches a flag."""
 
 from __future__ import annotations
 
@@ -11,12 +11,16 @@ _WAIT_SECONDS = 0.1
 """A signal does not end a wait on Windows, nor if another thread receives it."""
 
 
+def handles_signals() -> bool:
+    return threading.current_thread() is threading.main_thread()
+
+
 def run_stoppably(run: Callable[[], None], stop: c_int64) -> None:
     """If a signal's handler raises, sets `stop` and waits until nothing is written any more.
 
     `run` must own all the memory that it uses, since a second signal ends that wait too.
     """
-    if threading.current_thread() is not threading.main_thread():
+    if not handles_signals():
         return run()
     done = threading.Event()
 

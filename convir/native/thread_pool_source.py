@@ -2,8 +2,8 @@
 
 A launch's tasks are cut into one share a thread, and each share into pieces. The caller offers a
 share to each worker. A thread claims the pieces of its own share and then those left of others, so
-a slow core holds nobody up, and a busy machine degrades to one thread's speed. Either side spins
-for a while and then sleeps on a lock.
+a slow core holds a launch up only by its last piece, and a busy machine degrades to one thread's
+speed. Either side spins for a while and then sleeps on a lock.
 
 A worker's state: 0 idle, 1 offered, 2 working, 3 asleep, 4 working while the caller sleeps.
 """

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -19,6 +20,7 @@ from support.own_process import run_python
 import convir
 from convir.cli.main import main
 from convir.dialect import builders as build
+from convir.native.program import NativeProgram
 from convir.tools.run.duration import duration_notes
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
@@ -170,5 +172,13 @@ def test_a_call_of_many_brief_kernels_pauses_and_needs_no_thread(monkeypatch):
         return functools.reduce(build.matmul, [x] * 9)
 
     kernel = convir.compile(module_of(body, [x]))
-    for scale in (1, 2):
-        np.testing.assert_array_equal(kernel(x * scale), np.linalg.matrix_power(x * scale, 9))
+    parts, run_steps = [], NativeProgram._run_steps
+    monkeypatch.setattr(NativeProgram, "_run_steps", lambda *own: parts.append(run_steps(*own)))
+    np.testing.assert_array_equal(kernel(x), np.linalg.matrix_power(x, 9))
+    assert len(parts) > 1
+
+    parts.clear()
+    with ThreadPoolExecutor(1) as other:  # It gets no signals.
+        result = other.submit(kernel, 2 * x).result()
+    np.testing.assert_array_equal(result, np.linalg.matrix_power(2 * x, 9))
+    assert len(parts) == 1
