@@ -214,7 +214,8 @@ class _Writer:
         if not kernel.resident:
             turn, size = Turn(tile - first, total // kernel.passes, steps), packing.panel_size
             streams = turn.side_by_side(code, self.weights, (panel + 1) * size, size)
-            if problem.taps == 1 and problem.is_swept(problem.source, reads=True):
+            # Each group would fetch the channels of all.
+            if problem.taps == problem.groups == 1 and problem.is_swept(problem.source, reads=True):
                 size = kernel.blocks.pixels * problem.source.strides[-1]
                 streams.append(
                     Turn(0, 1, steps).in_order(code, self.source.buffer, source + size, size)

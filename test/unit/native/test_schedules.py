@@ -208,3 +208,11 @@ def test_means(axes, kernel):
     plan = plan_of(module_of(lambda x: build.reduce("mean", x, axes), [x]), "avx2")
     assert kernel_names(plan) == {kernel}
     np.testing.assert_allclose(run_guarded(plan, [x], "avx2"), x.mean(axes), atol=1e-6)
+
+
+def test_a_group_does_not_prefetch_the_channels_of_all():
+    def body(x, w):
+        return build.conv2d(x, w, layout="NHWC", filter_layout="HWIO", groups=1024)
+
+    launch = plan_of(module_of(body, [np.empty((1, 1, 16, 16384), "f")] * 2), "avx2").launches[-1]
+    assert sum(op.name == "kernel.prefetch" for op in launch.kernel.function("f").walk()) < 50
