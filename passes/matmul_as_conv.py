@@ -70,7 +70,8 @@ class BatchAsGroups(RewritePattern):
     def match_and_rewrite(self, op: MatmulOp, rewriter: PatternRewriter) -> None:
         *batch, rows, columns = shape = static_shape(op.result)
         groups, depth = prod(batch), static_shape(op.lhs)[-1]
-        if min(rows, columns) < _LEAST_SIDE or not groups * depth:
+        # An outer product has no sums, and is done sooner than its result is transposed.
+        if min(rows, columns) < _LEAST_SIDE or depth < 2 or not groups:
             return
         if any(prod(static_shape(each)[:-2]) != groups for each in op.operands):
             return

@@ -30,3 +30,10 @@ func.func @left_alone(%x: tensor<4x2x2xf32>, %rows: tensor<?x2xf32>, %w: tensor<
   %unknown = convir.matmul %rows, %w : (tensor<?x2xf32>, tensor<2x2xf32>) -> tensor<?x2xf32>
   return %batched, %unknown : tensor<4x2x2xf32>, tensor<?x2xf32>
 }
+
+// CHECK-LABEL: @outer_products
+// CHECK-NEXT:  convir.matmul
+func.func @outer_products(%x: tensor<3x8x1xf32>, %w: tensor<3x1x9xf32>) -> tensor<3x8x9xf32> {
+  %y = convir.matmul %x, %w : (tensor<3x8x1xf32>, tensor<3x1x9xf32>) -> tensor<3x8x9xf32>
+  return %y : tensor<3x8x9xf32>
+}

@@ -56,7 +56,7 @@ def test_results_that_are_inputs_constants_or_each_other():
     ("dtype", "left", "right"),
     [
         (np.float32, (2, 3, 9, 5), (2, 3, 5, 21)),
-        (np.float32, (1, 4, 17, 1), (4, 1, 8)),
+        (np.float32, (1, 4, 17, 2), (4, 2, 8)),
         (np.int8, (3, 8, 37), (3, 37, 16)),
     ],
 )
