@@ -66,31 +66,41 @@ class MatmulAsConv(RewritePattern):
 
 
 class BatchAsGroups(RewritePattern):
+    """A batch axis that only one operand has joins that one's rows or columns."""
+
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: MatmulOp, rewriter: PatternRewriter) -> None:
-        *batch, rows, columns = shape = static_shape(op.result)
-        groups, depth = prod(batch), static_shape(op.lhs)[-1]
+        shape = static_shape(op.result)
+        left, right = (
+            (1,) * (len(shape) - len(own)) + own for own in map(static_shape, op.operands)
+        )
+        *batch, row, column = range(len(shape))
+        classes = (
+            [*(axis for axis in batch if left[axis] > right[axis]), row],
+            [axis for axis in batch if left[axis] == right[axis]],
+            [*(axis for axis in batch if left[axis] < right[axis]), column],
+        )
+        rows, groups, columns = (prod(shape[axis] for axis in axes) for axes in classes)
+        order, depth = [axis for axes in classes for axis in axes], left[-1]
         # An outer product has no sums, and is done sooner than its result is transposed.
         if min(rows, columns) < _LEAST_SIDE or depth < 2 or not groups:
             return
-        if any(prod(static_shape(each)[:-2]) != groups for each in op.operands):
-            return
 
-        def side_by_side(value: SSAValue) -> TensorOp:
-            height, width = static_shape(value)[-2:]
-            lines = build.transpose(build.reshape(value, (groups, height, width)), (1, 0, 2))
-            return build.reshape(lines, (1, 1, height, groups * width))
+        def side_by_side(value: SSAValue, sizes: tuple[int, ...], height: int) -> TensorOp:
+            lines = build.transpose(build.reshape(value, sizes), order)
+            return build.reshape(lines, (1, 1, height, None))
 
         product = build.conv2d(
-            side_by_side(op.lhs),
-            side_by_side(op.rhs),
+            side_by_side(op.lhs, left, rows),
+            side_by_side(op.rhs, right, depth),
             layout="NHWC",
             filter_layout="HWIO",
             groups=groups,
             element=element_of(op.result),
         )
-        matrices = build.transpose(build.reshape(product, (rows, groups, columns)), (1, 0, 2))
-        rewriter.replace(op, (), build.reshape(matrices, shape).results)
+        matrices = build.reshape(product, [shape[axis] for axis in order])
+        back = [order.index(axis) for axis in range(len(shape))]
+        rewriter.replace(op, (), build.transpose(matrices, back).results)
 
 
 @dataclass

@@ -60,7 +60,7 @@ PASSES: Mapping[str, PassEntry] = {
     ),
     "matmul-as-conv": PassEntry(
         "matmul_as_conv.MatmulAsConvPass",
-        "turn a product with a single matrix into a 1x1 convolution",
+        "turn a product of matrices into a 1x1 convolution",
     ),
     "channels-last": PassEntry("channels_last.ChannelsLastPass", "keep a network's data in NHWC"),
     "fuse-epilogue": PassEntry(

@@ -20,6 +20,15 @@ func.func @batch(%x: tensor<3x8x2xf32>, %w: tensor<3x2x9xf32>) -> tensor<3x8x9xf
   return %y : tensor<3x8x9xf32>
 }
 
+// Of the three batch axes, one joins the rows, one the columns, and one is the groups.
+// CHECK-LABEL: @broadcast
+// CHECK:       convir.conv2d {{.*}}groups = 3{{.*}} -> tensor<1x1x10x84xf32>
+// CHECK-NOT:   convir.matmul
+func.func @broadcast(%x: tensor<3x2x5x6xf32>, %w: tensor<4x3x1x6x7xf32>) -> tensor<4x3x2x5x7xf32> {
+  %y = convir.matmul %x, %w : (tensor<3x2x5x6xf32>, tensor<4x3x1x6x7xf32>) -> tensor<4x3x2x5x7xf32>
+  return %y : tensor<4x3x2x5x7xf32>
+}
+
 // Left alone: a batch of small matrices, and an unknown size.
 // CHECK-LABEL: @left_alone
 // CHECK-NEXT:  %batched = convir.matmul

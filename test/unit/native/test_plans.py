@@ -57,6 +57,8 @@ def test_results_that_are_inputs_constants_or_each_other():
     [
         (np.float32, (2, 3, 9, 5), (2, 3, 5, 21)),
         (np.float32, (1, 4, 17, 2), (4, 2, 8)),
+        (np.float32, (9, 5), (3, 5, 4)),
+        (np.float32, (1, 3, 2, 5, 6), (4, 3, 1, 6, 3)),
         (np.int8, (3, 8, 37), (3, 37, 16)),
     ],
 )
