@@ -19,8 +19,7 @@ import onnx
 from measuring import empty_cache, headline, publish, table
 from models import MODELS, densenet121, one_layer
 
-COLD_ROUNDS, WARM_ROUNDS = 2, 3
-"""The warm ones follow each cold one."""
+ROUNDS = 6
 
 CONVIR = "from convir.cli.main import run_process; run_process()"
 PEER = """
@@ -55,12 +54,11 @@ def race(path, folder):
     inputs, first, again, expected = (folder / f"{name}.npz" for name in ("in", "1", "2", "peer"))
     save_inputs(path, inputs)
     peer, cold, warm = [], [], []
-    for _ in range(COLD_ROUNDS):
+    for _ in range(ROUNDS):
         with empty_cache():
             cold.append(seconds(CONVIR, "run", path, "--inputs", inputs, "-o", first))
-            for _ in range(WARM_ROUNDS):
-                peer.append(seconds(PEER, path, inputs, expected))
-                warm.append(seconds(CONVIR, "run", path, "--inputs", inputs, "-o", again))
+            peer.append(seconds(PEER, path, inputs, expected))
+            warm.append(seconds(CONVIR, "run", path, "--inputs", inputs, "-o", again))
     if first.read_bytes() != again.read_bytes():
         sys.exit(f"{path.stem}: the warm run's values differ from the cold one's")
     for own, right in zip(np.load(first).values(), np.load(expected).values(), strict=True):
