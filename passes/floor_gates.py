@@ -88,7 +88,7 @@ def _input_leeway(op: ConvolutionOp, leeway: float) -> float:
     weights, layout = constant_array(op.filter), op.conv.filter_layout
     if weights is None or layout is None:
         return 0
-    others = tuple(axis for axis in range(weights.ndim) if axis != layout.positions["O"])
+    others = tuple(axis for axis in range(weights.ndim) if axis != layout.positions.get("O"))
     gains = np.abs(weights).sum(others, np.float64)
     bias = constant_array(op.bias) if op.bias else None
     if bias is None:

@@ -53,3 +53,14 @@ func.func @divided(%x: !x, %z: !x) -> !x {
   %y = convir.conv2d %share, %w, %bias {layout = "NCHW", filter_layout = "OIHW"} : (!x, !w, tensor<2xf32>) -> !x
   return %y : !x
 }
+
+// CHECK-LABEL: @filter_without_outputs
+// CHECK:       convir.clamp
+func.func @filter_without_outputs(%x: tensor<1x2x3xf32>) -> tensor<1x1x3xf32> {
+  %s = convir.sigmoid %x : (tensor<1x2x3xf32>) -> tensor<1x2x3xf32>
+  %silu = convir.mul %x, %s : (tensor<1x2x3xf32>, tensor<1x2x3xf32>) -> tensor<1x2x3xf32>
+  %w = arith.constant dense<2.0> : tensor<1x2xf32>
+  %bias = arith.constant dense<0.5> : tensor<1xf32>
+  %y = convir.conv %silu, %w, %bias {layout = "NCW", filter_layout = "WI"} : (tensor<1x2x3xf32>, tensor<1x2xf32>, tensor<1xf32>) -> tensor<1x1x3xf32>
+  return %y : tensor<1x1x3xf32>
+}
