@@ -145,7 +145,8 @@ def _helped_with(jobs: Sequence[_Job]) -> Generator[None]:
     try:
         with suppress(OSError, RuntimeError):  # No process to spare, or Python is exiting.
             for number in range(count):
-                _fork(partial(_help, jobs[::-1][number::count], os.getpid()), helpers)
+                share = jobs[::-1][number::count]
+                _fork(partial(_help, share, os.getpid(), is_first=number == 0), helpers)
         yield
     finally:
         for helper in helpers:
@@ -174,8 +175,9 @@ def _fork(work: Callable[[], None], children: list[int]) -> None:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
-def _help(jobs: Sequence[_Job], parent: int) -> None:
-    pool_object()  # The caller needs it next.
+def _help(jobs: Sequence[_Job], parent: int, *, is_first: bool) -> None:
+    if is_first:
+        pool_object()  # The caller needs it next.
     for job in jobs:
         if os.getppid() != parent:
             return
