@@ -129,7 +129,7 @@ class FloorGate(RewritePattern):
         if data is logit:
             product = build.mul(floored, sigmoid)
         else:
-            floor, zero = (build.constant(np.array(each, np.float32)) for each in (_FLOOR, 0))
+            floor, zero = (build.scalar(each, logit) for each in (_FLOOR, 0))
             product = build.mul(
                 data, build.select(build.compare("lt", logit, floor), zero, sigmoid)
             )

@@ -17,6 +17,10 @@ LAST_CACHE_BYTES = 12 * KIB * KIB
 """What one core can count on keeping in a shared L3."""
 
 
+def values_in_a_line(bits: int) -> int:
+    return CACHE_LINE * 8 // bits
+
+
 class Target(NamedTuple):
     """A schedule made for one target is right on every CPU, and fast on that one."""
 

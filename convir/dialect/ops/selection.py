@@ -12,7 +12,7 @@ from convir.dialect.ops.base import AxisOp, LayerOp, needs_integers
 from convir.dialect.properties import INTEGERS, NUMBER, numbers_in, one_of
 from convir.shapes.findings import Finding
 from convir.shapes.ops.axes import require_length
-from convir.shapes.ops.selection import PAD_MODES, Concat, Gather, Pad, Slice, cut
+from convir.shapes.ops.selection import PAD_MODES, Concat, Gather, Pad, Slice, cut, taken
 
 
 @irdl_op_definition
@@ -80,8 +80,7 @@ class SliceOp(LayerOp):
     @property
     def kept(self) -> list[range]:
         """The indices of each axis, whose size must be known."""
-        pairs = zip(static_shape(self.input), self.cuts)
-        return [range(size)[own.start : own.stop : own.step] for size, own in pairs]
+        return [*map(taken, static_shape(self.input), self.cuts)]
 
     @property
     def rule(self) -> Slice:

@@ -13,8 +13,6 @@ from dataclasses import dataclass
 from math import prod
 from typing import NamedTuple
 
-from xdsl.dialects import arith
-
 from convir.codegen.affine import Index, offset
 from convir.codegen.loops import Values
 from convir.dialect.elements import I32
@@ -209,7 +207,7 @@ class _Writer:
     def upcoming(self, source: Index, panel: Index, tile: Index, pass_: Bounds) -> list[Stream]:
         """What a tile prefetches. Tiles are counted through all rows, and panels through groups."""
         code, kernel, problem, packing = self.code, self.kernel, self.problem, self.packing
-        (first, end), total = pass_, kernel.blocks.rows * kernel.blocks.tiles
+        first, total = pass_[0], kernel.blocks.rows * kernel.blocks.tiles
         steps = max(packing.steps * prod(span.taps for span in problem.spans), 1)
         if not kernel.resident:
             turn, size = Turn(tile - first, total // kernel.passes, steps), packing.panel_size
@@ -221,8 +219,7 @@ class _Writer:
                     Turn(0, 1, steps).in_order(code, self.source.buffer, source + size, size)
                 )
             return streams
-        earlier = first * packing.tasks + code.combine(arith.MuliOp, panel, end - first)
-        turn = Turn(earlier + tile - first, total * packing.tasks, steps)
+        turn = Turn.in_kernel(code, tile, pass_, panel, (total, packing.tasks), steps)
         # The next layer's weights lie after these.
         size = min(CACHED_BYTES, 2 * int(kernel.cycles)) * 8 // packing.element.bits
         streams = [turn.in_order(code, self.weights, packing.size, size)]

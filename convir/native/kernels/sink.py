@@ -15,7 +15,7 @@ from convir.native.kernels.rows import Blocking, Bounds, Row
 from convir.native.kernels.shuffles import QUAD
 from convir.native.kernels.spans import Phase
 from convir.native.kernels.views import CONTIGUOUS, Access
-from convir.native.target import CACHE_LINE
+from convir.native.target import values_in_a_line
 
 _CACHED_ELEMENTS = 1 << 16
 
@@ -50,7 +50,7 @@ class Sink:
         """Prefetches a tile's part of the result or of a residual, while its sums are formed."""
         view, result = access.view, self.finisher.result.view
         if view.channels == CONTIGUOUS and view.size == result.size > _CACHED_ELEMENTS:
-            line = CACHE_LINE * 8 // view.element.bits
+            line = values_in_a_line(view.element.bits)
             for pixel, lane in product(range(pixels), range(0, count, line)):
                 place = offset(self._position(row, x + pixel), view.strides)
                 self.code.prefetch(access.buffer, place + channel + lane)

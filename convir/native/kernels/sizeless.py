@@ -22,7 +22,7 @@ from convir.native.kernels.base import WrittenKernel
 from convir.native.kernels.code import Code
 from convir.native.kernels.microkernel import as_rows, flatten
 from convir.native.kernels.products import Products
-from convir.native.target import CACHE_LINE
+from convir.native.target import values_in_a_line
 
 
 @dataclass(frozen=True)
@@ -209,7 +209,7 @@ class Indirect(Sizeless):
         tiles, groups, panels, taps, steps, width = _parameters(code, "size", 6)
         steps, pack = 1 if lanewise else steps, products.pack
 
-        line = CACHE_LINE * 8 // products.filter.bits
+        line = values_in_a_line(products.filter.bits)
 
         def entries(row: Index) -> list[Index]:
             numbers = (code.load(table, row * pixels + at) for at in range(pixels))

@@ -16,7 +16,7 @@ from convir.native.kernels.problem import Problem
 from convir.native.kernels.products import Products
 from convir.native.kernels.shuffles import QUAD, cut, join
 from convir.native.kernels.views import CONTIGUOUS, Access, View
-from convir.native.target import CACHE_LINE, Target
+from convir.native.target import Target, values_in_a_line
 from convir.shapes.arithmetic import ceil_div
 
 _LONG_ROW = 400
@@ -149,7 +149,7 @@ class Staging(WrittenKernel):
                 code.store(value, copy, start + x * self._channels)
             return
         line = (
-            max(CACHE_LINE * 8 // self.products.input.bits, self.lanes)
+            max(values_in_a_line(self.products.input.bits), self.lanes)
             if view.is_transposed()
             else depth
         )

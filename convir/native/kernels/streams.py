@@ -8,12 +8,14 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from xdsl.dialects import arith
 from xdsl.ir import SSAValue
 
 from convir.codegen.affine import Index
 from convir.dialect.elements import element_of
 from convir.native.kernels.code import Code
-from convir.native.target import CACHE_LINE
+from convir.native.kernels.rows import Bounds
+from convir.native.target import values_in_a_line
 from convir.shapes.arithmetic import ceil_div
 
 _STEPS_TO_A_LINE = 4
@@ -42,6 +44,15 @@ class Turn(NamedTuple):
     total: int
     steps: int
 
+    @staticmethod
+    def in_kernel(
+        code: Code, tile: Index, block: Bounds, sweep: Index, counts: tuple[int, int], steps: int
+    ) -> Turn:
+        """`counts` are the kernel's tiles, and its sweeps over one block of them at a time."""
+        (first, end), (tiles, sweeps) = block, counts
+        earlier = first * sweeps + code.combine(arith.MuliOp, sweep, end - first)
+        return Turn(earlier + tile - first, tiles * sweeps, steps)
+
     def in_order(self, code: Code, buffer: SSAValue, start: Index, size: int) -> Stream:
         """For a range whose start is needed first."""
         first = code.quotient(self.number * size, self.total)
@@ -56,4 +67,4 @@ class Turn(NamedTuple):
 
 
 def _line(buffer: SSAValue) -> int:
-    return CACHE_LINE * 8 // element_of(buffer).bits
+    return values_in_a_line(element_of(buffer).bits)

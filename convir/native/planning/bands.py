@@ -17,7 +17,7 @@ from typing import NamedTuple
 from convir.native.kernels.walks import Walk
 from convir.native.planning.maps import Box, map_launch
 from convir.native.planning.plan import Buffer, Launch, Plan
-from convir.native.target import CACHE_LINE, Target
+from convir.native.target import Target, values_in_a_line
 from convir.shapes.arithmetic import ceil_div
 
 _FEWEST_LEGS = 4
@@ -193,7 +193,7 @@ def _extents(
     written = {(piece.link.launch.output, piece.band) for piece in pieces}
     extents: dict[Buffer, dict[int, range]] = {}
     for buffer, bands in touches.items():
-        line = CACHE_LINE * 8 // buffer.element.bits
+        line = values_in_a_line(buffer.element.bits)
         starts = [min(each.start for each in own) // line * line for own in bands.values()]
         stops = accumulate((max(each.stop for each in own) for own in bands.values()), max)
         every = zip(bands, map(range, [*accumulate(starts[::-1], min)][::-1], stops))

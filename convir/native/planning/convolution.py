@@ -87,8 +87,8 @@ def convolution_launches(
     output = placed_output(problem.output, conv.result_layout, parts)
     layer = layer._replace(problem=problem._replace(output=output).trimmed())
     arguments = [buffers[value] for value in (*operands, *epilogue_operands(op))]
-    scheduler = _Scheduler(layer, arguments, buffers[op.result], tuning)
-    scheduler.schedule(constant_filter=arguments[1] in known)
+    scheduler = _Scheduler(layer, arguments, buffers[op.result], tuning, arguments[1] in known)
+    scheduler.schedule()
     return scheduler.launches
 
 
@@ -129,11 +129,16 @@ def layer_of(op: TensorOp, anchor: ConvolutionOp, filter_: SSAValue) -> Layer | 
 
 class _Scheduler:
     def __init__(
-        self, layer: Layer, arguments: list[Buffer], result: Buffer, tuning: Tuning
+        self,
+        layer: Layer,
+        arguments: list[Buffer],
+        result: Buffer,
+        tuning: Tuning,
+        constant_filter: bool,
     ) -> None:
         self.problem, self.input, self.filter = layer
         self.source, weights, *self.finishing = arguments
-        self.weights = [weights]
+        self.weights, self.constant_filter = [weights], constant_filter
         if self.filter.has_zero_point_table:
             table = np.array(self.filter.factor.zero_points).astype(np.int64)
             self.weights.append(Buffer(I64, table.shape, dense_attribute(table)))
@@ -141,8 +146,7 @@ class _Scheduler:
         self.tuning, self.target = tuning, tuning.target
         self.launches: list[Launch] = []
 
-    def schedule(self, constant_filter: bool) -> None:
-        self.constant_filter = constant_filter
+    def schedule(self) -> None:
         problem, target = self.problem.flattened(), self.target
         factors, sum_ = (self.input, self.filter.factor), problem.output.rounded.working
         wide = Products.dense(*factors, sum_, target)
@@ -174,7 +178,9 @@ class _Scheduler:
                 estimate, tiling = found
                 size = self.filter.size * direct.filter.bits // 8
                 reading = microkernel.reading_cycles(size, size, 1, target, self.tuning.cold)
-                repacking = 0 if constant_filter else self.weight_transform(wide, tiling).cycles
+                repacking = (
+                    0 if self.constant_filter else self.weight_transform(wide, tiling).cycles
+                )
                 cycles = microkernel.overlapped(cycles, reading)
                 if estimate + repacking * problem.phases < 0.9 * cycles:
                     return self.winograd(wide, tiling, estimate)

@@ -169,7 +169,7 @@ class _Writer:
         if view.channels == CONTIGUOUS and view.element == element and not any(zeros):
             return source, view.strides
         shape = (*(span.input for span in problem.spans), problem.groups * problem.depth)
-        copy = Box(Buffer(element, shape), dense_strides(shape))
+        copy = Box.dense(Buffer(element, shape), shape)
         boxes = [Box(source, (*view.strides, view.channels.stride))]
         if any(zeros):
             boxes.append(Box(_constant(I64, np.array(zeros).astype(np.int64)), [0] * len(shape)))

@@ -33,7 +33,7 @@ from convir.native.kernels.views import Access
 from convir.native.kernels.walks import Walk
 from convir.native.kernels.winograd.choice import Tiling, patch_counts
 from convir.native.kernels.winograd.transforms import Transform, apply, apply_both
-from convir.native.target import CACHE_LINE, CACHED_BYTES
+from convir.native.target import CACHED_BYTES, values_in_a_line
 from convir.shapes.arithmetic import ceil_div
 
 
@@ -131,7 +131,7 @@ class Winograd(WrittenKernel):
 
 def _skewed(size: int, element: Element) -> int:
     """A stride of an odd number of cache lines, which spreads over all of a cache's sets."""
-    line = CACHE_LINE * 8 // element.bits
+    line = values_in_a_line(element.bits)
     return (ceil_div(size, line) | 1) * line
 
 
@@ -287,13 +287,12 @@ class _Writer:
     def upcoming(self, matrix: Index, tile: Index, tiles: tuple[Index, Index]) -> list[Stream]:
         """The next matrix of weights, the next block's input, and this block's result."""
         code, problem, tiling, packing = self.code, self.problem, self.tiling, self.packing
-        streams, size, (first, end) = list[Stream](), packing.tap_size, tiles
+        streams, size = list[Stream](), packing.tap_size
         if self.kernel.weights.size * packing.element.bits > 8 * CACHED_BYTES:
-            turn = Turn(tile - first, tiling.tiles // tiling.blocks, packing.steps)
+            turn = Turn(tile - tiles[0], tiling.tiles // tiling.blocks, packing.steps)
             streams += turn.side_by_side(code, self.weights, (matrix + 1) * size, size)
-        matrices = packing.tasks * tiling.positions
-        earlier = first * matrices + code.combine(arith.MuliOp, matrix, end - first)
-        turn = Turn(earlier + tile - first, tiling.tiles * matrices, packing.steps)
+        counts = tiling.tiles, packing.tasks * tiling.positions
+        turn = Turn.in_kernel(code, tile, tiles, matrix, counts, packing.steps)
         for access in (self.source, self.finisher.result, *self.finisher.operands):
             view, reads = access.view, access is self.source
             if problem.is_swept(view, reads=reads):

@@ -175,8 +175,7 @@ def _with_margins(
     """With the cells that a pad adds, or those that a crop removes."""
     before = static_shape(cut.input)
     if isinstance(cut, SliceOp):
-        kept = [range(size)[own.start : own.stop : own.step] for size, own in zip(before, cut.cuts)]
-        margins = [(-r.start, r.stop - size, r.step - 1) for r, size in zip(kept, before)]
+        margins = [(-r.start, r.stop - size, r.step - 1) for r, size in zip(cut.kept, before)]
     else:
         margins = cut.margins
     pads = any(low > 0 or high > 0 for low, high, _ in margins)
