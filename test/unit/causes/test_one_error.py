@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from support.generic_ops import declared
-from support.planted_faults import mlir, random_layer, result_shape
+from support.planted_faults import faults, mlir, random_layer, result_shape
 from support.samples import codes
 
 import convir
@@ -87,6 +87,12 @@ def test_a_fault_that_shows_only_with_bound_sizes_is_one_error_too():
 
 def errors(text):
     return [code for code in codes(text) if not code.endswith("?")]
+
+
+@pytest.mark.slow
+def test_a_planted_fault_is_one_error():
+    for _, layer, shape in faults(340, seed=3):
+        assert len(errors(mlir(layer, shape))) <= 1, mlir(layer, shape)
 
 
 def test_a_planted_fault_does_not_swallow_a_wrong_bias():

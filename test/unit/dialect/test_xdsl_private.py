@@ -1,5 +1,6 @@
 """One file uses xDSL's private names, and they still mean what it takes them to."""
 
+import ast
 import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -43,7 +44,9 @@ def test_no_other_file_imports_a_private_name():
     importing = {
         path.name
         for path in (*PACKAGE.rglob("*.py"), *PACKAGE.glob("passes/*.py"))
-        if re.search(r"from xdsl\S* import (\([^)]*|.*)\b_", path.read_text())
+        for node in ast.walk(ast.parse(path.read_bytes()))
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("xdsl")
+        if any(alias.name.startswith("_") for alias in node.names)
     }
     assert importing == {"xdsl_private.py"}
 

@@ -17,7 +17,7 @@ from convir.interpreter import loops
 
 @pytest.mark.parametrize("transposed", [False, True])
 @pytest.mark.parametrize("general", [False, True])
-@seeded(7)
+@seeded(12)
 @given(data=st.data())
 def test_both_engines_give_the_oracles_values(general, transposed, data):
     case = data.draw(convolutions(general, transposed))

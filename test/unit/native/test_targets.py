@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+from support import schedule_cases as cases
 from support.guarded import plan_of
 from support.own_process import run_python
 from support.schedule_cases import OTHER_FLOATS, Layer, build_case
@@ -106,6 +107,19 @@ def test_halves_need_no_runtime_library(target, dtypes):
 def test_avx512_tiles_fill_the_registers(layer, tile):
     plan = plan_of(build_case(layer)[0], "avx512", winograd="patches" in tile)
     assert plan.launches[-1].kernel.describe().endswith(tile)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("family", cases.FAMILIES)
+def test_llvm_gets_only_vectors_whose_length_is_a_power_of_two(family):
+    lengths = set()
+    for seed, target in enumerate(TARGETS):
+        layer = cases.random_layer(family, cases.FLOATS + OTHER_FLOATS + [BYTES], seed)
+        plan = plan_of(build_case(layer)[0], target, winograd=True)
+        for launch in (*plan.setup, *plan.launches):
+            text = translate(launch.kernel, cpu_of(target)).text
+            lengths.update(map(int, re.findall(r"<(\d+) x ", text)))
+    assert lengths and lengths <= {1, 2, 4, 8, 16, 32, 64}
 
 
 def test_three_channels_compile_for_avx512():

@@ -47,9 +47,8 @@ def test_generated_ops_get_pytorchs_verdict_and_shape():
             continue
         op = only_op(name, operands, *shapes)
         assert (op.status, op.inferred) == ("ok", shapes[0]), (name, operands)
-        if trial % 4 == 0:  # The shape is known to be right, and a fault's causes take long.
-            longer = [(*shape[:-1], shape[-1] + 1) for shape in shapes]
-            assert only_op(name, operands, *longer).status == "error", (name, operands)
+        longer = [(*shape[:-1], shape[-1] + 1) for shape in shapes]
+        assert only_op(name, operands, *longer).status == "error", (name, operands)
     assert 100 < refused < 400
 
 
