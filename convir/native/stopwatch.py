@@ -33,11 +33,12 @@ class Stopwatch(NativeProgram):
             self._run_steps(workers, call, first, count)
             return perf_counter() - start
 
-        overhead = min(seconds(0, 0) for _ in range(100))
-        end = perf_counter() + _SECONDS
+        overhead, end = inf, perf_counter() + _SECONDS
         while self.rounds < (_MOST_ROUNDS if perf_counter() < end else _LEAST_ROUNDS):
             if call.stop.value:
                 break
+            # In every round, since that of one busy moment would exceed a short kernel's time.
+            overhead = min(overhead, *(seconds(0, 0) for _ in range(10)))
             self.whole = min(self.whole, seconds(0, count))
             self.steps = [min(least, seconds(at, 1)) for at, least in enumerate(self.steps)]
             self.rounds += 1
