@@ -1,7 +1,7 @@
 """Keeps a sigmoid that gates a network's inner values from vanishing into subnormal numbers.
 
 Intel's CPUs take a hundred times as long on those, in every layer that then reads them. The values
-change by under 2e-16, or 5e-18 of what is gated, so golden values do without it.
+change by under 2e-16, so golden values do without it.
 """
 
 from __future__ import annotations
@@ -10,13 +10,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, repeat
-from math import inf, prod
+from math import inf, log, prod
 
 import numpy as np
 from numpy.typing import ArrayLike
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
@@ -26,17 +26,17 @@ from convir.dialect.elements import F32, element_of, static_shape
 from convir.dialect.ops.base import TensorOp
 from convir.dialect.ops.convolution import ConvolutionOp
 from convir.dialect.ops.elementwise import AddOp, ClampOp, MulOp, ReluOp, SigmoidOp, SubOp
-from convir.dialect.ops.pooling import PoolOp
+from convir.dialect.ops.pooling import AvgPoolOp, PoolOp
 from convir.dialect.ops.reduction import ReduceOp
 from convir.dialect.ops.selection import ConcatOp, PadOp, SliceOp
 from convir.dialect.ops.shaping import BroadcastOp, ReshapeOp, ResizeOp, TransposeOp
-from convir.dialect.rewriting import rewrite
+from convir.dialect.rewriting import is_static, rewrite
 from convir.passes.verify_shapes import require_valid
 
 _FLOOR = -40
 """The product of two sigmoids of it is still a normal number."""
 _CHANGE = 2e-16
-"""The most that a SiLU moves by."""
+"""The most that a product moves by."""
 _ROUNDOFF = 2.0**-24
 
 _Moving = ConcatOp | PadOp | SliceOp | BroadcastOp | ReshapeOp | ResizeOp | TransposeOp
@@ -112,25 +112,65 @@ def _least_ratio(leeways: ArrayLike, gains: ArrayLike) -> float:
     return float(np.nan_to_num(ratios).min(initial=inf))
 
 
+def _factors(op: MulOp) -> tuple[SSAValue, SSAValue, SSAValue] | None:
+    """The data, its gate, and the value that the gate is the sigmoid of."""
+    data, gate = sorted(op.operands, key=lambda value: isinstance(value.owner, SigmoidOp))
+    return (data, gate, gate.owner.operands[0]) if isinstance(gate.owner, SigmoidOp) else None
+
+
+def _is_activation(value: SSAValue) -> bool:
+    """A ReLU or a SiLU. Neither falls below -1/2."""
+    if isinstance(value.owner, MulOp) and (factors := _factors(value.owner)):
+        return factors[0] is factors[2]
+    return isinstance(value.owner, ReluOp)
+
+
+def _means_shape(op: Operation) -> tuple[int, ...] | None:
+    """With an axis of one for each that the op averages whole. None for any other op."""
+    if isinstance(op, ReduceOp) and op.rule.function == "mean":
+        sizes = enumerate(static_shape(op.input))
+        return tuple(1 if axis in op.rule.over else size for axis, size in sizes)
+    if isinstance(op, AvgPoolOp) and all(
+        (own.dilation, own.input_dilation, own.low, own.high) == (1, 1, 0, 0)
+        and (own.kernel == own.input or own.kernel == own.stride == 1)
+        for own in op.geometry.axes
+    ):
+        return static_shape(op.result)
+    return None
+
+
+def _squeezed(data: SSAValue, gate: SSAValue, before: Operation) -> SSAValue | None:
+    """For each of the gate's values, the mean of the data that it multiplies."""
+    shape = (1,) * (len(static_shape(data)) - len(static_shape(gate))) + static_shape(gate)
+    for user in (use.operation for use in data.uses):
+        if is_static(user) and _means_shape(user) == shape and user.is_before_in_block(before):
+            return user.results[0]
+    return None
+
+
 @dataclass
 class FloorGate(RewritePattern):
     products: set[MulOp]
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: MulOp, rewriter: PatternRewriter) -> None:
-        data, gate = sorted(op.operands, key=lambda value: isinstance(value.owner, SigmoidOp))
-        if not (op in self.products and isinstance(gate.owner, SigmoidOp) and gate.has_one_use()):
+        if not (op in self.products and (factors := _factors(op)) and factors[1].has_one_use()):
             return
-        (logit,) = gate.owner.operands
-        if data is not logit and prod(static_shape(gate)) >= prod(static_shape(op.result)):
-            return  # The comparison would cost as much as the product.
-        floored = build.clamp(logit, min=_FLOOR)
-        sigmoid = build.sigmoid(floored)
+        data, gate, logit = factors
         if data is logit:
-            product = build.mul(floored, sigmoid)
-        else:
-            floor, zero = (build.scalar(each, logit) for each in (_FLOOR, 0))
-            product = build.mul(
-                data, build.select(build.compare("lt", logit, floor), zero, sigmoid)
-            )
-        rewriter.replace(op, (), product.results)
+            floored = build.clamp(logit, min=_FLOOR)
+            rewriter.replace(op, (), build.mul(floored, build.sigmoid(floored)).results)
+        elif _is_activation(data) and (mean := _squeezed(data, gate, op)):
+            count = prod(static_shape(data)) // max(prod(static_shape(mean)), 1)
+            rewriter.replace(op, (), build.mul(data, _closing_gate(logit, mean, count)).results)
+
+
+def _closing_gate(logit: SSAValue, mean: SSAValue, count: int) -> TensorOp:
+    """Its sigmoid, or 0 where none of the `count` activations with that mean would show it.
+
+    None of them is larger than count * (mean + 1), and a sigmoid is below exp(logit).
+    """
+    limit, one, zero = (build.scalar(each, logit) for each in (log(_CHANGE / (count + 1)), 1, 0))
+    size = build.log(build.add(build.reshape(mean, static_shape(logit)), one))
+    is_closed = build.compare("lt", logit, build.sub(limit, size))
+    return build.select(is_closed, zero, build.sigmoid(build.select(is_closed, zero, logit)))

@@ -18,9 +18,26 @@ func.func @silu(%x: !x) -> !x {
 }
 
 // CHECK-LABEL: @gate
-// CHECK:       %[[S:.*]] = convir.select
-// CHECK-NEXT:  %gated = convir.mul %x, %[[S]]
-func.func @gate(%x: !x, %z: !gate) -> !x {
+// CHECK:       convir.sigmoid
+// CHECK-NEXT:  %[[S:.*]] = convir.select
+// CHECK-NEXT:  %gated = convir.mul %data, %[[S]]
+func.func @gate(%x: !x) -> !x {
+  %data = convir.relu %x : (!x) -> !x
+  %mean = convir.reduce %data {kind = "mean", axes = [2, 3], keep_axes} : (!x) -> tensor<1x2x1x1xf32>
+  %z = convir.neg %mean : (tensor<1x2x1x1xf32>) -> tensor<1x2x1x1xf32>
+  %s = convir.sigmoid %z : (tensor<1x2x1x1xf32>) -> tensor<1x2x1x1xf32>
+  %gated = convir.mul %data, %s : (!x, tensor<1x2x1x1xf32>) -> !x
+  %w = arith.constant dense<2.0> : !w
+  %bias = arith.constant dense<0.5> : tensor<2xf32>
+  %y = convir.conv2d %gated, %w, %bias {layout = "NCHW", filter_layout = "OIHW"} : (!x, !w, tensor<2xf32>) -> !x
+  return %y : !x
+}
+
+// Nothing says how large its data can be.
+// CHECK-LABEL: @unbounded_gate
+// CHECK-NEXT:  %s = convir.sigmoid %z
+// CHECK-NEXT:  %gated = convir.mul %x, %s
+func.func @unbounded_gate(%x: !x, %z: !gate) -> !x {
   %s = convir.sigmoid %z : (!gate) -> !gate
   %gated = convir.mul %x, %s : (!x, !gate) -> !x
   %w = arith.constant dense<2.0> : !w

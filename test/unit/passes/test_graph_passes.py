@@ -2,6 +2,7 @@
 
 import gc
 import tracemalloc
+from itertools import product
 
 import numpy as np
 import pytest
@@ -293,17 +294,68 @@ def test_a_gate_moves_to_the_filter(layout, gate):
 @pytest.mark.parametrize("bias", [0, 1e-6])
 def test_gates_are_floored_only_where_no_result_shows_it(gated, bias):
     def body(x, other):
-        product = build.mul(other if gated else x, build.sigmoid(x))
+        data = build.relu(other) if gated else x
+        logit = build.add(x, build.mul(_mean(data), build.scalar(0, x))) if gated else x
+        scaled = build.mul(data, build.sigmoid(logit))
         weights = build.constant(np.ones((1, 1, 1, 1), "f")), build.constant(np.float32([bias]))
-        return build.conv2d(product, *weights, layout="NCHW", filter_layout="OIHW")
+        return build.conv2d(scaled, *weights, layout="NCHW", filter_layout="OIHW")
 
     x = np.float32([-1e30, -200, -80, -50, -41, -39, -1, 50, np.nan]).reshape(1, 1, -1, 1)
-    arrays = [x, sample((1, 1, 9, 4))]
+    arrays = [x, np.abs(sample((1, 1, 9, 4)))]
     FloorGatesPass().apply(Context(), module := module_of(body, arrays))
-    assert ("clamp" in op_names(module)) == bool(bias)
+    assert (("select" if gated else "clamp") in op_names(module)) == bool(bias)
     actual = np.reshape(evaluate(module, arrays), (1, 1, 9, -1))
     power = np.exp(x.astype(float))
     np.testing.assert_allclose(actual, arrays[gated] * power / (1 + power) + bias, 1e-5, 1e-45)
+
+
+_ACTIVATIONS = {
+    "relu": build.relu,
+    "silu": lambda x: build.mul(x, build.sigmoid(x)),
+    "none": lambda x: x,
+}
+
+
+def _mean(x):
+    return build.reduce("mean", x, [3], keep_axes=True)
+
+
+def _average(x, kernel, dilation=1):
+    windows = (Window(), Window(8, dilation))
+    return build.pool(
+        "avg", x, Conv(None, None, None, NCHW, None, NCHW, windows, kernel=(1, kernel))
+    )
+
+
+@pytest.mark.parametrize(
+    ("activation", "squeeze", "closes"),
+    [
+        ("relu", _mean, True),
+        ("silu", _mean, True),
+        ("relu", lambda x: build.reshape(build.reduce("mean", x, [3]), (1, 1, None, 1)), True),
+        ("silu", lambda x: _average(x, 4), True),
+        ("none", _mean, False),
+        ("relu", lambda x: _average(x, 3), False),
+        ("relu", lambda x: _average(x, 2, dilation=2), False),
+        ("relu", lambda x: build.reduce("min", x, [3], keep_axes=True), False),
+    ],
+)
+def test_a_gate_stays_open_for_a_value_that_would_show(activation, squeeze, closes):
+    def body(x, logit):
+        data = _ACTIVATIONS[activation](x)
+        logit = build.add(logit, build.minimum(squeeze(data), build.scalar(-1, x)))
+        weights = build.constant(np.ones((1, 1, 1, 1), "f")), build.constant(np.float32([1e-6]))
+        gated = build.mul(data, build.sigmoid(logit))
+        return build.conv2d(gated, *weights, layout="NCHW", filter_layout="OIHW")
+
+    pairs = product([1e3, 1e10, 1e20, 1e30, 3e38, np.inf], [-85, -70, -55, -41, -30, 0])
+    large, logit = np.float32([*pairs]).T.reshape(2, 1, 1, -1, 1)
+    x = np.concatenate([0 * logit, 0 * logit, -np.minimum(large, 3e38), large], axis=3)
+    FloorGatesPass().apply(Context(), module := module_of(body, [x, logit]))
+    assert ("select" in op_names(module)) == closes
+    data = x if activation == "none" else np.maximum(x, 0)
+    expected = data / (1 + np.exp(1 - logit.astype(float))) + 1e-6
+    np.testing.assert_allclose(np.reshape(evaluate(module, [x, logit]), x.shape), expected, 1e-5)
 
 
 def _weighted(x, weight, bias=None):
