@@ -19,8 +19,8 @@ from convir import _code
 from convir.cli.main import main
 from convir.native import cache
 from convir.native.target import TARGETS, host_cpu
+from convir.tools.run import cached, fingerprint
 from convir.tools.run import compile as driver
-from convir.tools.run import fingerprint
 from convir.tools.run.program import Program
 
 X = np.arange(6, dtype=np.float32).reshape(2, 3)
@@ -354,6 +354,16 @@ def test_several_writers_keep_programs_whole_and_within_their_limit(folder, monk
     cache.store_parts(cache.key_of("last"), [bytes(20_000)])
     cache.store_parts(too_large := cache.key_of("large"), [bytes(33 * 4096)])
     assert 0 < len(names := os.listdir(folder / "programs")) <= 12 and too_large not in names
+
+
+def test_threads_count_for_compile_but_not_for_a_single_run(run, work, monkeypatch):
+    monkeypatch.setattr(cached, "usable_cpus", lambda: 2)
+    run("add.mlir", "--threads", "1", hit=False)
+    run("add.mlir", "--threads", "2", hit=True)
+    for threads, builds in [(1, 1), (2, 1), (3, 0), (1, 0)]:
+        work.clear()
+        np.testing.assert_array_equal(convir.compile(adding(1), threads=threads)(X, X), 2 * X + 1)
+        assert work.count("build") == builds
 
 
 def test_compile_uses_the_cache_for_text_and_paths(work):
