@@ -36,7 +36,9 @@ from convir.shapes.layout import Layout
 
 _PARTIAL_LENGTH = 32
 _MOST_UNROLLED_TAPS = 16
-_MOST_UNROLLED_LOADS = 80
+_UNROLLED = _MOST_UNROLLED_TAPS, 80
+"""The most taps of a row, and the most loads in all its kinds of tile."""
+_UNROLLED_FOR_FEW_CHANNELS = _PARTIAL_LENGTH, 256
 
 
 @dataclass(frozen=True)
@@ -103,9 +105,11 @@ class Pooling(WrittenKernel):
             return None
         if any(view.channels.block > 1 for view in (self.source, *self.output.views)):
             return None
-        if last.outputs < QUAD or last.stride > QUAD or last.taps > _MOST_UNROLLED_TAPS:
+        # More code is worth its while where the only other way is a loop nest.
+        most_taps, most_loads = _UNROLLED if channels >= QUAD else _UNROLLED_FOR_FEW_CHANNELS
+        if last.outputs < QUAD or last.stride > QUAD or last.taps > most_taps:
             return None
-        if len(runs(last, lanes)) * last.taps > _MOST_UNROLLED_LOADS:
+        if len(runs(last, lanes)) * last.taps > most_loads:
             return None
 
         def turned(view: View) -> View:

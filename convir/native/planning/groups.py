@@ -36,6 +36,7 @@ _Repeatable = (
     | elementwise.MulOp
     | elementwise.PowOp
     | elementwise.AbsOp
+    | elementwise.ExpOp
     | elementwise.CastOp
 )
 

@@ -52,6 +52,12 @@ PASSES: Mapping[str, PassEntry] = {
     "fold-moves": PassEntry(
         "fold_moves.FoldMovesPass", "fold flips and splits, and move activations before shuffles"
     ),
+    "expand-softmax": PassEntry(
+        "expand_softmax.ExpandSoftmaxPass", "spell a softmax as reductions and elementwise ops"
+    ),
+    "split-pools": PassEntry(
+        "split_pools.SplitPoolsPass", "take a large window's extreme from those of smaller ones"
+    ),
     "floor-gates": PassEntry(
         "floor_gates.FloorGatesPass", "keep SiLUs and gates between layers from becoming subnormal"
     ),

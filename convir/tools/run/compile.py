@@ -18,6 +18,7 @@ from convir.dialect.elements import element_of, static_shape
 from convir.dialect.functions import entry_function, require_room
 from convir.dialect.xdsl_private import without_implicit_builder
 from convir.passes.channels_last import ChannelsLastPass
+from convir.passes.expand_softmax import ExpandSoftmaxPass
 from convir.passes.floor_gates import FloorGatesPass
 from convir.passes.fold_batch_norm import FoldBatchNormPass
 from convir.passes.fold_constants import FoldConstantsPass
@@ -28,6 +29,7 @@ from convir.passes.fold_quantization import FoldQuantizationPass
 from convir.passes.fuse_epilogue import FuseEpiloguePass
 from convir.passes.lower_to_loops import LowerToLoopsPass
 from convir.passes.matmul_as_conv import MatmulAsConvPass
+from convir.passes.split_pools import SplitPoolsPass
 from convir.shapes.findings import counted
 from convir.tools.run.duration import native_seconds, with_duration
 from convir.tools.run.kernel import ArraySpec, Executable, Kernel, run_once
@@ -47,9 +49,12 @@ PIPELINES: Mapping[Engine, tuple[ModulePass, ...]] = {
         FoldMovesPass(),
         ChannelsLastPass(),
         MatmulAsConvPass(),
+        ExpandSoftmaxPass(),
         FuseEpiloguePass(),
     ),
 }
+_READS_IN_A_COMPILE = 10**8
+"""A pool reads about so many values in the time that one more kernel takes to compile."""
 
 
 def kernel_of(
@@ -100,10 +105,7 @@ def build(module: ModuleOp, options: Options) -> Executable:
         tuple(ArraySpec(static_shape(type_), dtype_of(element_of(type_))) for type_ in types)
         for types in (signature.inputs, signature.outputs)
     )
-    passes = PIPELINES[options.engine]
-    if options.engine == "native" and options.winograd:
-        passes = (*passes[:-1], FloorGatesPass(), FoldGatePass(), passes[-1])
-    PassPipeline(passes).apply(PassContext(verifies=False), module)
+    PassPipeline(_passes(options)).apply(PassContext(verifies=False), module)
     if options.engine == "interpreter":
         from convir.interpreter.duration import interpreted_seconds
         from convir.interpreter.engine import InterpretedProgram
@@ -124,6 +126,14 @@ def build(module: ModuleOp, options: Options) -> Executable:
         )
         seconds = native_seconds(run.cycles)
     return Executable(inputs, outputs, run, seconds)
+
+
+def _passes(options: Options) -> tuple[ModulePass, ...]:
+    *passes, last = PIPELINES[options.engine]
+    if options.engine == "native":
+        passes.append(SplitPoolsPass(_READS_IN_A_COMPILE if options.once else 0))
+        passes += [FloorGatesPass(), FoldGatePass()] if options.winograd else []
+    return (*passes, last)
 
 
 def _fixed_arguments(program: Program, constants: Mapping[int, ArrayLike]) -> dict[int, Array]:

@@ -6,12 +6,14 @@ import numpy as np
 import pytest
 from support.graphs import module_of, sample
 from support.guarded import plan_of, run_guarded
+from xdsl.context import Context
 
 import convir
 from convir.dialect import builders as build
 from convir.dialect.elements import static_shape
 from convir.frontends.common.values import norms
 from convir.native.target import TARGETS
+from convir.passes.expand_softmax import ExpandSoftmaxPass
 
 
 def run(body, inputs, target):
@@ -55,6 +57,30 @@ def test_a_norm(case):
 @pytest.mark.parametrize("case", NORMS)
 def test_a_norm_as_arm_code(case, arm):
     check_norm(*case, arm)
+
+
+def check_softmax(shape, axis, dtype, target):
+    x = sample(shape, dtype) * dtype(20)
+    x.flat[[0, -1]] = -np.inf, np.nan
+    ExpandSoftmaxPass().apply(Context(), module := module_of(lambda x: build.softmax(x, axis), [x]))
+    plan, powers = plan_of(module, target), np.exp(np.float64(x))
+    expected, limits = powers / powers.sum(axis, keepdims=True), np.finfo(dtype)
+    result = run_guarded(plan, [x], target)
+    np.testing.assert_allclose(result, expected, max(1e-5, limits.eps), limits.smallest_subnormal)
+    assert [each.kernel.NAME for each in plan.launches] == ["norm"]
+
+
+SOFTMAXES = [((3, 37), 1, np.float32), ((2, 5, 3, 7), 1, np.float16), ((21, 2), -1, np.float32)]
+
+
+@pytest.mark.parametrize(("case", "target"), [*zip(SOFTMAXES, ["avx2", "avx512", "sse2"])])
+def test_a_softmax(case, target):
+    check_softmax(*case, target)
+
+
+@pytest.mark.parametrize("case", SOFTMAXES)
+def test_a_softmax_as_arm_code(case, arm):
+    check_softmax(*case, arm)
 
 
 def test_a_group_norm_between_transposes():

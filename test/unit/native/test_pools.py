@@ -6,12 +6,14 @@ from itertools import product
 import numpy as np
 import pytest
 from support import oracle
-from support.graphs import module_of, sample
+from support.graphs import module_of, op_names, sample
 from support.guarded import kernel_names, plan_of, run_guarded
 from support.schedule_cases import whole_numbers
+from xdsl.context import Context
 
 from convir.dialect import builders as build
 from convir.native.target import TARGETS
+from convir.passes.split_pools import SplitPoolsPass
 from convir.shapes.conv import Conv, Window
 from convir.shapes.layout import Layout
 
@@ -79,15 +81,59 @@ def test_pools_as_arm_code(form, seed, arm):
     check(form, seed, arm)
 
 
-@pytest.mark.parametrize("width", [15, 40])
-def test_long_windows_on_planes(width):
-    x, windows = np.float32(sample((1, 5, 24, width)) + 50), (Window(), Window())
-    layout = Layout.parse("NCHW")
-    conv = Conv(None, None, None, layout, None, layout, windows, kernel=(23, 15))
+@pytest.mark.parametrize(
+    ("channels", "width", "taps", "padding"), [(5, 15, 15, 0), (5, 40, 15, 0), (1, 70, 31, 15)]
+)
+def test_long_windows_on_planes(channels, width, taps, padding):
+    x = np.float32(sample((1, channels, 24, width)) + 50)
+    layout, windows = Layout.parse("NCHW"), (Window(), Window(1, 1, padding, padding))
+    conv = Conv(None, None, None, layout, None, layout, windows, kernel=(23, taps))
     plan = plan_of(module_of(lambda x: build.pool("avg", x, conv), [x]), "avx2")
     assert kernel_names(plan) == {"pool"}
-    expected = pooled(x, "avg", (23, 15), windows, False)
+    expected = pooled(x, "avg", (23, taps), windows, False)
     np.testing.assert_allclose(run_guarded(plan, [x], "avx2"), expected, 3e-7)
+
+
+def check_split(seed, target):
+    """Gives the number of pools that ran."""
+    chance = random.Random(seed)
+    pick, between = chance.choice, chance.randint
+    rank, kind, dtype = 1 + seed % 3, pick(["max", "min"]), pick([np.float32, np.float16, np.int8])
+    kernel = [between(*[(40, 70), (9, 23), (5, 6)][rank - 1]) for _ in range(rank)]
+    windows = [
+        Window(1 + seed % 2, pick([1, 1, 2]), between(0, taps // 2), between(0, taps // 2))
+        for taps in kernel
+    ]
+    sizes = [(taps + between(0, taps)) * own.dilation + taps for taps, own in zip(kernel, windows)]
+    x = sample((between(1, 2), pick([1, 3, 9]), *sizes), dtype, seed)
+    letters = "DHW"[-rank:]
+    parsed = Layout.parse(layout := pick([f"NC{letters}", f"N{letters}C"]))
+    conv = Conv(None, None, None, parsed, None, parsed, tuple(windows), kernel=tuple(kernel))
+    if seed % 2:
+        conv = conv._replace(rounding="ceil")
+        windows = [own._replace(high=own.high + own.stride - 1) for own in windows]
+    inputs = [oracle.laid_out(x, layout, "NC")]
+    SplitPoolsPass().apply(
+        Context(), module := module_of(lambda x: build.pool(kind, x, conv), inputs)
+    )
+    count = len(op_names(module))
+    expected = oracle.laid_out(pooled(x, kind, kernel, windows, False), layout, "NC")
+    result = run_guarded(plan_of(module, target), inputs, target)
+    np.testing.assert_array_equal(result, expected, strict=True)
+    return count
+
+
+@pytest.mark.parametrize(
+    ("seed", "target"),
+    [pytest.param(*each, marks=[pytest.mark.slow] * (each[0] > 2)) for each in enumerate(TARGETS)],
+)
+def test_a_large_window_in_parts(seed, target):
+    assert check_split(seed, target) > 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_large_window_as_arm_code(seed, arm):
+    assert check_split(seed, arm) > 1
 
 
 def check_extremes(kind, layout, target):
