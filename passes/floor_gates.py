@@ -57,7 +57,7 @@ def _inner_products(module: ModuleOp) -> set[MulOp]:
     leeways, products = defaultdict[SSAValue, float](lambda: inf), set[MulOp]()
     for op in module.walk(reverse=True):
         own: Sequence[float] = ()
-        if isinstance(op, TensorOp) and element_of(op.result) == F32:
+        if isinstance(op, TensorOp) and is_static(op) and element_of(op.result) == F32:
             own = _leeways(op, leeways[op.result])
             if isinstance(op, MulOp) and leeways[op.result] >= _CHANGE:
                 products.add(op)
@@ -115,7 +115,9 @@ def _least_ratio(leeways: ArrayLike, gains: ArrayLike) -> float:
 def _factors(op: MulOp) -> tuple[SSAValue, SSAValue, SSAValue] | None:
     """The data, its gate, and the value that the gate is the sigmoid of."""
     data, gate = sorted(op.operands, key=lambda value: isinstance(value.owner, SigmoidOp))
-    return (data, gate, gate.owner.operands[0]) if isinstance(gate.owner, SigmoidOp) else None
+    if isinstance(gate.owner, SigmoidOp) and is_static(gate.owner):
+        return data, gate, gate.owner.operands[0]
+    return None
 
 
 def _is_activation(value: SSAValue) -> bool:

@@ -81,3 +81,25 @@ func.func @filter_without_outputs(%x: tensor<1x2x3xf32>) -> tensor<1x1x3xf32> {
   %y = convir.conv %silu, %w, %bias {layout = "NCW", filter_layout = "WI"} : (tensor<1x2x3xf32>, tensor<1x2xf32>, tensor<1xf32>) -> tensor<1x1x3xf32>
   return %y : tensor<1x1x3xf32>
 }
+
+// CHECK-LABEL: @sum_of_unknown_length
+// CHECK-NOT:   convir.clamp
+func.func @sum_of_unknown_length(%x: tensor<4xf32>, %z: tensor<?xf32>) -> tensor<f32> {
+  %s = convir.sigmoid %x : (tensor<4xf32>) -> tensor<4xf32>
+  %silu = convir.mul %x, %s : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
+  %all = convir.concat %silu, %z {axis = 0} : (tensor<4xf32>, tensor<?xf32>) -> tensor<?xf32>
+  %sum = convir.reduce %all {kind = "sum", axes = [0]} : (tensor<?xf32>) -> tensor<f32>
+  %y = convir.sigmoid %sum : (tensor<f32>) -> tensor<f32>
+  return %y : tensor<f32>
+}
+
+// CHECK-LABEL: @logit_of_unknown_size
+// CHECK-NOT:   convir.select
+func.func @logit_of_unknown_size(%x: tensor<2x8xf32>, %z: tensor<?x1xf32>) -> (tensor<2x8xf32>, tensor<2x1xf32>) {
+  %data = convir.relu %x : (tensor<2x8xf32>) -> tensor<2x8xf32>
+  %mean = convir.reduce %data {kind = "mean", axes = [1], keep_axes} : (tensor<2x8xf32>) -> tensor<2x1xf32>
+  %s = convir.sigmoid %z : (tensor<?x1xf32>) -> tensor<2x1xf32>
+  %gated = convir.mul %data, %s : (tensor<2x8xf32>, tensor<2x1xf32>) -> tensor<2x8xf32>
+  %y = convir.sigmoid %gated : (tensor<2x8xf32>) -> tensor<2x8xf32>
+  return %y, %mean : tensor<2x8xf32>, tensor<2x1xf32>
+}
