@@ -34,12 +34,12 @@ class SplitPoolsPass(ModulePass):
     name = "split-pools"
 
     least_saving: int = 0
-    """In values read."""
+    """In values read. A split that saves none is never made, or there would be no end of them."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         require_valid(ctx, op)
         if any(isinstance(inner, MaxPoolOp | MinPoolOp) for inner in op.walk()):
-            rewrite(op, [SplitPool(self.least_saving)])
+            rewrite(op, [SplitPool(max(self.least_saving, 0))])
 
 
 @dataclass

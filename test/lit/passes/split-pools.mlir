@@ -1,4 +1,5 @@
 // RUN: convir-opt --split-pools %s | filecheck %s
+// RUN: convir-opt --split-pools=least_saving=-1000000 %s | filecheck %s
 // RUN: convir-opt --split-pools=least_saving=1000000 %s | filecheck %s --check-prefix=COSTLY
 
 // COSTLY-LABEL: @square
