@@ -8,6 +8,8 @@ from support.guarded import kernel_names, plan_of
 import convir
 from convir.dialect import builders as build
 from convir.native.engine import compile_native
+from convir.shapes.conv import Conv, Window
+from convir.shapes.layout import Layout
 from convir.tools.run.compile import kernel_of
 from convir.tools.run.options import Options
 from convir.tools.run.program import Program
@@ -69,3 +71,14 @@ def test_a_batch_of_matrices_runs_on_tuned_kernels(dtype, left, right, once):
     result = kernel_of(Program.of(module_of(build.matmul, arrays)), options)(*arrays)
     np.testing.assert_array_equal(result, np.matmul(*arrays, dtype=float))
     assert "loops" not in kernel_names(plans[0])
+
+
+@pytest.mark.parametrize(("once", "pools"), [(False, 2), (True, 1)])
+def test_a_single_run_does_not_split_a_pool_with_little_to_do(once, pools):
+    x, layout, plans = sample((1, 20, 20, 8)), Layout.parse("NHWC"), []
+    conv = Conv(None, None, None, layout, None, layout, (Window(), Window()), kernel=(7, 7))
+    program = Program.of(module_of(lambda x: build.pool("max", x, conv), [x]))
+    result = kernel_of(program, Options(once=once, planned=plans.append))(x)
+    windows = np.lib.stride_tricks.sliding_window_view(x, (7, 7), (1, 2))
+    np.testing.assert_array_equal(result, windows.max((-2, -1)))
+    assert len(plans[0].launches) == pools

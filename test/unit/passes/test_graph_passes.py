@@ -358,6 +358,24 @@ def test_a_gate_stays_open_for_a_value_that_would_show(activation, squeeze, clos
     np.testing.assert_allclose(np.reshape(evaluate(module, [x, logit]), x.shape), expected, 1e-5)
 
 
+def test_a_gate_closes_just_before_its_largest_product_would_show():
+    """One value holds the whole sum, so it is as far above the mean as any can be."""
+
+    def body(x, logit):
+        data = build.relu(x)
+        mean = _mean(data)
+        return [build.sigmoid(build.mul(data, build.sigmoid(logit))), mean]
+
+    logit, x = np.float32([-60, -52, -50, -45]).reshape(1, 1, 4, 1), np.zeros((1, 1, 4, 1000), "f")
+    x[..., 0] = 2e6
+    FloorGatesPass().apply(Context(), module := module_of(body, [x, logit]))
+    *_, last = (op for op in module.walk() if op.name == "convir.sigmoid")
+    last.result.replace_all_uses_with(last.operands[0])
+    products, _ = evaluate(module, [x, logit])
+    exact = x * np.exp(np.float64(logit))
+    np.testing.assert_allclose(products, np.where(exact < 2e-16, 0, exact), 1e-5)
+
+
 def _weighted(x, weight, bias=None):
     bias = None if bias is None else build.constant(np.float32([bias]))
     weights = build.constant(np.full((1, 4, 1, 1), weight, np.float32))
