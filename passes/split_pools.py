@@ -18,6 +18,7 @@ from convir.dialect.elements import static_shape
 from convir.dialect.ops.pooling import MaxPoolOp, MinPoolOp, PoolOp
 from convir.dialect.rewriting import rewrite
 from convir.passes.verify_shapes import require_valid
+from convir.shapes.arithmetic import covered
 from convir.shapes.conv import Window
 from convir.shapes.geometry import AxisGeometry
 
@@ -63,7 +64,7 @@ class SplitPool(RewritePattern):
 
 def _rounding_down(axis: AxisGeometry) -> AxisGeometry:
     """With the padding that its last window needs."""
-    end = (axis.output - 1) * axis.stride + axis.extent
+    end = covered(axis.output, axis.extent, axis.stride)
     return axis._replace(high=max(end - axis.low - axis.input, 0))
 
 
