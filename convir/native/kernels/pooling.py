@@ -39,6 +39,8 @@ _MOST_UNROLLED_TAPS = 16
 _UNROLLED = _MOST_UNROLLED_TAPS, 80
 """The most taps of a row, and the most loads in all its kinds of tile."""
 _UNROLLED_FOR_FEW_CHANNELS = _PARTIAL_LENGTH, 256
+_MOST_LANES_IN_A_ROW = 32
+"""LLVM 22 can loop for ever on the maximum of shuffled vectors of 64 bytes."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,8 @@ class Pooling(WrittenKernel):
         return self._along_rows() or (self if self.panels.channels >= QUAD else None)
 
     def _along_rows(self) -> Pooling | None:
-        last, (channels, lanes, _) = self.spans[-1], self.panels
+        last, channels = self.spans[-1], self.panels.channels
+        lanes = min(self.panels.lanes, _MOST_LANES_IN_A_ROW)
         if len(self.spans) < 2 or self.source.strides[-1] != 1:
             return None
         if any(view.channels.block > 1 for view in (self.source, *self.output.views)):

@@ -1,5 +1,6 @@
 """Random pools in every kind of layout, between guard pages."""
 
+import faulthandler
 import random
 from itertools import product
 
@@ -92,6 +93,20 @@ def test_long_windows_on_planes(channels, width, taps, padding):
     assert kernel_names(plan) == {"pool"}
     expected = pooled(x, "avg", (23, taps), windows, False)
     np.testing.assert_allclose(run_guarded(plan, [x], "avx2"), expected, 3e-7)
+
+
+@pytest.mark.parametrize(("dtype", "width", "taps"), [(np.int8, 161, 3), (np.uint8, 224, 5)])
+def test_padded_rows_of_bytes_do_not_hang_llvm(dtype, width, taps):
+    x, layout = sample((1, 3, width), dtype), Layout.parse("NCW")
+    windows = (Window(1, 1, taps // 2, taps // 2),)
+    conv = Conv(None, None, None, layout, None, layout, windows, kernel=(taps,))
+    plan = plan_of(module_of(lambda x: build.pool("max", x, conv), [x]), "avx512")
+    faulthandler.dump_traceback_later(60, exit=True, file=2)  # No signal gets through to LLVM.
+    try:
+        result = run_guarded(plan, [x], "avx512")
+    finally:
+        faulthandler.cancel_dump_traceback_later()
+    np.testing.assert_array_equal(result, pooled(x, "max", (taps,), windows, False), strict=True)
 
 
 def check_split(seed, target):
