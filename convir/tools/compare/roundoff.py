@@ -112,7 +112,12 @@ def roundoff(
         inner = finite(fine * np.asarray(_ulps_inside(run, op, operands, size)))
         if precision and not isinstance(op, Arithmetic | CastOp):
             stored = spacing(size, precision)  # It may be several ops on the device.
-        return Roundoff(stored + inner, np.where(size > 0, stored / 2 + inner / 4, 0))
+        deviation = np.where(size > 0, stored / 2 + inner / 4, 0)
+        if not isinstance(op, SoftmaxOp):
+            return Roundoff(stored + inner, deviation)
+        # Equal powers all round one way. Each moves their sum by half an ulp, or by its own size.
+        lean = size * np.minimum(size, fine / 2).sum(op.along, keepdims=True)
+        return Roundoff(stored + inner + lean, deviation, lean / 4)
     absolute = [np.abs(promoted(array)) for array in operands]
     count, total = reduction_size(op), finite(run(op, absolute, element.working))
     tile = _largest_in_tile(op, total) if isinstance(op, ConvolutionOp) else 0.0

@@ -181,3 +181,20 @@ def test_plots_mark_the_wrong_row(tmp_path):
     grey = np.flatnonzero((column[:, 0] < 240) & (column[:, 2] > 200))
     marked = np.flatnonzero(column[: 3 * height // 4, 0] > column[: 3 * height // 4, 2] + 100)
     assert 4.5 < np.count_nonzero(grey < marked[0]) / len(marked) < 5.5
+
+
+@pytest.mark.parametrize("count", [512, 5000])
+@pytest.mark.parametrize("peak", [0.7, 17])
+@pytest.mark.parametrize("then", [None, "matmul"])
+def test_a_softmax_of_equal_logits_may_sum_them_in_order(tmp_path, count, peak, then):
+    x, w = np.zeros((3, count), np.float32), np.abs(sample((count, 4)))
+    x[:, 0] = peak, peak - 0.3, peak - 0.6
+
+    def body(x, w):
+        return build.matmul(build.softmax(x, 1), w) if then else build.softmax(x, 1)
+
+    powers, text = np.exp(x - x[:, :1]), str(module_of(body, [x, w]))
+    shares = powers / powers.cumsum(1)[:, -1:]
+    actual = np.float32(np.float64(shares) @ w) if then else shares
+    assert judge(tmp_path, text, [x, w], actual)["match"]
+    assert not judge(tmp_path, text, [x, w], actual * np.float32(1.003))["match"]
