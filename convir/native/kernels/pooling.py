@@ -36,9 +36,7 @@ from convir.shapes.layout import Layout
 
 _PARTIAL_LENGTH = 32
 _MOST_UNROLLED_TAPS = 16
-_UNROLLED = _MOST_UNROLLED_TAPS, 80
-"""The most taps of a row, and the most loads in all its kinds of tile."""
-_UNROLLED_FOR_FEW_CHANNELS = _PARTIAL_LENGTH, 256
+_MOST_UNROLLED_LOADS = 256
 _MOST_LANES_IN_A_ROW = 32
 """LLVM 22 can loop for ever on the maximum of shuffled vectors of 64 bytes."""
 
@@ -108,11 +106,9 @@ class Pooling(WrittenKernel):
             return None
         if any(view.channels.block > 1 for view in (self.source, *self.output.views)):
             return None
-        # More code is worth its while where the only other way is a loop nest.
-        most_taps, most_loads = _UNROLLED if channels >= QUAD else _UNROLLED_FOR_FEW_CHANNELS
-        if last.outputs < QUAD or last.stride > QUAD or last.taps > most_taps:
+        if last.outputs < QUAD or last.stride > QUAD or last.taps > _PARTIAL_LENGTH:
             return None
-        if len(runs(last, lanes)) * last.taps > most_loads:
+        if len(runs(last, lanes)) * last.taps > _MOST_UNROLLED_LOADS:
             return None
 
         def turned(view: View) -> View:

@@ -83,7 +83,8 @@ def test_pools_as_arm_code(form, seed, arm):
 
 
 @pytest.mark.parametrize(
-    ("channels", "width", "taps", "padding"), [(5, 15, 15, 0), (5, 40, 15, 0), (1, 70, 31, 15)]
+    ("channels", "width", "taps", "padding"),
+    [(5, 15, 15, 0), (5, 40, 15, 0), (1, 70, 31, 15), (5, 40, 17, 8)],
 )
 def test_long_windows_on_planes(channels, width, taps, padding):
     x = np.float32(sample((1, channels, 24, width)) + 50)
