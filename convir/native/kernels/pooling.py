@@ -35,7 +35,7 @@ from convir.shapes.geometry import AxisGeometry
 from convir.shapes.layout import Layout
 
 _PARTIAL_LENGTH = 32
-_MOST_UNROLLED_TAPS = 16
+_LONGEST_STRIP = 16
 _MOST_UNROLLED_LOADS = 256
 _MOST_LANES_IN_A_ROW = 32
 """LLVM 22 can loop for ever on the maximum of shuffled vectors of 64 bytes."""
@@ -207,7 +207,7 @@ class _Writer:
         # Channels that lie in planes are turned into vectors for a whole line of taps at once.
         last = kernel.spans[-1]
         in_planes = kernel.across is None and kernel.source.is_transposed(last.dilation)
-        is_short = last.taps <= _MOST_UNROLLED_TAPS and not any(last.padding)
+        is_short = last.taps <= _LONGEST_STRIP and not any(last.padding)
         self.strip = last.taps if in_planes and is_short else 1
 
     def write(self) -> None:
