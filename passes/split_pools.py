@@ -18,7 +18,6 @@ from convir.dialect.elements import static_shape
 from convir.dialect.ops.pooling import MaxPoolOp, MinPoolOp, PoolOp
 from convir.dialect.rewriting import rewrite
 from convir.passes.verify_shapes import require_valid
-from convir.shapes.arithmetic import covered
 from convir.shapes.conv import Window
 from convir.shapes.geometry import AxisGeometry
 
@@ -54,18 +53,13 @@ class SplitPool(RewritePattern):
             return
         if any(min(axis.low, axis.high) < 0 or axis.input_dilation > 1 for axis in axes):
             return
-        whole = [*map(_rounding_down, axes)]
+        # The parts round down, so they get the padding that the last window needs.
+        whole = [axis._replace(high=max(axis.overhang, 0)) for axis in axes]
         room = _MOST_GROWTH * max(prod(axis.input for axis in axes), _results(whole))
         pairs = (pair for pair in _splits(whole) if _results(pair[0]) <= room)
         best = min(pairs, key=lambda pair: _cost(*pair), default=None)
         if best and (_cost(whole) - _cost(*best)) * count > self.least_saving * _results(whole):
             rewriter.replace(op, (), [_pooled(op, _pooled(op, op.input, best[0]), best[1])])
-
-
-def _rounding_down(axis: AxisGeometry) -> AxisGeometry:
-    """With the padding that its last window needs."""
-    end = covered(axis.output, axis.extent, axis.stride)
-    return axis._replace(high=max(end - axis.low - axis.input, 0))
 
 
 def _splits(whole: _Pool) -> Iterator[tuple[_Pool, _Pool]]:

@@ -13,7 +13,6 @@ from convir.frontends.registry import spelling_of
 from convir.readers.attributes import dense, integers
 from convir.readers.overlay import Overlay
 from convir.readers.protocol import Attribute, Op, Opaque, Type, Value
-from convir.shapes import arithmetic
 from convir.shapes.conv import Conv
 from convir.shapes.geometry import resolve
 from convir.shapes.layout import Layout, Shape, Size
@@ -143,9 +142,7 @@ def _equivalents(target: Conv) -> Iterator[Conv]:
         yield _with_padding(explicit, even, extras)
     else:
         for at, axis in enumerate(geometry.axes):
-            size = arithmetic.dilated(axis.input, axis.input_dilation)
-            needed = arithmetic.covered(axis.output, axis.extent, axis.stride) - size - axis.low
-            sides[at] = axis.low, max(needed, min(axis.high, 0))
+            sides[at] = axis.low, max(axis.overhang, min(axis.high, 0))
     yield _with_padding(explicit, sides, [0] * len(sides))
 
 

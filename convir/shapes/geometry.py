@@ -32,6 +32,12 @@ class AxisGeometry(NamedTuple):
     def extent(self) -> int:
         return arithmetic.dilated(self.kernel, self.dilation)
 
+    @property
+    def overhang(self) -> int:
+        """How far a forward op's last window reaches beyond the input."""
+        size = arithmetic.dilated(self.input, self.input_dilation)
+        return arithmetic.covered(self.output, self.extent, self.stride) - self.low - size
+
     def as_forward(self) -> AxisGeometry:
         """The forward axis that computes what this transposed one does."""
         reach = self.extent - 1

@@ -183,9 +183,7 @@ def _on_axes(op: WindowOp, axes: Sequence[AxisGeometry]) -> TensorOp:
             high = arithmetic.covered(axis.input, axis.extent, axis.stride) - axis.output - axis.low
             windows.append(window._replace(high=max(high, 0), output_padding=max(-high, 0)))
             continue
-        high = arithmetic.covered(axis.output, axis.extent, axis.stride) - axis.low
-        high -= arithmetic.dilated(axis.input, axis.input_dilation)
-        high = 0 if -axis.stride < high < 0 else high
+        high = 0 if -axis.stride < axis.overhang < 0 else axis.overhang
         windows.append(window._replace(high=high, input_dilation=axis.input_dilation))
     conv = conv._replace(
         windows=tuple(windows),

@@ -9,7 +9,6 @@ from math import prod
 import numpy as np
 
 from convir.dialect.constants import Array
-from convir.shapes.arithmetic import covered, dilated
 from convir.shapes.findings import Cause
 from convir.shapes.geometry import AxisGeometry
 from convir.shapes.layout import axis_names
@@ -57,7 +56,7 @@ def _padding_values(head: Head) -> Iterator[Mistake]:
             moved(axis, axis.low + real[0] - start)._replace(input=size)
             for axis, real, start, size in zip(layer.axes, layer.real, starts, wide.shape[1:])
         )
-        axes = tuple(axis._replace(high=max(_overhang(axis), 0)) for axis in axes)
+        axes = tuple(axis._replace(high=max(axis.overhang, 0)) for axis in axes)
         real = tuple((0, axis.input) for axis in axes)
         words = "pads with the cells that the crop before it removed"
         yield mistake("padding-value", words, input=wide, axes=axes, real=real)
@@ -72,7 +71,7 @@ def _divisors(head: Head) -> Iterator[Mistake]:
 
 def is_padded(layer: Layer) -> bool:
     """Whether any window reads a cell that is not a real one."""
-    reaches = (max(axis.low, _overhang(axis), axis.input_dilation - 1) for axis in layer.axes)
+    reaches = (max(axis.low, axis.overhang, axis.input_dilation - 1) for axis in layer.axes)
     return max(reaches) > 0 or _has_pad_op(layer)
 
 
@@ -109,18 +108,12 @@ def moved(axis: AxisGeometry, low: int) -> AxisGeometry:
     return axis._replace(low=low, high=axis.high + axis.low - low)
 
 
-def _overhang(axis: AxisGeometry) -> int:
-    """How far the last window reaches beyond the input."""
-    size = dilated(axis.input, axis.input_dilation)
-    return covered(axis.output, axis.extent, axis.stride) - axis.low - size
-
-
 def _sides(layer: Layer) -> list[tuple[int, int]]:
     """As the user knows them: with a pad op's amounts, or as a transposed op crops."""
     if layer.transposed:
         return [(axis.extent - 1 - axis.low, axis.extent - 1 - axis.high) for axis in layer.axes]
     return [
-        (axis.low + start, max(axis.high, _overhang(axis)) + axis.input - end)
+        (axis.low + start, max(axis.high, axis.overhang) + axis.input - end)
         for axis, (start, end) in zip(layer.axes, layer.real)
     ]
 
@@ -131,7 +124,7 @@ def shifted(layer: Layer, shifts: Sequence[int]) -> Cause:
     lows = [low + sign * shift for (low, _), shift in zip(sides, shifts)]
     for axis, (low, high), new, (_, end) in zip(layer.axes, sides, lows, layer.real):
         # A strided window may leave the last cells unread.
-        needed = high if layer.transposed else _overhang(axis) + axis.input - end + axis.stride - 1
+        needed = high if layer.transposed else axis.overhang + axis.input - end + axis.stride - 1
         if new < min(low, 0) or needed + low - new < min(high, 0):
             offset = [-int(shift) for shift in shifts]
             return Cause("window-taps", f"the device reads every tap at an offset of {offset}")
